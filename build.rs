@@ -1,0 +1,7 @@
+//! Compiles `protos/` with a compiler written in Rust, so that no `protoc` is needed.
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=protos");
+    prost_build::Config::new().compile_fds(protox::compile(["link.proto"], ["protos"])?)?;
+    Ok(())
+}

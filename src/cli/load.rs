@@ -1,0 +1,111 @@
+//! From files, links and flags to a simulation.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use trainyard::unstable::{Draft, Shared, locate};
+use trainyard::{Error, Input, Simulation};
+
+/// What the user must fix.
+pub struct BadInput(pub String);
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// A TOML or JSON scenario, a .trainyard file, or a link
+    scenario: String,
+    /// A CSV file of jobs, in place of the scenario's own trace
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Changes one setting, such as policy.placement=pack or jobs.0.gpus=4
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
+    settings: Vec<(String, String)>,
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty())
+        .ok_or("write KEY=VALUE, such as policy.placement=pack")?;
+    Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+impl Source {
+    /// The input, with its settings changed and its trace read, and its simulation.
+    pub fn load(&self) -> Result<(Input, Simulation), BadInput> {
+        let (mut input, folder) = self.open()?;
+        let as_written = input.scenario.clone();
+        let explain = |error| self.explain(error, &as_written);
+        let mut draft = Draft::read(&as_written).map_err(explain)?;
+        if !self.settings.is_empty() {
+            self.settings
+                .iter()
+                .try_for_each(|(key, value)| draft.set(key, value))
+                .map_err(explain)?;
+            input.scenario = draft.to_string();
+        }
+        let beside_scenario =
+            folder.zip(draft.get("workload.trace")).map(|(folder, name)| folder.join(name));
+        if let Some(path) = self.trace.as_ref().or(beside_scenario.as_ref()) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            input = input.with_trace(name, read_text(path)?);
+        }
+        let simulation = Simulation::new(&input).map_err(explain)?;
+        Ok((input, simulation))
+    }
+
+    fn is_link(&self) -> bool {
+        !Path::new(&self.scenario).exists()
+            && (self.scenario.contains('#') || self.scenario.contains("://"))
+    }
+
+    /// The input, and the folder that its trace is named from. A shared run may name no file.
+    fn open(&self) -> Result<(Input, Option<&Path>), BadInput> {
+        let path = Path::new(&self.scenario);
+        let shared = if self.is_link() {
+            Shared::from_link(&self.scenario)
+        } else if path.extension().is_some_and(|extension| extension == "trainyard") {
+            Shared::from_bytes(&fs::read(path).map_err(|error| unreadable(path, &error))?)
+        } else {
+            return Ok((Input::new(read_text(path)?), path.parent()));
+        };
+        let shared = shared.map_err(|error| BadInput(error.to_string()))?;
+        if let Some(note) = shared.version_note() {
+            eprintln!("note: {}", crate::print::plain(&note));
+        }
+        Ok((shared.input, None))
+    }
+
+    /// Puts an error in terms of what the user wrote, which `--set` may have changed since.
+    fn explain(&self, mut error: Error, as_written: &str) -> BadInput {
+        if error.trace.is_some() {
+            return BadInput(error.to_string());
+        }
+        let mut origin =
+            if self.is_link() { "the link's scenario" } else { &self.scenario }.to_owned();
+        if let Some(key) = &error.key {
+            let within =
+                |outer: &str, inner: &str| format!("{inner}.").starts_with(&format!("{outer}."));
+            let flag = self.settings.iter().rfind(|(set, _)| within(set, key) || within(key, set));
+            (error.line, error.column) = (None, None);
+            match flag {
+                Some((key, value)) => origin = format!("--set {key}={value}"),
+                None => error = locate(error, as_written),
+            }
+        }
+        BadInput(format!("{origin}: {error}"))
+    }
+}
+
+fn read_text(path: &Path) -> Result<String, BadInput> {
+    fs::read_to_string(path).map_err(|error| unreadable(path, &error))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> BadInput {
+    BadInput(match error.kind() {
+        ErrorKind::InvalidData => {
+            format!("{} is not UTF-8 text. Save it again with the encoding UTF-8.", path.display())
+        }
+        _ => format!("cannot read {}: {error}", path.display()),
+    })
+}

@@ -1,0 +1,137 @@
+//! A report as a table, JSON or CSV.
+
+use std::io::{self, Write};
+
+use trainyard::unstable::format_seconds;
+use trainyard::{JobReport, Report, TimeSplit};
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Table,
+    /// The whole report
+    Json,
+    /// One row for each job
+    Csv,
+}
+
+pub fn report(report: &Report, format: Format, out: &mut impl Write) -> io::Result<()> {
+    match format {
+        Format::Table => table(report, out),
+        Format::Json => serde_json::to_writer(&mut *out, report)
+            .map_err(io::Error::from)
+            .and_then(|()| writeln!(out)),
+        Format::Csv => csv(report, out),
+    }
+}
+
+/// A user's text without the control characters that a terminal would obey.
+pub fn plain(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// A user's text that a spreadsheet will not take for a formula.
+fn inert(text: &str) -> String {
+    let prefix = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+    format!("{prefix}{text}")
+}
+
+fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let summary = &report.summary;
+    writeln!(out, "{} ({} fidelity, seed {})", plain(&report.name), report.fidelity, report.seed)?;
+    writeln!(out, "{}\n", plain(&report.finding))?;
+    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+    let figures = [
+        format_seconds(summary.mean_jct_s),
+        format_seconds(summary.p95_wait_s),
+        percent(summary.gpu_use),
+        percent(summary.contention_share),
+        format_seconds(summary.makespan_s),
+    ];
+    columns(
+        ["mean JCT", "p95 wait", "GPU use", "lost to contention", "makespan"],
+        vec![figures],
+        0,
+        out,
+    )?;
+    writeln!(out)?;
+    let header = [
+        "job",
+        "model",
+        "state",
+        "GPUs",
+        "submit",
+        "waiting",
+        "compute",
+        "communication",
+        "contention",
+        "JCT",
+    ];
+    columns(header, report.jobs.iter().map(table_row).collect(), 3, out)?;
+    for (alias, model) in &report.model_aliases {
+        writeln!(out, "The trace's {} was read as {}.", plain(alias), plain(model))?;
+    }
+    Ok(())
+}
+
+fn table_row(job: &JobReport) -> [String; 10] {
+    let time = &job.time_s;
+    let [waiting, compute, communication, contention, jct] =
+        [time.waiting, time.compute, time.communication, time.contention, time.total()].map(
+            |seconds| if job.start_s.is_some() { format_seconds(seconds) } else { "-".to_owned() },
+        );
+    let (name, model) = (plain(&job.name), plain(job.model.as_deref().unwrap_or("-")));
+    let (state, gpus, submit) =
+        (job.state.name().to_owned(), job.gpus.to_string(), format_seconds(job.submit_s));
+    [name, model, state, gpus, submit, waiting, compute, communication, contention, jct]
+}
+
+/// The first `text_columns` are aligned left, and the rest right.
+fn columns<const N: usize>(
+    header: [&str; N],
+    mut rows: Vec<[String; N]>,
+    text_columns: usize,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    const WIDEST: usize = 60;
+    rows.insert(0, header.map(str::to_owned));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST)
+    });
+    for row in &rows {
+        let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
+            if column < text_columns { format!("{cell:width$}") } else { format!("{cell:>width$}") }
+        });
+        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  "))?;
+    }
+    Ok(())
+}
+
+fn csv(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record([
+        "name",
+        "model",
+        "gpus",
+        "state",
+        "submit_s",
+        "start_s",
+        "finish_s",
+        "waiting_s",
+        "compute_s",
+        "communication_s",
+        "contention_s",
+        "lost_s",
+        "slowdown",
+    ])?;
+    for job in &report.jobs {
+        let TimeSplit { waiting, compute, communication, contention, lost, .. } = job.time_s;
+        writer.serialize((
+            (inert(&job.name), job.model.as_deref().map(inert), job.gpus, job.state),
+            (job.submit_s, job.start_s, job.finish_s),
+            (waiting, compute, communication, contention, lost, job.slowdown),
+        ))?;
+    }
+    out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+}

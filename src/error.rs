@@ -1,0 +1,83 @@
+//! What was wrong with an input, where, and how to fix it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Why a scenario, trace or link was refused.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Error {
+    /// The cause and the fix.
+    pub message: String,
+    /// The setting at fault, as a dotted path such as `jobs.0.model`.
+    pub key: Option<String>,
+    /// The name of the trace at fault, when the fault is not in the scenario.
+    pub trace: Option<String>,
+    /// The line at fault, counted from 1.
+    pub line: Option<usize>,
+    /// The column at fault, counted in characters from 1.
+    pub column: Option<usize>,
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), key: None, trace: None, line: None, column: None }
+    }
+
+    pub(crate) fn at(key: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { key: Some(key.into()), ..Self::new(message) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = [
+            self.trace.clone(),
+            self.line.map(|line| format!("line {line}")),
+            self.column.map(|column| format!("column {column}")),
+            self.key.clone(),
+        ];
+        let place: Vec<String> = place.into_iter().flatten().collect();
+        if !place.is_empty() {
+            write!(f, "{}: ", place.join(", "))?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Refuses the setting `key` unless `holds`.
+pub(crate) fn require(holds: bool, key: impl fmt::Display, fix: impl fmt::Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::at(key.to_string(), fix.to_string())) }
+}
+
+/// Says that `given` is not a known `kind` of name, and offers the nearest spelling.
+pub(crate) fn unknown_name<'a>(
+    kind: &str,
+    given: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let given = excerpt(given);
+    let likeness = |name: &str| strsim::jaro_winkler(&given.to_lowercase(), &name.to_lowercase());
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let choices = known.join(", ");
+    match nearest.filter(|name| likeness(name) > 0.7) {
+        Some(name) => {
+            format!("unknown {kind} `{given}`. Did you mean `{name}`? The choices are: {choices}.")
+        }
+        None => format!("unknown {kind} `{given}`. The choices are: {choices}."),
+    }
+}
+
+/// The start of a user's text, short enough to quote in a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,59 @@
+//! Typed positions in the engine's tables.
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) struct $name(pub u32);
+
+        impl $name {
+            pub fn new(index: usize) -> Self {
+                Self(u32::try_from(index).expect("the limits keep every table under 2^32 rows"))
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+id! {
+    /// A job, in the order of the scenario's list, then its trace, then its generator.
+    JobId
+}
+id! {
+    /// A host, numbered rack by rack.
+    HostId
+}
+id! {
+    /// A host or a switch. Hosts come first, under their own numbers, then each level of switches.
+    NodeId
+}
+id! {
+    /// One direction of the cable between a node and the switch above it.
+    LinkId
+}
+
+impl From<HostId> for NodeId {
+    fn from(host: HostId) -> Self {
+        Self(host.0)
+    }
+}
+
+impl LinkId {
+    /// The link from `node` to the switch above it.
+    pub fn up(node: NodeId) -> Self {
+        Self(2 * node.0)
+    }
+
+    /// The link to `node` from the switch above it.
+    pub fn down(node: NodeId) -> Self {
+        Self(2 * node.0 + 1)
+    }
+
+    /// The node at the lower end.
+    pub fn node(self) -> NodeId {
+        NodeId(self.0 / 2)
+    }
+}

@@ -1,0 +1,80 @@
+//! A simulator of shared machine-learning clusters.
+//!
+//! Jobs queue, are placed on hosts, and train layer by layer while their gradients compete for the
+//! same links. A run is a pure function of its [`Input`], and its [`Report`] says where every
+//! second of every job went.
+//!
+//! ```
+//! let scenario = r#"
+//!     [[jobs]]
+//!     gpus = 64
+//!     duration = "2 h"
+//!
+//!     [[jobs]]
+//!     gpus = 1
+//!     duration = "1 h"
+//! "#;
+//! let report = trainyard::simulate(&trainyard::Input::new(scenario))?;
+//! // The first job takes the whole default cluster, so the second waits for it.
+//! assert_eq!(report.jobs[1].time_s.waiting, 7200.0);
+//! # Ok::<(), trainyard::Error>(())
+//! ```
+
+mod clock;
+mod cluster;
+mod error;
+mod ids;
+mod limits;
+mod link;
+mod network;
+mod proto;
+mod random;
+mod registry;
+mod report;
+mod scenario;
+mod schedule;
+mod sim;
+mod training;
+mod units;
+mod workload;
+
+pub use error::Error;
+pub use report::{
+    Delay, DelayCause, HostShare, JobReport, JobState, LinkReport, QueuePeaks, Report, Summary,
+    TimeSplit, TrainingMetrics,
+};
+pub use scenario::{Input, Trace};
+pub use schedule::WaitReason;
+pub use sim::{Simulation, simulate};
+
+/// What Trainyard's own page and command line need besides. It can change in any release.
+#[doc(hidden)]
+pub mod unstable {
+    pub use crate::link::{ENGINE_VERSION, LONGEST_FRAGMENT, Shared};
+    pub use crate::proto::ViewState;
+    pub use crate::proto::view_state::Selection;
+    pub use crate::registry::{Choice, Menu};
+    pub use crate::report::recording::*;
+    pub use crate::scenario::{Draft, locate};
+    pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
+    pub use crate::training::Step;
+    pub use crate::units::format_seconds;
+    use crate::{schedule, sim, training, workload};
+
+    /// Every scenario key whose value is one of a list of names.
+    pub fn menus() -> Vec<Menu> {
+        vec![
+            workload::GPU_TYPES.menu(),
+            sim::plan::FIDELITIES.menu(),
+            schedule::queue::QUEUES.menu(),
+            schedule::placement::PLACEMENTS.menu(),
+            training::collective::COLLECTIVES.menu(),
+            training::collective::WEIGHTINGS.menu(),
+        ]
+    }
+
+    /// The names of the built-in models.
+    pub fn model_names() -> Vec<String> {
+        workload::Catalogue::with(&Default::default()).names().map(str::to_owned).collect()
+    }
+}

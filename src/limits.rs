@@ -1,0 +1,18 @@
+//! The largest inputs that are accepted. `docs/scenario.md` lists them for users.
+
+use crate::units::Time;
+
+pub const HOSTS: u64 = 1_000_000;
+pub const GPUS: u64 = 16_000_000;
+pub const LEVELS: usize = 16;
+pub const JOBS: u64 = 2_000_000;
+pub const LAYERS: usize = 10_000;
+pub const LAYER_PARAMETERS: u64 = 1_000_000_000_000;
+pub const SLOTS: u64 = 1 << 20;
+pub const MTU: u64 = 1 << 20;
+/// Any one time in a scenario, and any one job's compute time.
+pub const TIME: Time = Time::from_secs(100 * 365 * 86_400);
+/// The clock's last instant, with room to spare under the event queue's 80 bits.
+pub const CLOCK: Time = Time::from_secs(10_000 * 365 * 86_400);
+/// A link or a `.trainyard` file, once inflated.
+pub const ENVELOPE_BYTES: usize = 256 << 20;

@@ -1,0 +1,135 @@
+//! Share links and `.trainyard` files: a protobuf envelope, deflated, and for links in base64url.
+//!
+//! A link is untrusted. It holds only text, and is inflated under a size limit.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use miniz_oxide::deflate::compress_to_vec_zlib;
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+use prost::Message;
+
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::proto::{Envelope, TraceFile, ViewState};
+use crate::scenario::{FORMAT_VERSION, Input, Trace};
+
+/// The release of this engine.
+pub const ENGINE_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The longest fragment that a link is given. A larger run is shared as a file.
+pub const LONGEST_FRAGMENT: usize = 64_000;
+
+/// A run as it is shared.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shared {
+    pub input: Input,
+    pub view: ViewState,
+    /// The release that made it.
+    pub engine: String,
+}
+
+impl Shared {
+    pub fn new(input: Input, view: ViewState) -> Self {
+        Self { input, view, engine: ENGINE_VERSION.to_owned() }
+    }
+
+    /// The contents of a `.trainyard` file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let envelope = Envelope {
+            version: FORMAT_VERSION,
+            engine: self.engine.clone(),
+            scenario: self.input.scenario.clone(),
+            trace: self.input.trace.clone().map(|Trace { name, text }| TraceFile { name, text }),
+            view: Some(self.view.clone()),
+        };
+        // Zlib's checksum catches a link that was changed on its way.
+        compress_to_vec_zlib(&envelope.encode_to_vec(), 6)
+    }
+
+    /// What follows the `#` of a link. `None` if that would be too long.
+    pub fn to_fragment(&self) -> Option<String> {
+        Some(URL_SAFE_NO_PAD.encode(self.to_bytes()))
+            .filter(|fragment| fragment.len() <= LONGEST_FRAGMENT)
+    }
+
+    /// Opens the contents of a `.trainyard` file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::decode(bytes, "file")
+    }
+
+    /// Opens a whole link, or its fragment. Line breaks that mail put into it are ignored.
+    pub fn from_link(link: &str) -> Result<Self> {
+        let fragment: String = link.rsplit('#').next().unwrap_or(link).split_whitespace().collect();
+        let bytes = URL_SAFE_NO_PAD.decode(fragment).map_err(|error| match error {
+            base64::DecodeError::InvalidByte(at, _) => damaged(
+                "link",
+                &format!("character {} after its # does not belong in a link", at + 1),
+            ),
+            _ => damaged("link", CUT_SHORT),
+        })?;
+        Self::decode(&bytes, "link")
+    }
+
+    fn decode(bytes: &[u8], noun: &str) -> Result<Self> {
+        let inflated =
+            decompress_to_vec_zlib_with_limit(bytes, limits::ENVELOPE_BYTES).map_err(|error| {
+                match error.status {
+                    TINFLStatus::HasMoreOutput => Error::new(format!(
+                        "this {noun} holds more than the limit of {} MiB.",
+                        limits::ENVELOPE_BYTES >> 20
+                    )),
+                    TINFLStatus::FailedCannotMakeProgress | TINFLStatus::NeedsMoreInput => {
+                        damaged(noun, CUT_SHORT)
+                    }
+                    _ => damaged(noun, NOT_OURS),
+                }
+            })?;
+        let envelope =
+            Envelope::decode(inflated.as_slice()).ok().filter(|envelope| envelope.version > 0);
+        let Envelope { version, engine, scenario, trace, view } =
+            envelope.ok_or_else(|| damaged(noun, NOT_OURS))?;
+        if version > FORMAT_VERSION {
+            return Err(Error::new(format!(
+                "this {noun} has format version {version}, and needs a newer Trainyard. This one reads version {FORMAT_VERSION}."
+            )));
+        }
+        let trace = trace.map(|TraceFile { name, text }| Trace { name, text });
+        Ok(Self { input: Input { scenario, trace }, view: view.unwrap_or_default(), engine })
+    }
+
+    /// A caution if another release made it, since a corrected model can change its figures.
+    pub fn version_note(&self) -> Option<String> {
+        (self.engine != ENGINE_VERSION).then(|| {
+            let engine = crate::error::excerpt(&self.engine);
+            format!("This run was shared from Trainyard {engine}, and this is {ENGINE_VERSION}. A correction to a model may have changed its figures.")
+        })
+    }
+}
+
+const CUT_SHORT: &str = "its end is missing";
+const NOT_OURS: &str = "it has been altered, or Trainyard did not make it";
+
+fn damaged(noun: &str, cause: &str) -> Error {
+    Error::new(format!(
+        "this {noun} cannot be opened: {cause}. Copy the whole {noun} again from where it came."
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_format_asks_for_a_newer_trainyard() {
+        let envelope = Envelope { version: FORMAT_VERSION + 1, ..Envelope::default() };
+        let error =
+            Shared::from_bytes(&compress_to_vec_zlib(&envelope.encode_to_vec(), 1)).unwrap_err();
+        assert!(error.message.contains("needs a newer Trainyard"), "{error}");
+    }
+
+    #[test]
+    fn inflation_stops_at_the_limit() {
+        let bomb = compress_to_vec_zlib(&vec![0; limits::ENVELOPE_BYTES + 1], 1);
+        assert!(Shared::from_bytes(&bomb).unwrap_err().message.contains("limit of 256 MiB"));
+    }
+}

@@ -1,0 +1,46 @@
+//! Who delayed a job, and where.
+
+use crate::ids::{JobId, NodeId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Cause {
+    /// Sharing the cable from this node to the switch above it.
+    Uplink(NodeId),
+    /// Being held back by the collective scheduler.
+    Scheduler,
+    /// Getting too few slots in this switch.
+    Slots(NodeId),
+}
+
+/// Picoseconds of delay by neighbour and cause.
+///
+/// Compute hides some delay, so these are weights that divide a job's contention time.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Blame(Vec<((JobId, Cause), f64)>);
+
+impl Blame {
+    pub fn add(&mut self, neighbour: JobId, cause: Cause, picos: f64) {
+        if picos <= 0.0 {
+            return;
+        }
+        match self.0.binary_search_by_key(&(neighbour, cause), |(key, _)| *key) {
+            Ok(at) => self.0[at].1 += picos,
+            Err(at) => self.0.insert(at, ((neighbour, cause), picos)),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (JobId, Cause, f64)> + '_ {
+        self.0.iter().map(|((neighbour, cause), picos)| (*neighbour, *cause, *picos))
+    }
+
+    /// Adds `other`, with each weight times `factor`.
+    pub fn merge(&mut self, other: &Self, factor: f64) {
+        other
+            .iter()
+            .for_each(|(neighbour, cause, picos)| self.add(neighbour, cause, picos * factor));
+    }
+}

@@ -1,0 +1,173 @@
+//! Max-min fair rates within strict priority classes, by progressive filling.
+//!
+//! All flows of the best class rise together. A flow stops at its own cap, or when one of its
+//! links is full; the rest go on rising. The next class then shares what is left. The cost is
+//! O(flows × route length) for each distinct rate, and nothing is allocated once the buffers have
+//! grown. The solver knows nothing of jobs or packets.
+
+use std::ops::Range;
+
+use crate::ids::LinkId;
+use crate::network::Priority;
+
+/// Rates this close, relative to their size, are the same rate.
+pub(super) const TOLERANCE: f64 = 1e-9;
+
+/// One flow's question, and the solver's answer.
+#[derive(Debug)]
+pub(super) struct Demand<T> {
+    pub flow: T,
+    priority: Priority,
+    cap: f64,
+    route: Range<usize>,
+    pub rate: f64,
+    /// The full link that stopped it. `None` if it reached its cap.
+    pub bottleneck: Option<LinkId>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Share {
+    left: f64,
+    /// Flows on the link that are still rising.
+    rising: u32,
+}
+
+pub(super) struct MaxMin<T> {
+    capacities: Vec<f64>,
+    shares: Vec<Share>,
+    demands: Vec<Demand<T>>,
+    routes: Vec<LinkId>,
+}
+
+impl<T> MaxMin<T> {
+    pub fn new(capacities: Vec<f64>) -> Self {
+        let shares = vec![Share::default(); capacities.len()];
+        Self { capacities, shares, demands: Vec::new(), routes: Vec::new() }
+    }
+
+    pub fn capacity(&self, link: LinkId) -> f64 {
+        self.capacities[link.index()]
+    }
+
+    pub fn clear(&mut self) {
+        self.demands.clear();
+        self.routes.clear();
+    }
+
+    pub fn add(&mut self, flow: T, route: &[LinkId], cap: f64, priority: Priority) {
+        for link in route {
+            self.shares[link.index()] = Share { left: self.capacity(*link), rising: 0 };
+        }
+        let start = self.routes.len();
+        self.routes.extend_from_slice(route);
+        let route = start..self.routes.len();
+        self.demands.push(Demand { flow, priority, cap, route, rate: 0.0, bottleneck: None });
+    }
+
+    /// Rates the flows added since the last [`Self::clear`].
+    pub fn solve(&mut self) -> &[Demand<T>] {
+        // The route's start keeps ties in the order given, as a stable sort would by allocating.
+        self.demands.sort_unstable_by_key(|demand| (demand.priority, demand.route.start));
+        for class in self.demands.chunk_by_mut(|a, b| a.priority == b.priority) {
+            fill(class, &self.routes, &mut self.shares);
+        }
+        &self.demands
+    }
+}
+
+fn fill<T>(mut rising: &mut [Demand<T>], routes: &[LinkId], shares: &mut [Share]) {
+    for link in rising.iter().flat_map(|demand| &routes[demand.route.clone()]) {
+        shares[link.index()].rising += 1;
+    }
+    while !rising.is_empty() {
+        let mut level = f64::INFINITY;
+        for demand in rising.iter_mut() {
+            (demand.rate, demand.bottleneck) = (demand.cap, None);
+            let mut to_beat = demand.cap * (1.0 - TOLERANCE);
+            for link in &routes[demand.route.clone()] {
+                let Share { left, rising } = shares[link.index()];
+                if left < to_beat * f64::from(rising) {
+                    to_beat = left / f64::from(rising);
+                    (demand.rate, demand.bottleneck) = (to_beat, Some(*link));
+                }
+            }
+            level = level.min(demand.rate);
+        }
+        let mut stopped = 0;
+        for position in 0..rising.len() {
+            let demand = &rising[position];
+            if demand.rate <= level * (1.0 + TOLERANCE) {
+                for link in &routes[demand.route.clone()] {
+                    let share = &mut shares[link.index()];
+                    let left = share.left - demand.rate;
+                    // Rounding must not leave a trickle for the next class.
+                    share.left = if left < demand.rate * TOLERANCE { 0.0 } else { left };
+                    share.rising -= 1;
+                }
+                rising.swap(position, stopped);
+                stopped += 1;
+            }
+        }
+        rising = &mut rising[stopped..];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::{btree_set, vec};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Route, cap and priority.
+    type Flow = (Vec<u32>, f64, u32);
+
+    fn rates(capacities: &[f64], flows: &[Flow]) -> Vec<f64> {
+        let mut solver = MaxMin::new(capacities.to_vec());
+        for (flow, (route, cap, priority)) in flows.iter().enumerate() {
+            let route: Vec<LinkId> = route.iter().copied().map(LinkId).collect();
+            solver.add(flow, &route, *cap, Priority(*priority));
+        }
+        let mut rates = vec![f64::NAN; flows.len()];
+        solver.solve().iter().for_each(|demand| rates[demand.flow] = demand.rate);
+        rates
+    }
+
+    #[test]
+    fn what_one_flow_cannot_use_goes_to_the_others() {
+        // Link 0 gives its two flows 1 each. That leaves 9 on link 1: 2 for the capped flow, then 7.
+        let flows =
+            [(vec![0], 99.0, 0), (vec![0, 1], 99.0, 0), (vec![1], 2.0, 0), (vec![1], 99.0, 0)];
+        assert_eq!(rates(&[2.0, 10.0], &flows), [1.0, 1.0, 2.0, 7.0]);
+    }
+
+    #[test]
+    fn a_worse_class_gets_only_what_is_left() {
+        let flows = [(vec![0], 99.0, 3), (vec![0], 99.0, 2), (vec![0], 4.0, 1)];
+        assert_eq!(rates(&[10.0], &flows), [0.0, 6.0, 4.0]);
+    }
+
+    proptest! {
+        /// The definition: no link is over capacity, and a flow under its cap has a link that is
+        /// filled by better classes and by flows of its own class that get no more than it does.
+        #[test]
+        fn rates_are_feasible_and_max_min_fair(
+            capacities in vec(1.0..100.0, 6),
+            flows in vec((btree_set(0..6u32, 1..5).prop_map(Vec::from_iter), 1.0..100.0, 0..3u32), 1..12),
+        ) {
+            let rates = rates(&capacities, &flows);
+            let load = |link: u32, counts: &dyn Fn(u32, f64) -> bool| -> f64 {
+                let on_link = flows.iter().zip(&rates).filter(|((route, ..), _)| route.contains(&link));
+                on_link.filter(|((.., class), rate)| counts(*class, **rate)).map(|(_, rate)| rate).sum()
+            };
+            for (link, capacity) in (0..).zip(&capacities) {
+                prop_assert!(load(link, &|_, _| true) <= capacity + 1e-6);
+            }
+            for ((route, cap, priority), rate) in flows.iter().zip(&rates) {
+                let ahead = |class, other| class < *priority || class == *priority && other <= rate + 1e-6;
+                let is_stopped = route.iter().any(|link| load(*link, &ahead) >= capacities[*link as usize] - 1e-6);
+                prop_assert!(rate <= cap && (rate == cap || is_stopped));
+            }
+        }
+    }
+}

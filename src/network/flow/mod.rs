@@ -1,0 +1,348 @@
+//! Aggregations as fluid flows.
+//!
+//! A transfer of n packets is one flow of n × MTU bytes on every link of its tree, both ways. It
+//! moves once all its members have joined, at no more than one window of slots per round trip, and
+//! is delivered one round trip less one serialisation after it drains. Alone, with enough slots,
+//! that is the packet model's time exactly.
+//!
+//! A change is solved once per instant, and only for the flows joined to it by a chain of links.
+
+mod max_min;
+
+use std::sync::Arc;
+
+use max_min::{MaxMin, TOLERANCE};
+
+use super::{
+    Blame, Cause, ChannelId, Delivery, Network, PacketLog, Priority, Protocol, QueuePeaks, Traffic,
+    Transfer, store,
+};
+use crate::clock::{Budget, EventQueue};
+use crate::cluster::{Cluster, Tree};
+use crate::ids::{JobId, LinkId};
+use crate::random::Key;
+use crate::units::Time;
+
+pub(crate) struct FlowNetwork {
+    cluster: Arc<Cluster>,
+    protocol: Protocol,
+    now: Time,
+    channels: Vec<Channel>,
+    vacated: Vec<ChannelId>,
+    links: Vec<Link>,
+    events: EventQueue<Event>,
+    /// Channels whose flow started, drained or changed priority at `now`.
+    changed: Vec<ChannelId>,
+    /// The channel being delivered, and how many of its members are still to be told.
+    delivering: Option<(ChannelId, usize)>,
+    solver: MaxMin<ChannelId>,
+    /// Counts solves, to mark what the current one has reached.
+    solves: u64,
+}
+
+struct Channel {
+    job: JobId,
+    members: usize,
+    route: Vec<LinkId>,
+    /// The links of `route` that another open channel also uses. Only they can slow it.
+    shared: Vec<LinkId>,
+    /// In bytes per picosecond, like every rate here.
+    cap: f64,
+    /// From draining to delivery.
+    tail: Time,
+    joined: usize,
+    priority: Priority,
+    flow: Option<Flow>,
+    /// Up to `flow.settled_at`.
+    bytes_sent: f64,
+    packets: u64,
+    blame: Blame,
+    reached_by: u64,
+}
+
+struct Flow {
+    bytes_left: f64,
+    settled_at: Time,
+    rate: f64,
+    bottleneck: Option<LinkId>,
+    drains_at: Time,
+    /// Its pending [`Event::Check`]. A flow that slows keeps the early one, and sets another then.
+    checks_at: Time,
+}
+
+#[derive(Default)]
+struct Link {
+    /// Open channels, whether flowing or not.
+    channels: Vec<ChannelId>,
+    bytes_of_closed_channels: f64,
+    reached_by: u64,
+}
+
+enum Event {
+    /// The flow may have drained.
+    Check(ChannelId),
+    Deliver(ChannelId),
+}
+
+impl FlowNetwork {
+    pub fn new(cluster: Arc<Cluster>, protocol: Protocol) -> Self {
+        let links = (0..cluster.link_count()).map(LinkId::new);
+        Self {
+            protocol,
+            now: Time::ZERO,
+            channels: Vec::new(),
+            vacated: Vec::new(),
+            links: links.clone().map(|_| Link::default()).collect(),
+            events: EventQueue::default(),
+            changed: Vec::new(),
+            delivering: None,
+            solver: MaxMin::new(
+                links.map(|link| cluster.cable(link).bandwidth.bytes_per_pico()).collect(),
+            ),
+            solves: 0,
+            cluster,
+        }
+    }
+
+    /// Brings `shared` up to date on the channels that use any of `route`.
+    fn find_shared_links(&mut self, route: &[LinkId]) {
+        let users = route.iter().flat_map(|link| &self.links[link.index()].channels);
+        let mut users: Vec<usize> = users.map(|user| user.0).collect();
+        users.sort_unstable();
+        users.dedup();
+        for user in users {
+            let Channel { route, shared, .. } = &mut self.channels[user];
+            shared.clear();
+            shared.extend(route.iter().filter(|link| self.links[link.index()].channels.len() > 1));
+        }
+    }
+
+    /// Books what the flow has sent, and lost to its neighbours, since it was last settled.
+    fn settle(&mut self, id: ChannelId) {
+        let channel = &mut self.channels[id.0];
+        let Some(flow) = &mut channel.flow else { return };
+        let elapsed = (self.now - flow.settled_at).picos_f64();
+        let sent = (flow.rate * elapsed).min(flow.bytes_left);
+        flow.bytes_left -= sent;
+        flow.settled_at = self.now;
+        channel.bytes_sent += sent;
+
+        let Some(link) = flow.bottleneck.filter(|_| elapsed > 0.0) else { return };
+        let lost = elapsed * (1.0 - flow.rate / channel.cap);
+        let mut blame = std::mem::take(&mut channel.blame);
+        let others = self.links[link.index()].channels.iter().filter(|other| **other != id);
+        let rates =
+            others.map(|other| &self.channels[other.0]).map(|other| (other.job, other.rate()));
+        let total: f64 = rates.clone().map(|(_, rate)| rate).sum();
+        for (neighbour, rate) in rates.filter(|(_, rate)| *rate > 0.0) {
+            blame.add(neighbour, Cause::Uplink(link.node()), lost * rate / total);
+        }
+        self.channels[id.0].blame = blame;
+    }
+
+    /// Extends `changed` with every flow that its changes can reach.
+    fn spread_changes(&mut self) {
+        self.solves += 1;
+        let (solve, channels) = (self.solves, &mut self.channels);
+        self.changed.retain(|id| std::mem::replace(&mut channels[id.0].reached_by, solve) != solve);
+        let mut next = 0;
+        while let Some(&id) = self.changed.get(next) {
+            next += 1;
+            for position in 0..channels[id.0].shared.len() {
+                let link = &mut self.links[channels[id.0].shared[position].index()];
+                if std::mem::replace(&mut link.reached_by, solve) == solve {
+                    continue;
+                }
+                for other in &link.channels {
+                    let channel = &mut channels[other.0];
+                    if channel.flow.is_some() && channel.reached_by != solve {
+                        channel.reached_by = solve;
+                        self.changed.push(*other);
+                    }
+                }
+            }
+        }
+    }
+
+    fn solve(&mut self, budget: &mut Budget) {
+        self.spread_changes();
+        budget.spend(Budget::EVENT * self.changed.len() as u64);
+        self.solver.clear();
+        // Every flow is settled before any rate moves, since blame follows the old rates.
+        for position in 0..self.changed.len() {
+            self.settle(self.changed[position]);
+        }
+        for id in self.changed.drain(..) {
+            let channel = &mut self.channels[id.0];
+            channel.flow.take_if(|flow| flow.drains_at <= self.now);
+            if channel.flow.is_some() {
+                self.solver.add(id, &channel.shared, channel.cap, channel.priority);
+            }
+        }
+        for demand in self.solver.solve() {
+            let Some(flow) = &mut self.channels[demand.flow.0].flow else { continue };
+            flow.bottleneck = demand.bottleneck;
+            if (demand.rate - flow.rate).abs() <= flow.rate * TOLERANCE {
+                continue;
+            }
+            flow.rate = demand.rate;
+            // At least a picosecond, so that a flow never drains in the instant that solves it.
+            flow.drains_at =
+                self.now + Time::from_picos_f64((flow.bytes_left / flow.rate).max(1.0));
+            if flow.drains_at < flow.checks_at {
+                flow.checks_at = flow.drains_at;
+                self.events.schedule(flow.checks_at, Event::Check(demand.flow));
+            }
+        }
+    }
+
+    fn check(&mut self, id: ChannelId) {
+        let channel = &mut self.channels[id.0];
+        let Some(flow) = channel.flow.as_mut().filter(|flow| flow.checks_at == self.now) else {
+            return;
+        };
+        if flow.drains_at <= self.now {
+            flow.checks_at = Time::NEVER;
+            self.changed.push(id);
+            self.events.schedule(self.now + channel.tail, Event::Deliver(id));
+        } else {
+            flow.checks_at = flow.drains_at.min(Time::NEVER);
+            if flow.checks_at < Time::NEVER {
+                self.events.schedule(flow.checks_at, Event::Check(id));
+            }
+        }
+    }
+}
+
+impl Channel {
+    fn rate(&self) -> f64 {
+        self.flow.as_ref().map_or(0.0, |flow| flow.rate)
+    }
+
+    fn bytes_sent_by(&self, now: Time) -> f64 {
+        let unsettled =
+            |flow: &Flow| (flow.rate * now.since(flow.settled_at).picos_f64()).min(flow.bytes_left);
+        self.bytes_sent + self.flow.as_ref().map_or(0.0, unsettled)
+    }
+}
+
+impl Network for FlowNetwork {
+    fn open(&mut self, job: JobId, tree: &Tree, slots: u32, _: Key) -> ChannelId {
+        let path = self.protocol.path(&self.cluster, tree);
+        let route: Vec<LinkId> = tree.links().collect();
+        let channel = Channel {
+            job,
+            members: tree.hosts().len(),
+            route: route.clone(),
+            shared: Vec::new(),
+            cap: self.protocol.mtu.0 as f64 / path.picos_per_packet(slots),
+            tail: path.round_trip - path.serialisation,
+            joined: 0,
+            priority: Priority::default(),
+            flow: None,
+            bytes_sent: 0.0,
+            packets: 0,
+            blame: Blame::default(),
+            reached_by: 0,
+        };
+        let id = store(&mut self.channels, &mut self.vacated, channel);
+        route.iter().for_each(|link| self.links[link.index()].channels.push(id));
+        self.find_shared_links(&route);
+        id
+    }
+
+    fn close(&mut self, id: ChannelId) {
+        let route = std::mem::take(&mut self.channels[id.0].route);
+        for link in &route {
+            let link = &mut self.links[link.index()];
+            link.channels.retain(|other| *other != id);
+            link.bytes_of_closed_channels += self.channels[id.0].bytes_sent;
+        }
+        self.find_shared_links(&route);
+        self.vacated.push(id);
+    }
+
+    fn join(&mut self, now: Time, id: ChannelId, _: usize, transfer: Transfer) {
+        self.now = now;
+        let channel = &mut self.channels[id.0];
+        if channel.joined == 0 {
+            channel.priority = transfer.priority;
+        }
+        channel.joined += 1;
+        if channel.joined < channel.members {
+            return;
+        }
+        let packets = self.protocol.packets(transfer.elements);
+        channel.joined = 0;
+        channel.packets += packets * channel.members as u64;
+        channel.flow = Some(Flow {
+            bytes_left: (packets * self.protocol.mtu.0) as f64,
+            settled_at: now,
+            rate: 0.0,
+            bottleneck: None,
+            drains_at: Time::NEVER,
+            checks_at: Time::NEVER,
+        });
+        self.changed.push(id);
+    }
+
+    fn set_priority(&mut self, id: ChannelId, priority: Priority) {
+        let channel = &mut self.channels[id.0];
+        if std::mem::replace(&mut channel.priority, priority) != priority && channel.flow.is_some()
+        {
+            self.changed.push(id);
+        }
+    }
+
+    fn advance(&mut self, until: Time, budget: &mut Budget) -> Option<Delivery> {
+        loop {
+            if let Some((id, untold)) = self.delivering {
+                let member = untold - 1;
+                self.delivering = (member > 0).then_some((id, member));
+                return Some(Delivery { at: self.now, job: self.channels[id.0].job, member });
+            }
+            if !self.changed.is_empty() && until.min(self.events.next_time()) > self.now {
+                self.solve(budget);
+            }
+            let Some((at, event)) = self.events.pop_until(until) else {
+                // With nothing left to happen, the caller has nowhere to go.
+                if until < Time::NEVER {
+                    self.now = until;
+                }
+                return None;
+            };
+            self.now = at;
+            match event {
+                Event::Check(id) => self.check(id),
+                Event::Deliver(id) => self.delivering = Some((id, self.channels[id.0].members)),
+            }
+        }
+    }
+
+    fn traffic(&self, id: ChannelId) -> Traffic {
+        Traffic { packets: self.channels[id.0].packets, retransmissions: 0 }
+    }
+
+    fn blame(&self, id: ChannelId) -> &Blame {
+        &self.channels[id.0].blame
+    }
+
+    fn busy_picos(&self, id: LinkId) -> f64 {
+        let link = &self.links[id.index()];
+        let open: f64 =
+            link.channels.iter().map(|user| self.channels[user.0].bytes_sent_by(self.now)).sum();
+        (link.bytes_of_closed_channels + open) / self.solver.capacity(id)
+    }
+
+    fn take_peak_queue(&mut self, _: LinkId) -> u32 {
+        0
+    }
+
+    fn queue_peaks(&self) -> Option<QueuePeaks> {
+        None
+    }
+
+    fn packet_log(&mut self) -> Option<&mut PacketLog> {
+        None
+    }
+}

@@ -1,0 +1,306 @@
+//! What hosts and switches do with a packet.
+//!
+//! A host sends one packet per slot, and the next on a slot when that slot's result comes back. A
+//! switch adds up one packet from each child, then sends the sum up, or down to all if it is the
+//! root. Only hosts keep timers. A switch never adds a copy: it answers one from its shadow copy
+//! if it has the result, passes its own sum up again if it has that, and otherwise drops it.
+
+use super::vertex::{Aggregate, Role, Round, Vertex, VertexId};
+use super::wire::{Prioritised, Tick, Transmission};
+use super::{Gradients, PacketEvent, PacketNetwork};
+use crate::ids::LinkId;
+use crate::network::{ChannelId, Priority};
+use crate::units::Time;
+
+#[derive(Clone, Copy)]
+pub(super) struct Packet<V> {
+    /// The vertex at the lower end of the cable that it is on.
+    pub edge: VertexId,
+    slot: u32,
+    round: Round,
+    priority: Priority,
+    is_result: bool,
+    is_copy: bool,
+    /// Its job has ended.
+    pub is_orphan: bool,
+    value: V,
+}
+
+impl<V: Copy> Prioritised for Packet<V> {
+    #[inline(always)]
+    fn priority(&self) -> Priority {
+        self.priority
+    }
+}
+
+impl<V> Packet<V> {
+    fn contribution(host: VertexId, slot: u32, round: Round, priority: Priority, value: V) -> Self {
+        Self {
+            edge: host,
+            slot,
+            round,
+            priority,
+            is_result: false,
+            is_copy: false,
+            is_orphan: false,
+            value,
+        }
+    }
+}
+
+/// Set when a host starts to transmit a packet.
+#[derive(Clone, Copy)]
+pub(super) struct Timer {
+    expires: Tick,
+    pub host: VertexId,
+    slot: u32,
+    round: Round,
+}
+
+impl<G: Gradients> PacketNetwork<G> {
+    #[inline(always)]
+    fn vertex(&mut self, id: VertexId) -> &mut Vertex<G> {
+        &mut self.vertices[id.0 as usize]
+    }
+
+    pub(super) fn send_first_window(&mut self, id: VertexId, packets: u64, priority: Priority) {
+        for slot in 0.. {
+            let vertex = &mut self.vertices[id.0 as usize];
+            let Role::Host(host) = &mut vertex.role else { return };
+            (host.packets, host.results_missing) = (packets, packets);
+            let Some(state) =
+                host.slots.get_mut(slot as usize).filter(|_| u64::from(slot) < packets)
+            else {
+                return;
+            };
+            state.packet = slot.into();
+            let value = self.gradients.value(
+                self.channels[vertex.channel.0].job,
+                host.member,
+                state.packet,
+            );
+            let (link, round) = (LinkId::up(vertex.node), state.round);
+            self.send(link, Packet::contribution(id, slot, round, priority, value));
+        }
+    }
+
+    #[inline(always)]
+    fn send(&mut self, link: LinkId, packet: Packet<G::Value>) {
+        if self.wires.send(link, packet) && self.is_lossy {
+            self.on_start(packet);
+        }
+    }
+
+    /// Returns the channel and member of a host that now has all its results.
+    #[inline(always)]
+    pub(super) fn on_arrival(
+        &mut self,
+        arrival: Transmission<Packet<G::Value>>,
+    ) -> Option<(ChannelId, usize)> {
+        if self.is_lossy || self.log.job.is_some() {
+            return self.on_watched_arrival(arrival);
+        }
+        self.receive(arrival.packet)
+    }
+
+    #[inline(always)]
+    fn receive(&mut self, packet: Packet<G::Value>) -> Option<(ChannelId, usize)> {
+        let vertex = self.vertex(packet.edge);
+        match (packet.is_result, &vertex.role, vertex.parent) {
+            (true, Role::Host(_), _) => return self.receive_at_host(packet),
+            (true, Role::Switch(_), _) => self.pass_result_down(packet.edge, packet),
+            (false, _, parent) => self.contribute(parent?, packet),
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn receive_at_host(&mut self, result: Packet<G::Value>) -> Option<(ChannelId, usize)> {
+        let vertex = &mut self.vertices[result.edge.0 as usize];
+        let Role::Host(host) = &mut vertex.role else { return None };
+        let window = host.slots.len() as u64;
+        let state = &mut host.slots[result.slot as usize];
+        if state.round != result.round {
+            return None;
+        }
+        let channel = &self.channels[vertex.channel.0];
+        self.gradients.receive(channel.job, host.member, state.packet, result.value);
+        state.round = state.round.next();
+        state.packet += window;
+        host.results_missing -= 1;
+        if state.packet >= host.packets {
+            return (host.results_missing == 0).then_some((vertex.channel, host.member));
+        }
+        // As in the original, an idle port does not look up the present priority.
+        let link = LinkId::up(vertex.node);
+        let priority = if self.wires.is_busy(link) { channel.priority } else { result.priority };
+        let value = self.gradients.value(channel.job, host.member, state.packet);
+        let next = Packet::contribution(result.edge, result.slot, state.round, priority, value);
+        self.send(link, next);
+        None
+    }
+
+    #[inline(always)]
+    fn contribute(&mut self, id: VertexId, packet: Packet<G::Value>) {
+        let vertex = self.vertex(id);
+        let Role::Switch(switch) = &mut vertex.role else { return };
+        let aggregate = &mut switch.slots[packet.slot as usize][packet.round.version()];
+        // Every host has the result of two rounds ago, or the last round could not have ended.
+        if aggregate.round != packet.round {
+            *aggregate = Aggregate { round: packet.round, ..Aggregate::default() };
+        }
+        aggregate.sum = aggregate.sum + packet.value;
+        aggregate.contributions += 1;
+        if (aggregate.contributions as usize) < switch.children.len() {
+            return;
+        }
+        let sum = Packet { edge: id, value: aggregate.sum, is_copy: false, ..packet };
+        if vertex.parent.is_some() {
+            let link = LinkId::up(vertex.node);
+            self.send(link, sum);
+        } else {
+            self.pass_result_down(id, sum);
+        }
+    }
+
+    #[inline(always)]
+    fn pass_result_down(&mut self, id: VertexId, result: Packet<G::Value>) {
+        let Role::Switch(switch) = &mut self.vertices[id.0 as usize].role else { return };
+        let aggregate = &mut switch.slots[result.slot as usize][result.round.version()];
+        if aggregate.round != result.round || aggregate.is_result {
+            return;
+        }
+        (aggregate.is_result, aggregate.sum) = (true, result.value);
+        for &(edge, node) in &switch.children {
+            self.wires.send(
+                LinkId::down(node),
+                Packet { edge, is_result: true, is_copy: false, ..result },
+            );
+        }
+    }
+}
+
+/// Loss and recovery.
+impl<G: Gradients> PacketNetwork<G> {
+    /// An arrival that may be lost, a copy, or logged.
+    #[inline(never)]
+    fn on_watched_arrival(
+        &mut self,
+        arrival: Transmission<Packet<G::Value>>,
+    ) -> Option<(ChannelId, usize)> {
+        let packet = arrival.packet;
+        if packet.is_orphan {
+            return None;
+        }
+        let channel = self.vertex(packet.edge).channel;
+        let is_lost =
+            self.is_lossy && self.channels[channel.0].losses.uniform() < self.protocol.loss;
+        let finished =
+            if is_lost || self.answer_if_seen(packet) { None } else { self.receive(packet) };
+        if self.log.job == Some(self.channels[channel.0].job) && !self.log.is_full() {
+            self.log_arrival(arrival, is_lost);
+        }
+        finished
+    }
+
+    /// Deals with a contribution that its switch has already added, and says whether it was one.
+    fn answer_if_seen(&mut self, packet: Packet<G::Value>) -> bool {
+        let sender = self.vertex(packet.edge);
+        let edge = sender.edge.get_mut(packet.slot as usize).filter(|_| !packet.is_result);
+        let Some((edge, parent)) = edge.zip(sender.parent) else { return false };
+        if edge.expected == packet.round {
+            edge.expected = packet.round.next();
+            return false;
+        }
+        match self.aggregate_of(packet) {
+            Some((aggregate, _)) if aggregate.is_result => {
+                self.send_copy(Packet { is_result: true, value: aggregate.sum, ..packet });
+            }
+            Some((aggregate, children)) if aggregate.contributions as usize == children => {
+                self.send_copy(Packet { edge: parent, value: aggregate.sum, ..packet });
+            }
+            _ => {}
+        }
+        true
+    }
+
+    /// What the switch above holds for the packet's round, and how many children it has.
+    fn aggregate_of(&mut self, packet: Packet<G::Value>) -> Option<(Aggregate<G::Value>, usize)> {
+        let parent = self.vertex(packet.edge).parent?;
+        let Role::Switch(switch) = &self.vertex(parent).role else { return None };
+        let aggregate = switch.slots[packet.slot as usize][packet.round.version()];
+        (aggregate.round == packet.round).then_some((aggregate, switch.children.len()))
+    }
+
+    fn send_copy(&mut self, packet: Packet<G::Value>) {
+        let vertex = self.vertex(packet.edge);
+        let is_from_host = !packet.is_result && matches!(vertex.role, Role::Host(_));
+        let waiting =
+            &mut vertex.edge[packet.slot as usize].copy_waiting[usize::from(packet.is_result)];
+        // A host's copy always goes, since its start sets the timer that recovery depends on.
+        if std::mem::replace(waiting, true) && !is_from_host {
+            return;
+        }
+        let link =
+            if packet.is_result { LinkId::down(vertex.node) } else { LinkId::up(vertex.node) };
+        self.send(link, Packet { is_copy: true, ..packet });
+    }
+
+    /// A port has started to transmit `packet`, on a lossy network.
+    #[inline(never)]
+    pub(super) fn on_start(&mut self, packet: Packet<G::Value>) {
+        let Packet { edge, slot, round, is_result, is_copy, is_orphan: false, .. } = packet else {
+            return;
+        };
+        let vertex = self.vertex(edge);
+        if is_copy {
+            vertex.edge[slot as usize].copy_waiting[usize::from(is_result)] = false;
+        }
+        if !is_result && matches!(vertex.role, Role::Host(_)) {
+            let expires = self.wires.now.plus(self.protocol.timeout.picos() as u64);
+            self.timers.push_back(Timer { expires, host: edge, slot, round });
+        }
+    }
+
+    /// Retransmits for the next unanswered timer, if it expires in under `wait` picoseconds.
+    #[inline(never)]
+    pub(super) fn expire_timer_before(&mut self, wait: u64) -> bool {
+        while let Some(&Timer { expires, host: id, slot, round }) = self.timers.front() {
+            let vertex = &self.vertices[id.0 as usize];
+            let Role::Host(host) = &vertex.role else { break };
+            let state = host.slots[slot as usize];
+            let is_answered = state.round != round;
+            if !is_answered && expires.since(self.wires.now) >= wait {
+                break;
+            }
+            self.timers.pop_front();
+            if !is_answered {
+                self.wires.now = expires;
+                let channel = &mut self.channels[vertex.channel.0];
+                channel.traffic.packets += 1;
+                channel.traffic.retransmissions += 1;
+                let value = self.gradients.value(channel.job, host.member, state.packet);
+                let copy = Packet::contribution(id, slot, round, channel.priority, value);
+                self.send_copy(copy);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn log_arrival(&mut self, arrival: Transmission<Packet<G::Value>>, is_lost: bool) {
+        let Transmission { started, link, packet } = arrival;
+        let arrived = self.now();
+        let aggregate = self.aggregate_of(packet).filter(|_| !packet.is_result && !is_lost);
+        self.log.events.push(PacketEvent {
+            link,
+            sent: arrived - Time::from_picos(self.wires.now.since(started).into()),
+            arrived,
+            slot: packet.slot,
+            round: packet.round.0,
+            is_copy: packet.is_copy,
+            is_lost,
+            filled: aggregate.map(|(aggregate, _)| aggregate.contributions),
+        });
+    }
+}

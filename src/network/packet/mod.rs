@@ -1,0 +1,310 @@
+//! SwitchML, packet by packet: set-up, the event loop and counters.
+//!
+//! `wire` moves the packets, and `aggregation` is what hosts and switches do with them.
+
+mod aggregation;
+mod log;
+#[cfg(test)]
+mod tests;
+mod vertex;
+mod wire;
+
+use std::collections::VecDeque;
+use std::ops::Add;
+
+use aggregation::{Packet, Timer};
+pub(crate) use log::{PacketEvent, PacketLog};
+use vertex::{Host, Role, Switch, Vertex, VertexId};
+use wire::{Event, Tick, Wires};
+
+use super::{
+    Blame, Cause, ChannelId, Delivery, Network, Priority, Protocol, QueuePeaks, Traffic, Transfer,
+    store,
+};
+use crate::clock::Budget;
+use crate::cluster::{Cluster, Tree};
+use crate::ids::{JobId, LinkId};
+use crate::random::{Key, Stream};
+use crate::units::Time;
+
+/// What packets carry. A simulation needs only their timing; tests send real numbers.
+pub(crate) trait Gradients {
+    type Value: Copy + Default + Add<Output = Self::Value>;
+
+    /// A member's part of one packet of its running transfer.
+    fn value(&self, job: JobId, member: usize, packet: u64) -> Self::Value;
+
+    fn receive(&mut self, job: JobId, member: usize, packet: u64, sum: Self::Value);
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct NoPayload;
+
+impl Add for NoPayload {
+    type Output = Self;
+
+    fn add(self, _: Self) -> Self {
+        self
+    }
+}
+
+impl Gradients for NoPayload {
+    type Value = Self;
+
+    fn value(&self, _: JobId, _: usize, _: u64) -> Self {
+        Self
+    }
+
+    fn receive(&mut self, _: JobId, _: usize, _: u64, _: Self) {}
+}
+
+pub(crate) struct PacketNetwork<G: Gradients = NoPayload> {
+    protocol: Protocol,
+    is_lossy: bool,
+    /// The full time at some recent tick.
+    clock: Time,
+    wires: Wires<Packet<G::Value>>,
+    /// Time-outs are all the same length, so they expire in the order they were set.
+    timers: VecDeque<Timer>,
+    vertices: Vec<Vertex<G>>,
+    vacated_vertices: Vec<VertexId>,
+    channels: Vec<Channel>,
+    vacated: Vec<ChannelId>,
+    /// The open channels on the cable above each node.
+    users: Vec<Vec<ChannelId>>,
+    gradients: G,
+    log: PacketLog,
+}
+
+struct Channel {
+    job: JobId,
+    tree: Tree,
+    /// In the order of the tree's nodes.
+    vertices: Vec<VertexId>,
+    priority: Priority,
+    losses: Stream,
+    traffic: Traffic,
+    /// Members that are in a transfer, and since when there has been one.
+    sending: u32,
+    sending_since: Time,
+    blame: Blame,
+}
+
+impl<G: Gradients + Default> PacketNetwork<G> {
+    pub fn new(cluster: &Cluster, protocol: Protocol) -> Self {
+        Self {
+            protocol,
+            is_lossy: protocol.loss > 0.0,
+            clock: Time::ZERO,
+            wires: Wires::new(cluster, protocol.mtu),
+            timers: VecDeque::new(),
+            vertices: Vec::new(),
+            vacated_vertices: Vec::new(),
+            channels: Vec::new(),
+            vacated: Vec::new(),
+            users: vec![Vec::new(); cluster.node_count()],
+            gradients: G::default(),
+            log: PacketLog::default(),
+        }
+    }
+}
+
+impl<G: Gradients> PacketNetwork<G> {
+    fn now(&self) -> Time {
+        self.clock + Time::from_picos(self.wires.now.since(Tick::of(self.clock)).into())
+    }
+
+    fn set_clock(&mut self, now: Time) {
+        (self.clock, self.wires.now) = (now, Tick::of(now));
+    }
+
+    fn add_vertex(&mut self, vertex: Vertex<G>) -> VertexId {
+        if let Some(id) = self.vacated_vertices.pop() {
+            self.vertices[id.0 as usize] = vertex;
+            id
+        } else {
+            self.vertices.push(vertex);
+            VertexId(self.vertices.len() as u32 - 1)
+        }
+    }
+
+    /// Runs events for up to `horizon` picoseconds, and returns a host that finished its transfer.
+    fn run(&mut self, horizon: u64, budget: &mut Budget) -> Option<(ChannelId, usize)> {
+        let end = self.wires.now.plus(horizon);
+        let mut left = *budget;
+        let finished = loop {
+            let (wait, event) = self.wires.next();
+            let room = end.since(self.wires.now);
+            if self.is_lossy && self.expire_timer_before(wait.min(room + 1)) {
+                continue;
+            }
+            if wait > room || left.is_spent() {
+                break None;
+            }
+            self.wires.now = self.wires.now.plus(wait);
+            match event {
+                Event::PortFree { ring } => {
+                    if let Some(packet) = self.wires.free_port(ring).filter(|_| self.is_lossy) {
+                        self.on_start(packet);
+                    }
+                }
+                Event::Arrival { ring } => {
+                    left.spend(1);
+                    if let Some(finished) =
+                        self.wires.arrive(ring).and_then(|arrival| self.on_arrival(arrival))
+                    {
+                        break Some(finished);
+                    }
+                }
+            }
+        };
+        *budget = left;
+        finished
+    }
+
+    /// Ends a channel's spell of sending. Each neighbour that is sending on one of its cables has
+    /// delayed it, and been delayed by it, for as long as their spells overlapped.
+    fn share_blame(&mut self, id: ChannelId) {
+        let (job, since) = (self.channels[id.0].job, self.channels[id.0].sending_since);
+        for position in 0..self.channels[id.0].tree.parents().len() {
+            let node = self.channels[id.0].tree.nodes()[position];
+            for other in &self.users[node.index()] {
+                let neighbour = &mut self.channels[other.0];
+                if neighbour.sending > 0 {
+                    let overlap = (self.clock - since.max(neighbour.sending_since)).picos_f64();
+                    neighbour.blame.add(job, Cause::Uplink(node), overlap);
+                    let neighbour = neighbour.job;
+                    self.channels[id.0].blame.add(neighbour, Cause::Uplink(node), overlap);
+                }
+            }
+        }
+    }
+}
+
+impl<G: Gradients> Network for PacketNetwork<G> {
+    fn open(&mut self, job: JobId, tree: &Tree, slots: u32, key: Key) -> ChannelId {
+        let slots = slots as usize;
+        let channel = Channel {
+            job,
+            tree: tree.clone(),
+            vertices: Vec::new(),
+            priority: Priority::default(),
+            losses: key.named("loss").stream(),
+            traffic: Traffic::default(),
+            sending: 0,
+            sending_since: Time::ZERO,
+            blame: Blame::default(),
+        };
+        let id = store(&mut self.channels, &mut self.vacated, channel);
+        let mut vertices = Vec::new();
+        for (member, &node) in tree.nodes().iter().enumerate() {
+            let role = if member < tree.hosts().len() {
+                Role::Host(Host {
+                    member,
+                    slots: vec![Default::default(); slots],
+                    packets: 0,
+                    results_missing: 0,
+                })
+            } else {
+                Role::Switch(Switch {
+                    children: Vec::new(),
+                    slots: vec![Default::default(); slots],
+                })
+            };
+            let edge = vec![Default::default(); if self.is_lossy { slots } else { 0 }];
+            vertices.push(self.add_vertex(Vertex { channel: id, node, parent: None, role, edge }));
+        }
+        for (child, parent) in tree.parents().iter().enumerate().rev() {
+            let (child, parent, node) = (vertices[child], vertices[*parent], tree.nodes()[child]);
+            self.vertices[child.0 as usize].parent = Some(parent);
+            if let Role::Switch(switch) = &mut self.vertices[parent.0 as usize].role {
+                switch.children.push((child, node));
+            }
+            self.users[node.index()].push(id);
+        }
+        self.channels[id.0].vertices = vertices;
+        id
+    }
+
+    fn close(&mut self, id: ChannelId) {
+        let Channel { tree, vertices, .. } = &mut self.channels[id.0];
+        if self.is_lossy {
+            // Late copies still take their turn on the wire, but must not reach a later job.
+            let is_ours = |vertex: VertexId| self.vertices[vertex.0 as usize].channel == id;
+            self.wires
+                .for_each_packet(tree.links(), |packet| packet.is_orphan |= is_ours(packet.edge));
+            self.timers.retain(|timer| !is_ours(timer.host));
+        }
+        for node in tree.nodes() {
+            self.users[node.index()].retain(|other| *other != id);
+        }
+        self.vacated_vertices.append(vertices);
+        self.vacated.push(id);
+    }
+
+    fn join(&mut self, now: Time, id: ChannelId, member: usize, transfer: Transfer) {
+        self.set_clock(now);
+        let packets = self.protocol.packets(transfer.elements);
+        let channel = &mut self.channels[id.0];
+        channel.priority = transfer.priority;
+        channel.traffic.packets += packets;
+        if channel.sending == 0 {
+            channel.sending_since = now;
+        }
+        channel.sending += 1;
+        let host = channel.vertices[member];
+        self.send_first_window(host, packets, transfer.priority);
+    }
+
+    fn set_priority(&mut self, id: ChannelId, priority: Priority) {
+        self.channels[id.0].priority = priority;
+    }
+
+    fn advance(&mut self, until: Time, budget: &mut Budget) -> Option<Delivery> {
+        const FARTHEST: Time = Time::from_picos(1 << 62);
+        let finished = loop {
+            let horizon = until.since(self.clock).min(FARTHEST);
+            let finished = self.run(horizon.picos() as u64, budget);
+            self.set_clock(self.now());
+            let is_idle = self.wires.next().0 == u64::MAX && self.timers.is_empty();
+            if finished.is_some() || budget.is_spent() || is_idle || horizon < FARTHEST {
+                break finished;
+            }
+        };
+        let Some((id, member)) = finished else {
+            if !budget.is_spent() && until < Time::NEVER {
+                self.set_clock(until);
+            }
+            return None;
+        };
+        self.channels[id.0].sending -= 1;
+        if self.channels[id.0].sending == 0 {
+            self.share_blame(id);
+        }
+        Some(Delivery { at: self.clock, job: self.channels[id.0].job, member })
+    }
+
+    fn traffic(&self, id: ChannelId) -> Traffic {
+        self.channels[id.0].traffic
+    }
+
+    fn blame(&self, id: ChannelId) -> &Blame {
+        &self.channels[id.0].blame
+    }
+
+    fn busy_picos(&self, link: LinkId) -> f64 {
+        self.wires.busy_picos(link)
+    }
+
+    fn take_peak_queue(&mut self, link: LinkId) -> u32 {
+        self.wires.take_peak_queue(link)
+    }
+
+    fn queue_peaks(&self) -> Option<QueuePeaks> {
+        Some(self.wires.queue_peaks())
+    }
+
+    fn packet_log(&mut self) -> Option<&mut PacketLog> {
+        Some(&mut self.log)
+    }
+}

@@ -1,0 +1,248 @@
+//! Ports and cables: every packet's queueing, serialisation and flight.
+//!
+//! All packets are one MTU long, so on cables of one kind both "port is free" and "packet arrives"
+//! come a fixed time after a transmission starts. Transmissions start in time order, so one ring
+//! of them with two cursors is a complete event queue, and each event costs O(1). Simultaneous
+//! events run in the order they were scheduled; between kinds of cable, the lower level goes first.
+
+use std::collections::VecDeque;
+
+use crate::cluster::Cluster;
+use crate::ids::LinkId;
+use crate::network::{Priority, QueuePeaks};
+use crate::units::{Bytes, Time};
+
+/// The low 64 bits of the clock. Pending events are at most minutes away, so differences are exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Tick(u64);
+
+impl Tick {
+    pub fn of(time: Time) -> Self {
+        Self(time.picos() as u64)
+    }
+
+    pub fn plus(self, picos: u64) -> Self {
+        Self(self.0.wrapping_add(picos))
+    }
+
+    pub fn since(self, earlier: Self) -> u64 {
+        self.0.wrapping_sub(earlier.0)
+    }
+}
+
+pub(super) trait Prioritised: Copy {
+    fn priority(&self) -> Priority;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Transmission<P> {
+    pub started: Tick,
+    pub link: LinkId,
+    pub packet: P,
+}
+
+/// Every cable with one rate and delay.
+struct Ring<P> {
+    serialisation: u64,
+    /// Serialisation and delay.
+    flight: u64,
+    transmissions: VecDeque<Transmission<P>>,
+    /// How many of them have left their ports.
+    sent: usize,
+}
+
+/// The sending end of a link: one unbounded queue, by priority and then by arrival.
+struct Port<P> {
+    waiting: VecDeque<P>,
+    is_busy: bool,
+    ring: u32,
+    /// The node that it belongs to.
+    owner: u32,
+    started: u64,
+    last_start: Tick,
+    recent_peak: u32,
+    earlier_peak: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Backlog {
+    waiting: u32,
+    peak: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Event {
+    PortFree { ring: usize },
+    Arrival { ring: usize },
+}
+
+pub(super) struct Wires<P> {
+    pub now: Tick,
+    rings: Vec<Ring<P>>,
+    ports: Vec<Port<P>>,
+    /// By node.
+    backlogs: Vec<Backlog>,
+    host_count: usize,
+}
+
+impl<P: Prioritised> Wires<P> {
+    pub fn new(cluster: &Cluster, mtu: Bytes) -> Self {
+        let mut rings: Vec<Ring<P>> = Vec::new();
+        let mut ports = Vec::new();
+        for link in (0..cluster.link_count()).map(LinkId::new) {
+            let (cable, node) = (cluster.cable(link), link.node());
+            let serialisation = cable.bandwidth.time_for(mtu).picos() as u64;
+            let flight = serialisation + cable.delay.picos() as u64;
+            let alike = rings
+                .iter()
+                .position(|ring| (ring.serialisation, ring.flight) == (serialisation, flight));
+            let ring = alike.unwrap_or_else(|| {
+                rings.push(Ring { serialisation, flight, transmissions: VecDeque::new(), sent: 0 });
+                rings.len() - 1
+            });
+            let owner = cluster.parent(node).filter(|_| link == LinkId::down(node)).unwrap_or(node);
+            ports.push(Port {
+                waiting: VecDeque::new(),
+                is_busy: false,
+                ring: ring as u32,
+                owner: owner.0,
+                started: 0,
+                last_start: Tick::default(),
+                recent_peak: 0,
+                earlier_peak: 0,
+            });
+        }
+        let backlogs = vec![Backlog::default(); cluster.node_count()];
+        Self { now: Tick::default(), rings, ports, backlogs, host_count: cluster.hosts().len() }
+    }
+
+    #[inline]
+    pub fn is_busy(&self, link: LinkId) -> bool {
+        self.ports[link.index()].is_busy
+    }
+
+    /// Hands `packet` to a port, and says whether it starts at once.
+    #[inline(always)]
+    pub fn send(&mut self, link: LinkId, packet: P) -> bool {
+        let port = &mut self.ports[link.index()];
+        if !port.is_busy {
+            port.is_busy = true;
+            port.start(self.now);
+            self.rings[port.ring as usize].transmissions.push_back(Transmission {
+                started: self.now,
+                link,
+                packet,
+            });
+            return true;
+        }
+        if port.waiting.back().is_none_or(|last| last.priority() <= packet.priority()) {
+            port.waiting.push_back(packet);
+        } else {
+            port.overtake(packet);
+        }
+        port.recent_peak = port.recent_peak.max(port.waiting.len() as u32);
+        let backlog = &mut self.backlogs[port.owner as usize];
+        backlog.waiting += 1;
+        backlog.peak = backlog.peak.max(backlog.waiting);
+        false
+    }
+
+    /// The next event, and the picoseconds until it.
+    #[inline(always)]
+    pub fn next(&self) -> (u64, Event) {
+        let mut next = (u64::MAX, Event::Arrival { ring: 0 });
+        for (number, ring) in self.rings.iter().enumerate() {
+            if ring.sent > 0 {
+                let wait = ring.transmissions[0].started.plus(ring.flight).since(self.now);
+                if wait < next.0 {
+                    next = (wait, Event::Arrival { ring: number });
+                }
+            }
+            if let Some(sending) = ring.transmissions.get(ring.sent) {
+                let wait = sending.started.plus(ring.serialisation).since(self.now);
+                if wait < next.0 {
+                    next = (wait, Event::PortFree { ring: number });
+                }
+            }
+        }
+        next
+    }
+
+    /// Ends a transmission, and returns the packet that its port starts next.
+    #[inline(always)]
+    pub fn free_port(&mut self, ring: usize) -> Option<P> {
+        let ring = &mut self.rings[ring];
+        let link = ring.transmissions[ring.sent].link;
+        ring.sent += 1;
+        let port = &mut self.ports[link.index()];
+        let Some(packet) = port.waiting.pop_front() else {
+            port.is_busy = false;
+            return None;
+        };
+        self.backlogs[port.owner as usize].waiting -= 1;
+        port.start(self.now);
+        ring.transmissions.push_back(Transmission { started: self.now, link, packet });
+        Some(packet)
+    }
+
+    #[inline(always)]
+    pub fn arrive(&mut self, ring: usize) -> Option<Transmission<P>> {
+        let ring = &mut self.rings[ring];
+        ring.sent -= 1;
+        ring.transmissions.pop_front()
+    }
+
+    /// Visits every packet that is in flight, or waiting at the port of one of `links`.
+    pub fn for_each_packet(
+        &mut self,
+        links: impl Iterator<Item = LinkId>,
+        mut visit: impl FnMut(&mut P),
+    ) {
+        for link in links {
+            self.ports[link.index()].waiting.iter_mut().for_each(&mut visit);
+        }
+        let in_flight = self.rings.iter_mut().flat_map(|ring| &mut ring.transmissions);
+        in_flight.for_each(|transmission| visit(&mut transmission.packet));
+    }
+
+    pub fn busy_picos(&self, link: LinkId) -> f64 {
+        let port = &self.ports[link.index()];
+        let serialisation = self.rings[port.ring as usize].serialisation;
+        let unsent =
+            if port.is_busy { port.last_start.plus(serialisation).since(self.now) } else { 0 };
+        port.started as f64 * serialisation as f64 - unsent as f64
+    }
+
+    pub fn take_peak_queue(&mut self, link: LinkId) -> u32 {
+        let port = &mut self.ports[link.index()];
+        port.earlier_peak = port.earlier_peak.max(port.recent_peak);
+        std::mem::replace(&mut port.recent_peak, port.waiting.len() as u32)
+    }
+
+    pub fn queue_peaks(&self) -> QueuePeaks {
+        let (hosts, switches) = self.backlogs.split_at(self.host_count);
+        let highest = |nodes: &[Backlog]| nodes.iter().map(|node| node.peak).max().unwrap_or(0);
+        let switch_ports = self.ports.iter().filter(|port| port.owner as usize >= self.host_count);
+        let switch_port = switch_ports.map(|port| port.earlier_peak.max(port.recent_peak)).max();
+        QueuePeaks {
+            host: highest(hosts),
+            switch_port: switch_port.unwrap_or(0),
+            switch: highest(switches),
+        }
+    }
+}
+
+impl<P: Prioritised> Port<P> {
+    #[inline(always)]
+    fn start(&mut self, now: Tick) {
+        self.started += 1;
+        self.last_start = now;
+    }
+
+    /// Queues `packet` ahead of those of a worse priority.
+    #[inline(never)]
+    fn overtake(&mut self, packet: P) {
+        let place = self.waiting.partition_point(|ahead| ahead.priority() <= packet.priority());
+        self.waiting.insert(place, packet);
+    }
+}

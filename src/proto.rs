@@ -1,0 +1,3 @@
+//! The messages of `protos/`.
+
+include!(concat!(env!("OUT_DIR"), "/trainyard.rs"));

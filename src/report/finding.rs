@@ -1,0 +1,114 @@
+//! A run's main result, in one sentence.
+//!
+//! It names the larger of waiting and contention if either matters, and otherwise communication.
+
+use std::collections::BTreeMap;
+
+use super::{DelayCause, JobReport, JobState, TimeSplit, share};
+use crate::units::format_seconds;
+
+/// A share below this is not worth a sentence.
+const NOTABLE: f64 = 0.01;
+
+pub(crate) fn finding(jobs: &[JobReport]) -> String {
+    let finished: Vec<&JobReport> =
+        jobs.iter().filter(|job| job.state == JobState::Finished).collect();
+    if finished.is_empty() {
+        return match jobs.iter().find_map(|job| Some((&job.name, job.reason.as_ref()?))) {
+            Some((name, reason)) => format!("No job has finished. {name} is rejected: {reason}."),
+            None if jobs.is_empty() => {
+                "There are no jobs. List some, generate some, or load a trace.".to_owned()
+            }
+            None => "No job has finished yet.".to_owned(),
+        };
+    }
+    let sum =
+        |part: fn(&TimeSplit) -> f64| finished.iter().map(|job| part(&job.time_s)).sum::<f64>();
+    let (waiting, contention) = (sum(|time| time.waiting), sum(|time| time.contention));
+    let waiting_share = share(waiting, sum(TimeSplit::total));
+    let queueing = (waiting > contention && waiting_share >= NOTABLE)
+        .then(|| about_waiting(&finished, waiting_share));
+    let sentence = queueing
+        .flatten()
+        .or_else(|| about_contention(&finished, jobs))
+        .or_else(|| about_communication(&finished));
+    sentence.unwrap_or_else(|| {
+        "Jobs spend all their time computing: queueing and the network cost next to nothing."
+            .to_owned()
+    })
+}
+
+/// The first of the jobs that score highest.
+fn worst<'a>(jobs: &[&'a JobReport], score: fn(&TimeSplit) -> f64) -> Option<(&'a JobReport, f64)> {
+    jobs.iter().rev().map(|job| (*job, score(&job.time_s))).max_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+fn about_waiting(finished: &[&JobReport], share: f64) -> Option<String> {
+    let mut by_reason = BTreeMap::new();
+    for (reason, seconds) in finished.iter().flat_map(|job| &job.waiting_s) {
+        *by_reason.entry(*reason).or_insert(0.0) += seconds;
+    }
+    let (reason, _) = by_reason.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let (job, wait) = worst(finished, |time| time.waiting)?;
+    Some(format!(
+        "Jobs spend {} of their time waiting, mostly {}; {} waits longest, {}.",
+        percent(share),
+        reason.phrase(),
+        called(job),
+        format_seconds(wait),
+    ))
+}
+
+fn about_contention(finished: &[&JobReport], jobs: &[JobReport]) -> Option<String> {
+    let (job, stretch) =
+        worst(finished, |time| share(time.contention, time.compute + time.communication))?;
+    let delay = job.delayed_by.first().filter(|_| stretch >= NOTABLE)?;
+    let neighbour = called(&jobs[delay.job]);
+    let because = match delay.cause {
+        DelayCause::Link | DelayCause::Slots => {
+            format!("it shares {} with {neighbour}", delay.over)
+        }
+        DelayCause::Scheduler => format!("{} holds it back for {neighbour}", delay.over),
+    };
+    Some(format!(
+        "{} runs {} longer than it would alone: {because}.",
+        subject(job),
+        percent(stretch)
+    ))
+}
+
+fn about_communication(finished: &[&JobReport]) -> Option<String> {
+    let networked: Vec<&JobReport> =
+        finished.iter().copied().filter(|job| job.hosts.len() > 1).collect();
+    let (job, stalled) = worst(&networked, |time| share(time.communication, time.running()))?;
+    let training = job.training.as_ref().filter(|_| stalled >= NOTABLE)?;
+    let detail = match training.retransmissions {
+        0 => format!(
+            "it sends {:.1} Gbps from each host while it exchanges them",
+            training.mean_bandwidth_bps / 1e9
+        ),
+        count => format!("{count} packets time out and are sent again"),
+    };
+    Some(format!(
+        "{} spends {} of its time waiting for its own gradients: {detail}.",
+        subject(job),
+        percent(stalled)
+    ))
+}
+
+/// Traces often number their jobs, and a bare number reads badly in a sentence.
+fn is_numbered(job: &JobReport) -> bool {
+    job.name.starts_with(|first: char| first.is_ascii_digit())
+}
+
+fn called(job: &JobReport) -> String {
+    if is_numbered(job) { format!("job {}", job.name) } else { job.name.clone() }
+}
+
+fn subject(job: &JobReport) -> String {
+    if is_numbered(job) { format!("Job {}", job.name) } else { job.name.clone() }
+}

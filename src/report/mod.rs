@@ -1,0 +1,61 @@
+//! What happened: an account of every job, a summary, and recordings for the page.
+
+mod account;
+mod finding;
+mod metrics;
+pub(crate) mod recording;
+pub(crate) mod sampler;
+mod summary;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use account::{Delay, DelayCause, HostShare, JobReport, JobState, TimeSplit};
+pub(crate) use account::{Outcome, Progress};
+pub(crate) use finding::finding;
+pub use metrics::TrainingMetrics;
+pub use summary::{QueuePeaks, Summary};
+
+/// The result of a run. `docs/report.md` describes its JSON form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The scenario's name.
+    pub name: String,
+    /// The scenario's seed.
+    pub seed: u64,
+    /// The fidelity that was used: `packet`, `flow` or `off`.
+    pub fidelity: String,
+    /// The main result, in a sentence. Its wording may change between releases.
+    pub finding: String,
+    /// Figures for the whole run.
+    pub summary: Summary,
+    /// The scenario's listed jobs, then its trace's, then its generator's.
+    pub jobs: Vec<JobReport>,
+    /// Every cable that carried traffic.
+    pub links: Vec<LinkReport>,
+    /// The trace's model names that stood for other models.
+    pub model_aliases: BTreeMap<String, String>,
+    /// What was skipped, assumed or left unfinished.
+    pub warnings: Vec<String>,
+}
+
+/// The traffic on one cable, in its busier direction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LinkReport {
+    /// Such as `rack 0's uplink`.
+    pub name: String,
+    /// The host or switch at its lower end. Hosts come first, then each level of switches.
+    pub node: u32,
+    /// What it carried, with headers.
+    pub bytes: f64,
+    /// The share of its capacity that it used over the makespan.
+    pub utilisation: f64,
+}
+
+/// `part / whole`, or zero if there is no whole.
+pub(crate) fn share(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
+}

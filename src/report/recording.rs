@@ -1,0 +1,177 @@
+//! What the page draws besides the report. Times are in seconds.
+
+use serde::{Deserialize, Serialize};
+
+use crate::cluster::Cluster;
+use crate::ids::{LinkId, NodeId};
+use crate::network::PacketEvent;
+use crate::scenario;
+use crate::training::{Span, Step};
+use crate::workload::GPU_TYPES;
+
+/// What to record. A run is a pure function, so running it again can record any other window.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Watch {
+    pub from_s: f64,
+    /// `None` runs to the end. Otherwise the run stops as soon as the window is recorded.
+    pub until_s: Option<f64>,
+    /// The job whose packets to log.
+    pub packets_of: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    pub from_s: f64,
+    /// Every span from `from_s` to here is present. Memory is bounded, so this may be early.
+    pub until_s: f64,
+    /// By job, and then by start.
+    pub spans: Vec<SpanRecord>,
+    pub series: Series,
+    /// In order of arrival.
+    pub packets: Vec<PacketTrip>,
+    /// Whether later packets were left out.
+    pub packets_are_cut: bool,
+}
+
+/// One step on a job's lowest-numbered host.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SpanRecord {
+    pub job: u32,
+    pub start_s: f64,
+    pub end_s: f64,
+    pub step: Step,
+    pub iteration: u64,
+    pub layer: u32,
+    /// The chunk's place in its tensor.
+    pub chunk: u32,
+    /// Zero unless the collective scheduler ranks chunks, from 1.
+    pub priority: u32,
+    pub is_compressed: bool,
+}
+
+/// Cables over time, in bins of equal width.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub from_s: f64,
+    pub bin_s: f64,
+    /// Those that were used, in ascending order of node.
+    pub cables: Vec<CableSeries>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CableSeries {
+    pub node: u32,
+    /// The share of its capacity in use, in the busier direction.
+    pub load: Vec<f32>,
+    /// The most packets waiting at the lower end's port. Empty unless packets were simulated.
+    pub queue_up: Vec<u32>,
+    /// The same at the upper end's port.
+    pub queue_down: Vec<u32>,
+}
+
+/// One packet's trip over the cable above `node`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PacketTrip {
+    pub node: u32,
+    pub is_upward: bool,
+    pub sent_s: f64,
+    pub arrived_s: f64,
+    pub slot: u32,
+    /// How many times the slot had been used before.
+    pub round: u32,
+    /// A retransmission, or an answer from a shadow copy.
+    pub is_copy: bool,
+    pub is_lost: bool,
+    /// The contributions that its slot then held in the switch above, if it arrived there.
+    pub filled: Option<u32>,
+}
+
+/// The cluster's hosts, then each level of its switches.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    pub nodes: Vec<LayoutNode>,
+    /// Of each host, if the scenario states them.
+    pub cpus: Option<u32>,
+    pub memory: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LayoutNode {
+    pub name: String,
+    /// 0 for a host.
+    pub height: u32,
+    pub gpus: u32,
+    /// The type of a host's GPUs.
+    pub gpu: String,
+    /// `None` for the top switch.
+    pub uplink: Option<Uplink>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Uplink {
+    pub parent: u32,
+    pub name: String,
+    pub bandwidth: String,
+    pub delay_s: f64,
+}
+
+impl Layout {
+    pub(crate) fn new(cluster: &Cluster, given: &scenario::Cluster) -> Self {
+        let nodes = (0..cluster.node_count()).map(NodeId::new).map(|node| {
+            let host = cluster.hosts().get(node.index());
+            let uplink = cluster.parent(node).map(|parent| {
+                let cable = cluster.cable(LinkId::up(node));
+                Uplink {
+                    parent: parent.0,
+                    name: cluster.uplink_name(node),
+                    bandwidth: cable.bandwidth.to_string(),
+                    delay_s: cable.delay.seconds(),
+                }
+            });
+            LayoutNode {
+                name: cluster.name(node),
+                height: cluster.height(node) as u32,
+                gpus: host.map_or(0, |host| host.gpus),
+                gpu: host.map_or("", |host| GPU_TYPES.entries[host.gpu.0].choice.name).to_owned(),
+                uplink,
+            }
+        });
+        Self {
+            nodes: nodes.collect(),
+            cpus: given.cpus,
+            memory: given.memory.map(|bytes| bytes.to_string()),
+        }
+    }
+}
+
+impl From<&Span> for SpanRecord {
+    fn from(span: &Span) -> Self {
+        Self {
+            job: span.job.0,
+            start_s: span.during.start.seconds(),
+            end_s: span.during.end.seconds(),
+            step: span.step,
+            iteration: span.iteration,
+            layer: span.layer as u32,
+            chunk: span.chunk.number,
+            priority: span.chunk.priority.0,
+            is_compressed: span.chunk.is_compressed,
+        }
+    }
+}
+
+impl From<&PacketEvent> for PacketTrip {
+    fn from(event: &PacketEvent) -> Self {
+        Self {
+            node: event.link.node().0,
+            is_upward: event.link == LinkId::up(event.link.node()),
+            sent_s: event.sent.seconds(),
+            arrived_s: event.arrived.seconds(),
+            slot: event.slot,
+            round: event.round,
+            is_copy: event.is_copy,
+            is_lost: event.is_lost,
+            filled: event.filled,
+        }
+    }
+}

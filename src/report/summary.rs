@@ -1,0 +1,104 @@
+//! Figures for a whole run.
+
+use serde::{Deserialize, Serialize};
+
+use super::{JobReport, JobState, TimeSplit, share};
+use crate::network;
+
+/// Means and percentiles are over finished jobs, and are zero if there are none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How many jobs finished.
+    pub finished: usize,
+    /// How many could never run.
+    pub rejected: usize,
+    /// The mean job completion time, from submission to finish.
+    pub mean_jct_s: f64,
+    /// Its 95th percentile, by nearest rank.
+    pub p95_jct_s: f64,
+    /// The mean time without GPUs.
+    pub mean_wait_s: f64,
+    /// Its 95th percentile, by nearest rank.
+    pub p95_wait_s: f64,
+    /// From the first submission to the last finish, leaving out rejected jobs.
+    pub makespan_s: f64,
+    /// The share of the cluster's GPU time over the makespan that jobs held.
+    pub gpu_use: f64,
+    /// The share of held GPU time that went to communication.
+    pub communication_share: f64,
+    /// The share of held GPU time that went to contention.
+    pub contention_share: f64,
+    /// By all hosts, with retransmissions. Zero unless the fidelity is `packet`.
+    pub packets_sent: u64,
+    /// `None` unless the fidelity is `packet`.
+    pub peak_queue: Option<QueuePeaks>,
+}
+
+/// The most packets that ever waited, not counting those being transmitted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct QueuePeaks {
+    /// At one host.
+    pub host: u32,
+    /// At one port of a switch.
+    pub switch_port: u32,
+    /// In one whole switch.
+    pub switch: u32,
+}
+
+impl Summary {
+    /// `packets` holds the count sent and the longest queues, if packets were simulated.
+    pub(crate) fn new(
+        jobs: &[JobReport],
+        makespan_s: f64,
+        cluster_gpus: u64,
+        packets: Option<(u64, network::QueuePeaks)>,
+    ) -> Self {
+        let in_state = |state| jobs.iter().filter(move |job| job.state == state);
+        let spread = |part: fn(&TimeSplit) -> f64| {
+            mean_and_p95(in_state(JobState::Finished).map(|job| part(&job.time_s)).collect())
+        };
+        let gpu_seconds = |part: fn(&TimeSplit) -> f64| {
+            jobs.iter().fold(0.0, |sum, job| sum + part(&job.time_s) * f64::from(job.gpus))
+        };
+        let (mean_jct_s, p95_jct_s) = spread(TimeSplit::total);
+        let (mean_wait_s, p95_wait_s) = spread(|time| time.waiting);
+        let held = gpu_seconds(TimeSplit::running);
+        Self {
+            finished: in_state(JobState::Finished).count(),
+            rejected: in_state(JobState::Rejected).count(),
+            mean_jct_s,
+            p95_jct_s,
+            mean_wait_s,
+            p95_wait_s,
+            makespan_s,
+            gpu_use: share(held, makespan_s * cluster_gpus as f64),
+            communication_share: share(gpu_seconds(|time| time.communication), held),
+            contention_share: share(gpu_seconds(|time| time.contention), held),
+            packets_sent: packets.map_or(0, |(sent, _)| sent),
+            peak_queue: packets.map(|(_, network::QueuePeaks { host, switch_port, switch })| {
+                QueuePeaks { host, switch_port, switch }
+            }),
+        }
+    }
+}
+
+fn mean_and_p95(mut values: Vec<f64>) -> (f64, f64) {
+    let mean = share(values.iter().sum(), values.len() as f64);
+    let Some(rank) = (values.len() * 95).div_ceil(100).checked_sub(1) else { return (0.0, 0.0) };
+    (mean, *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_95th_percentile_is_by_nearest_rank() {
+        let one_to = |last: u32| (1..=last).rev().map(f64::from).collect();
+        assert_eq!(mean_and_p95(one_to(20)), (10.5, 19.0));
+        assert_eq!(mean_and_p95(one_to(21)), (11.0, 20.0));
+        assert_eq!(mean_and_p95(one_to(0)), (0.0, 0.0));
+    }
+}

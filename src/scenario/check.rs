@@ -1,0 +1,183 @@
+//! The range of each setting.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use super::{Cluster, FORMAT_VERSION, Generator, Job, Model, Network, Policy, Scenario, Workload};
+use crate::error::{Result, require};
+use crate::limits;
+use crate::units::{Bandwidth, Time};
+
+impl Scenario {
+    pub(super) fn check(&self) -> Result<()> {
+        require(self.version > 0, "version", format_args!("write {FORMAT_VERSION}."))?;
+        self.cluster.check()?;
+        self.network.check()?;
+        self.policy.check()?;
+        self.workload.check()?;
+        for (name, model) in &self.models {
+            model.check(name)?;
+        }
+        self.jobs.iter().enumerate().try_for_each(|(position, job)| job.check(position))
+    }
+}
+
+fn within<T: PartialOrd + Display>(
+    value: T,
+    range: RangeInclusive<T>,
+    key: impl Display,
+) -> Result<()> {
+    let (least, most) = (range.start(), range.end());
+    require(
+        range.contains(&value),
+        key,
+        format_args!("{value} is out of range. Use {least} to {most}."),
+    )
+}
+
+fn positive(value: impl Into<u64>, key: impl Display) -> Result<()> {
+    require(value.into() > 0, key, "0 is too small. Use 1 or more.")
+}
+
+impl Cluster {
+    fn check(&self) -> Result<()> {
+        require(
+            (1..=limits::LEVELS).contains(&self.levels.len()),
+            "cluster.levels",
+            format_args!("give 1 to {} levels of switches.", limits::LEVELS),
+        )?;
+        for (position, level) in self.levels.iter().enumerate() {
+            let key = |name| format!("cluster.levels.{position}.{name}");
+            require(
+                level.bandwidth >= Bandwidth(1_000_000),
+                key("bandwidth"),
+                "use 1 Mbps or more.",
+            )?;
+            within(level.delay, Time::ZERO..=Time::from_secs(10), key("delay"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Network {
+    fn check(&self) -> Result<()> {
+        within(self.mtu.into(), u64::from(Self::OVERHEAD_BYTES) + 4..=limits::MTU, "network.mtu")?;
+        let most = self.most_elements_per_packet();
+        require(
+            self.elements_per_packet.is_none_or(|elements| (1..=most).contains(&elements)),
+            "network.elements_per_packet",
+            format_args!("a packet of {} bytes holds 1 to {most} elements.", self.mtu),
+        )?;
+        within(self.slots.into(), 1..=limits::SLOTS, "network.slots")?;
+        positive(self.switch_slots.unwrap_or(1), "network.switch_slots")?;
+        within(self.loss, 0.0..=0.5, "network.loss")?;
+        within(self.timeout, Time::MICROSECOND..=Time::from_secs(60), "network.timeout")
+    }
+}
+
+impl Policy {
+    fn check(&self) -> Result<()> {
+        positive(self.chunk.0, "policy.chunk")?;
+        within(self.compression_probability, 0.0..=1.0, "policy.compression_probability")
+    }
+}
+
+impl Workload {
+    fn check(&self) -> Result<()> {
+        within(self.jitter, 0.0..=0.5, "workload.jitter")?;
+        positive(self.first_jobs.unwrap_or(1), "workload.first_jobs")?;
+        positive(self.divide_iterations, "workload.divide_iterations")?;
+        positive(self.multiply_gpus, "workload.multiply_gpus")?;
+        self.generate.as_ref().map_or(Ok(()), Generator::check)
+    }
+}
+
+impl Generator {
+    fn check(&self) -> Result<()> {
+        let key = |name| format!("workload.generate.{name}");
+        within(self.jobs.into(), 0..=limits::JOBS, key("jobs"))?;
+        within(self.jobs_per_hour, 0.001..=1e9, key("jobs_per_hour"))?;
+        require(!self.gpus.contains_key(&0), key("gpus"), "a job needs at least 1 GPU.")?;
+        check_weights(&self.gpus, &key("gpus"))?;
+        if !self.models.is_empty() {
+            check_weights(&self.models, &key("models"))?;
+        }
+        require(self.shortest > Time::ZERO, key("shortest"), "use a time above 0.")?;
+        require(
+            self.longest >= self.shortest,
+            key("longest"),
+            format_args!("use at least `shortest`, which is {}.", self.shortest),
+        )
+    }
+}
+
+fn check_weights<K: Display>(weights: &BTreeMap<K, f64>, key: &str) -> Result<()> {
+    for (choice, weight) in weights {
+        within(*weight, 0.0..=1e9, format_args!("{key}.{choice}"))?;
+    }
+    require(weights.values().any(|weight| *weight > 0.0), key, "give at least one weight above 0.")
+}
+
+impl Model {
+    fn check(&self, name: &str) -> Result<()> {
+        let key = format!("models.{name}.layers");
+        require(
+            (1..=limits::LAYERS).contains(&self.layers.len()),
+            &key,
+            format_args!("give 1 to {} layers.", limits::LAYERS),
+        )?;
+        for (position, layer) in self.layers.iter().enumerate() {
+            let parameters = layer.parameters.0;
+            within(
+                parameters,
+                1..=limits::LAYER_PARAMETERS,
+                format_args!("{key}.{position}.parameters"),
+            )?;
+        }
+        let takes_time =
+            self.layers.iter().any(|layer| layer.forward + layer.backward > Time::ZERO);
+        require(takes_time, key, "give at least one layer a forward or backward time above 0.")
+    }
+}
+
+impl Job {
+    fn check(&self, position: usize) -> Result<()> {
+        let job = format!("jobs.{position}");
+        let placed: u64 = self.place.values().map(|gpus| u64::from(*gpus)).sum();
+        require(
+            self.gpus.is_some() || !self.place.is_empty(),
+            &job,
+            "this job has no size. Add one, such as `gpus = 2`.",
+        )?;
+        positive(self.gpus.unwrap_or(1), format_args!("{job}.gpus"))?;
+        for (host, gpus) in &self.place {
+            positive(*gpus, format_args!("{job}.place.{host}"))?;
+        }
+        if let Some(gpus) = self.gpus.filter(|_| !self.place.is_empty()) {
+            require(
+                placed == u64::from(gpus),
+                format_args!("{job}.place"),
+                format_args!(
+                    "this places {placed} GPUs, but `gpus` is {gpus}. Make the two agree."
+                ),
+            )?;
+        }
+        positive(self.iterations.unwrap_or(1), format_args!("{job}.iterations"))?;
+        require(
+            self.duration != Some(Time::ZERO),
+            format_args!("{job}.duration"),
+            "use a time above 0.",
+        )?;
+        require(
+            self.iterations.is_some() || self.duration.is_some(),
+            &job,
+            "this job has no length. Add `iterations = 10` or `duration = \"2 h\"`.",
+        )?;
+        require(
+            self.model.is_some() || self.duration.is_some(),
+            format_args!("{job}.iterations"),
+            "iterations need a model. Add one, such as `model = \"resnet50\"`, or give a `duration`.",
+        )
+    }
+}

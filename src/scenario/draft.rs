@@ -1,0 +1,295 @@
+//! Edits a scenario's text by key, keeping its comments and layout.
+
+use std::fmt;
+
+use serde_json::Value as Json;
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
+
+use super::read::{is_json, read_tree, toml_error, without_byte_order_mark};
+use super::{Generator, HostGroup, Job, Level, Scenario};
+use crate::error::{Error, Result};
+
+/// A scenario being edited. Its syntax is sound, but its settings need not be.
+///
+/// Keys are dotted paths, with list positions counted from 0: `cluster.levels.1.bandwidth`.
+#[derive(Clone, Debug)]
+pub struct Draft(DocumentMut);
+
+impl Draft {
+    /// Reads TOML as it is, and JSON as the same scenario in TOML.
+    pub fn read(text: &str) -> Result<Self> {
+        let text = without_byte_order_mark(text);
+        if !is_json(text) {
+            let document = text.parse::<DocumentMut>();
+            return document
+                .map(Self)
+                .map_err(|error| toml_error(text, error.message(), error.span()));
+        }
+        let mut document = DocumentMut::new();
+        for (key, value) in read_tree(text)?.as_object().into_iter().flatten() {
+            if let Some(value) = to_toml(value) {
+                document[key] = as_section(value);
+            }
+        }
+        Ok(Self(document))
+    }
+
+    /// A setting as [`Self::set`] would take it, if the text states it.
+    pub fn get(&self, key: &str) -> Option<String> {
+        self.item(key)?.clone().into_value().ok().map(shown)
+    }
+
+    /// The value that a setting has when the text does not state it.
+    pub fn default_of(&self, key: &str) -> Option<String> {
+        self.default_value(key).map(shown)
+    }
+
+    /// A setting, stated or by default.
+    pub fn effective(&self, key: &str) -> Option<String> {
+        self.get(key).or_else(|| self.default_of(key))
+    }
+
+    /// How many entries the list at `key` has, stated or by default.
+    pub fn count(&self, key: &str) -> usize {
+        match self.item(key) {
+            Some(Item::ArrayOfTables(tables)) => tables.len(),
+            Some(item) => item.as_array().map_or(0, Array::len),
+            None => {
+                self.default_value(key).as_ref().and_then(Value::as_array).map_or(0, Array::len)
+            }
+        }
+    }
+
+    /// The keys of the table at `key`.
+    pub fn keys(&self, key: &str) -> Vec<String> {
+        let table = self.item(key).and_then(Item::as_table_like);
+        table.into_iter().flat_map(|table| table.iter()).map(|(key, _)| key.to_owned()).collect()
+    }
+
+    /// Sets `key` to what a person typed: a TOML value if it is one, and otherwise text.
+    pub fn set(&mut self, key: &str, typed: &str) -> Result<()> {
+        let is_text = ["name", "model", "trace"].contains(&key.rsplit('.').next().unwrap_or(key));
+        let value = typed.trim().parse::<Value>().ok().filter(|value| !is_text || value.is_str());
+        let mut value = value.unwrap_or_else(|| typed.into());
+        let item = self.item_mut(key)?;
+        *value.decor_mut() = item.as_value().map(|old| old.decor().clone()).unwrap_or_default();
+        *item = if key == "workload.generate" { as_section(value) } else { Item::Value(value) };
+        Ok(())
+    }
+
+    /// Appends `entry`, an inline TOML table, to the list at `key`.
+    pub fn push(&mut self, key: &str, entry: &str) -> Result<()> {
+        let not_a_list = || Error::at(key, "expected a list of tables.");
+        let Ok(Value::InlineTable(entry)) = entry.parse() else { return Err(not_a_list()) };
+        let item = self.item_mut(key)?;
+        if key == "jobs" && item.as_array().is_some_and(Array::is_empty) {
+            *item = ArrayOfTables::new().into();
+        }
+        match item {
+            Item::ArrayOfTables(tables) => tables.push(entry.into_table()),
+            Item::Value(Value::Array(list)) => {
+                list.push(entry);
+                if list.iter().last().is_some_and(|last| last.decor().prefix().is_none()) {
+                    one_per_line(list);
+                }
+            }
+            _ => return Err(not_a_list()),
+        }
+        Ok(())
+    }
+
+    /// Removes a setting, so that it has its default, or an entry of a list.
+    pub fn remove(&mut self, key: &str) -> Result<()> {
+        let (parent, last) = key.rsplit_once('.').unwrap_or(("", key));
+        let position = last.parse::<usize>().ok().filter(|at| *at < self.count(parent));
+        if position.is_none() && self.item(key).is_none() {
+            return Ok(());
+        }
+        match (self.item_mut(parent)?, position) {
+            (Item::ArrayOfTables(tables), Some(at)) => drop(tables.remove(at)),
+            (Item::Value(Value::Array(list)), Some(at)) => drop(list.remove(at)),
+            (item, _) => drop(item.as_table_like_mut().map(|table| table.remove(last))),
+        }
+        Ok(())
+    }
+
+    fn item(&self, key: &str) -> Option<&Item> {
+        steps(key).try_fold(self.0.as_item(), |item, step| match list_position(item, step) {
+            Some(position) => item.get(position),
+            None => item.get(step),
+        })
+    }
+
+    /// The item at `key`. Missing tables on the way are made, and missing lists get their defaults.
+    fn item_mut(&mut self, key: &str) -> Result<&mut Item> {
+        let prefixes = key.match_indices('.').map(|(dot, _)| &key[..dot]).chain([key]);
+        let default_lists: Vec<Option<Value>> =
+            prefixes.map(|prefix| self.default_value(prefix).filter(Value::is_array)).collect();
+        let mut item = self.0.as_item_mut();
+        for (step, default_list) in steps(key).zip(default_lists) {
+            if item.is_none() {
+                let mut table = Table::new();
+                table.set_implicit(true);
+                *item = table.into();
+            }
+            let is_inline = item.is_inline_table();
+            let next = match list_position(item, step) {
+                Some(position) => item.get_mut(position),
+                None if item.is_table_like() => item.get_mut(step),
+                None => None,
+            };
+            let missing =
+                || Error::at(key, format!("there is no `{step}` here. Lists count from 0."));
+            item = next.ok_or_else(missing)?;
+            if item.is_none() {
+                let inline_table = is_inline.then(|| InlineTable::new().into());
+                *item = default_list.or(inline_table).map_or(Item::None, Item::Value);
+            }
+        }
+        Ok(item)
+    }
+
+    fn default_value(&self, key: &str) -> Option<Value> {
+        let mut defaults = Scenario::default();
+        let cluster = &mut defaults.cluster;
+        let position = |step: usize| steps(key).nth(step).and_then(|at| at.parse::<usize>().ok());
+        // A stated list does not inherit the default list: its entries have their own defaults.
+        if key.starts_with("cluster.levels.") && self.item("cluster.levels").is_some() {
+            cluster.levels = vec![Level::default()];
+        } else if position(2).is_some_and(|at| at < cluster.levels.len()) {
+            cluster.levels.rotate_left(position(2)?);
+        } else if key.starts_with("cluster.levels.") {
+            return None;
+        }
+        if key.starts_with("cluster.hosts.") {
+            cluster.hosts.push(HostGroup::default());
+        } else if key.starts_with("jobs.") {
+            defaults.jobs.push(Job::default());
+        } else if key.starts_with("workload.generate.") {
+            defaults.workload.generate = Some(Generator::default());
+        }
+        let defaults = serde_json::to_value(defaults).ok()?;
+        let found = steps(key).try_fold(&defaults, |value, step| match value {
+            Json::Array(list) => list.first(),
+            table => table.get(step),
+        });
+        to_toml(found?)
+    }
+}
+
+impl fmt::Display for Draft {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+fn steps(key: &str) -> impl Iterator<Item = &str> {
+    key.split_terminator('.')
+}
+
+fn list_position(item: &Item, step: &str) -> Option<usize> {
+    step.parse().ok().filter(|_| item.is_array() || item.is_array_of_tables())
+}
+
+fn shown(value: Value) -> String {
+    match value {
+        Value::String(text) => text.into_value(),
+        other => other.decorated("", "").to_string(),
+    }
+}
+
+/// `None` for null, which TOML writes by leaving the key out.
+fn to_toml(json: &Json) -> Option<Value> {
+    Some(match json {
+        Json::Null => return None,
+        Json::String(text) => text.into(),
+        Json::Bool(_) | Json::Number(_) => json.to_string().parse().ok()?,
+        Json::Array(values) => {
+            let mut list: Array = values.iter().filter_map(to_toml).collect();
+            one_per_line(&mut list);
+            list.into()
+        }
+        Json::Object(entries) => {
+            entries.iter().filter_map(|(key, value)| Some((key, to_toml(value)?))).collect()
+        }
+    })
+}
+
+/// Puts each table of a list on its own line, leaving alone those that have a comment before them.
+fn one_per_line(list: &mut Array) {
+    if list.is_empty() || !list.iter().all(Value::is_inline_table) {
+        return;
+    }
+    let has_comment = |text: Option<&str>| text.is_some_and(|text| text.contains('#'));
+    for table in list.iter_mut() {
+        if !has_comment(table.decor().prefix().and_then(|prefix| prefix.as_str())) {
+            table.decor_mut().set_prefix("\n  ");
+        }
+    }
+    list.set_trailing_comma(true);
+    if !has_comment(list.trailing().as_str()) {
+        list.set_trailing("\n");
+    }
+}
+
+/// A table as `[section]`, and a list of tables as `[[sections]]`.
+fn as_section(value: Value) -> Item {
+    let item = Item::Value(value).into_table().map_or_else(|other| other, Item::Table);
+    item.into_array_of_tables().map_or_else(|other| other, Item::ArrayOfTables)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edited(text: &str, edit: impl FnOnce(&mut Draft) -> Result<()>) -> String {
+        let mut draft = Draft::read(text).unwrap();
+        edit(&mut draft).unwrap();
+        draft.to_string()
+    }
+
+    #[test]
+    fn an_edit_keeps_comments() {
+        let text = "# Mine\n[cluster]\ngpus = 8  # per host\n";
+        let due = "# Mine\n[cluster]\ngpus = 2  # per host\n";
+        assert_eq!(edited(text, |draft| draft.set("cluster.gpus", "2")), due);
+    }
+
+    #[test]
+    fn editing_one_default_level_keeps_the_others() {
+        let text = edited("", |draft| draft.set("cluster.levels.1.bandwidth", "10 Gbps"));
+        let levels = Scenario::read(&text).unwrap().cluster.levels;
+        let read: Vec<_> = levels.iter().map(|level| (&*level.name, level.bandwidth.0)).collect();
+        assert_eq!(read, [("rack", 100_000_000_000), ("core", 10_000_000_000)]);
+    }
+
+    #[test]
+    fn a_name_that_looks_like_a_number_stays_text() {
+        assert_eq!(edited("", |draft| draft.set("name", "2024")), "name = \"2024\"\n");
+    }
+
+    #[test]
+    fn jobs_come_and_go() {
+        let text = edited("", |draft| {
+            draft.push("jobs", "{ gpus = 1 }")?;
+            draft.push("jobs", "{ gpus = 2 }")?;
+            draft.set("jobs.1.place", "{ 0 = 2 }")?;
+            draft.remove("jobs.0")
+        });
+        assert_eq!(text, "[[jobs]]\ngpus = 2\nplace = { 0 = 2 }\n");
+    }
+
+    #[test]
+    fn json_becomes_the_same_scenario_in_toml() {
+        let json = r#"{"seed": 7, "cluster": {"cpus": null, "levels": [{"children": [3]}]},
+            "jobs": [{"duration": "1 h", "place": {"0": 1, "2": 4}}]}"#;
+        let meaning = |text: &str| serde_json::to_value(Scenario::read(text).unwrap()).unwrap();
+        assert_eq!(meaning(&Draft::read(json).unwrap().to_string()), meaning(json));
+    }
+
+    #[test]
+    fn a_position_past_the_end_is_refused() {
+        let error = Draft::read("").unwrap().set("jobs.3.gpus", "1").unwrap_err();
+        assert!(error.message.contains("no `3`"), "{error}");
+    }
+}

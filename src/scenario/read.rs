@@ -1,0 +1,97 @@
+//! From TOML or JSON text to a checked [`Scenario`].
+//!
+//! Both syntaxes become one tree of values first. A fault found after that names its key, and
+//! `locate` finds that key in the text.
+
+use serde_json::Value;
+
+use super::{FORMAT_VERSION, Scenario};
+use crate::error::{Error, Result, excerpt, unknown_name};
+
+impl Scenario {
+    pub fn read(text: &str) -> Result<Self> {
+        let tree = read_tree(text)?;
+        // Checked first: a newer format's keys would otherwise pass for misspellings.
+        if let Some(version) = tree["version"].as_u64().filter(|v| *v > FORMAT_VERSION.into()) {
+            let message = format!(
+                "format version {version} needs a newer Trainyard. This one reads version {FORMAT_VERSION}."
+            );
+            return Err(Error::at("version", message));
+        }
+        let scenario: Self = serde_path_to_error::deserialize(tree).map_err(|error| {
+            let key = error.path().to_string().replace('[', ".").replace(']', "");
+            Error::at(key.trim_end_matches(".?"), reword(&error.inner().to_string()))
+        })?;
+        scenario.check()?;
+        Ok(scenario)
+    }
+}
+
+pub(super) fn without_byte_order_mark(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
+
+/// A JSON scenario is an object, and no TOML document starts with a brace.
+pub(super) fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
+}
+
+pub(super) fn read_tree(text: &str) -> Result<Value> {
+    let text = without_byte_order_mark(text);
+    if is_json(text) {
+        serde_json::from_str(text).map_err(|error| {
+            let said = error.to_string();
+            let cause = said.rsplit_once(" at line ").map_or(&*said, |(cause, _)| cause);
+            Error {
+                line: Some(error.line()),
+                column: Some(error.column().max(1)),
+                ..Error::new(format!("this is not valid JSON: {cause}."))
+            }
+        })
+    } else {
+        toml_edit::de::from_str(text)
+            .map_err(|error| toml_error(text, error.message(), error.span()))
+    }
+}
+
+pub(super) fn toml_error(text: &str, cause: &str, span: Option<std::ops::Range<usize>>) -> Error {
+    let error =
+        Error::new(format!("this is not valid TOML: {}.", cause.trim_end().replace('\n', ", ")));
+    super::locate::at_offset(error, text, span.map(|span| span.start))
+}
+
+/// Turns serde's terms into a user's.
+fn reword(message: &str) -> String {
+    for (prefix, kind) in [("unknown field `", "key"), ("unknown variant `", "name")] {
+        let parts = message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected "));
+        if let Some((given, known)) = parts {
+            return unknown_name(kind, given, known.split('`').skip(1).step_by(2));
+        }
+    }
+    if let Some(key) = message.strip_prefix("missing field ") {
+        return format!("the key {key} is missing. Add it.");
+    }
+    let Some((found, expected)) = message.rsplit_once(", expected ") else {
+        return message.replace(
+            "invalid value: expected key to be a number in quotes",
+            "each key here must be a whole number, as in { 0 = 1, 4 = 1 }.",
+        );
+    };
+    let expected = match expected {
+        "u32" => "a whole number from 0 to 4294967295",
+        "u64" => "a whole number, 0 or more",
+        "f64" => "a finite number",
+        "a string" => "text in quotes",
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        table if table.starts_with("struct ") || table == "a map" => "a table of keys",
+        other => other,
+    };
+    let found = match found.split_once(": ").map_or(found, |(_, found)| found) {
+        "map" => "a table",
+        "sequence" => "a list",
+        "null" => "no value",
+        other => other,
+    };
+    format!("expected {expected}, but found {}.", excerpt(found))
+}

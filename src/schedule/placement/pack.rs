@@ -1,0 +1,51 @@
+//! Best fit: the fullest host that holds the job, or else the fewest hosts.
+//!
+//! The emptiest hosts are taken whole until the rest fits on one, and the fullest such host takes
+//! that. Ties go to the lowest-numbered host. A job never waits while enough GPUs are free.
+
+use std::cmp::Reverse;
+
+use super::{Build, Placement, Pool, Shares, Stream};
+use crate::ids::HostId;
+use crate::registry::Registered;
+
+pub(super) const PACK: Registered<Build> =
+    Registered::new("pack", "The fullest host that fits, or else the fewest hosts.", |_| {
+        Box::new(Pack)
+    });
+
+struct Pack;
+
+impl Placement for Pack {
+    fn fits(&self, gpus: u32, pool: &Pool) -> bool {
+        pool.has_free(gpus)
+    }
+
+    fn place(&mut self, gpus: u32, pool: &Pool, _: &mut Stream) -> Shares {
+        pack(gpus, pool)
+    }
+}
+
+pub(in crate::schedule) fn pack(gpus: u32, pool: &Pool) -> Shares {
+    if let Some(share) = fullest_that_fits(gpus, pool.hosts()) {
+        return vec![share];
+    }
+    let mut hosts: Shares = pool.hosts().filter(|(_, free)| *free > 0).collect();
+    hosts.sort_by_key(|(_, free)| Reverse(*free));
+    let (mut whole, mut missing) = (0, gpus);
+    while let Some((_, free)) = hosts.get(whole).filter(|(_, free)| *free < missing) {
+        missing -= free;
+        whole += 1;
+    }
+    let last = fullest_that_fits(missing, hosts.drain(whole..));
+    hosts.extend(last);
+    hosts
+}
+
+fn fullest_that_fits(
+    gpus: u32,
+    hosts: impl Iterator<Item = (HostId, u32)>,
+) -> Option<(HostId, u32)> {
+    let (host, _) = hosts.filter(|(_, free)| *free >= gpus).min_by_key(|(_, free)| *free)?;
+    Some((host, gpus))
+}

@@ -1,0 +1,98 @@
+//! How a job would run with the cluster to itself.
+//!
+//! Alone, every iteration after the first takes the same time, so two short probes give a job of
+//! any length. Where chance plays a part, the longer probe averages over more iterations. Probes
+//! are cached by model and route shape.
+
+use std::collections::BTreeMap;
+
+use super::plan::{Fidelity, Plan};
+use crate::clock::Budget;
+use crate::cluster::GpuType;
+use crate::ids::JobId;
+use crate::random::Key;
+use crate::training::{Assignment, Stop, Trainer};
+use crate::units::Time;
+use crate::workload::ModelId;
+
+#[derive(Default)]
+pub(super) struct Alone {
+    paces: BTreeMap<Shape, Pace>,
+    flows: Option<Trainer>,
+    packets: Option<Trainer>,
+}
+
+/// The model, each host's GPU type, and the tree's parents.
+type Shape = (ModelId, Vec<GpuType>, Vec<usize>);
+
+#[derive(Clone, Copy)]
+struct Cost {
+    time: Time,
+    /// The time less the compute of the lowest-numbered host.
+    stall: Time,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    /// Of a job with one iteration.
+    first: Cost,
+    /// Of each further iteration.
+    further: Cost,
+}
+
+impl Pace {
+    pub fn stall(&self, iterations: u64) -> Time {
+        self.first.stall + self.further.stall * iterations.saturating_sub(1)
+    }
+
+    /// The number of iterations whose time is nearest to `duration`, and at least one.
+    pub fn iterations_filling(&self, duration: Time) -> u64 {
+        let period = self.further.time.max(Time::from_picos(1));
+        (duration.since(self.first.time) + period / 2).count_of(period).saturating_add(1)
+    }
+}
+
+impl Alone {
+    pub fn pace(&mut self, plan: &Plan, job: &Assignment) -> Pace {
+        let shape = (job.model.id, job.gpus.clone(), job.tree.parents().to_vec());
+        if let Some(pace) = self.paces.get(&shape) {
+            return *pace;
+        }
+        let settings = &plan.training;
+        let (protocol, path) =
+            (settings.protocol, settings.protocol.path(&plan.cluster, &job.tree));
+        // For a job alone, flows give exactly the packets' times unless loss or slots hold it back.
+        let needs_packets = plan.fidelity == Fidelity::Packet
+            && (protocol.loss > 0.0 || path.is_window_limited(protocol.slots));
+        let chance = settings.collective.compression_chance();
+        let varies = settings.jitter > 0.0 || chance > 0.0 && chance < 1.0;
+        let (trainer, further) = if needs_packets {
+            (self.packets.get_or_insert_with(|| plan.trainer(Fidelity::Packet)), 1)
+        } else {
+            (
+                self.flows.get_or_insert_with(|| plan.trainer(Fidelity::Flow)),
+                if varies { 32 } else { 1 },
+            )
+        };
+        // One key for every probe, so that a pace does not depend on which job asked first.
+        let key = Key::seed(plan.scenario.seed).named("alone");
+        let [first, longer] = [1, 1 + further]
+            .map(|iterations| probe(trainer, Assignment { iterations, key, ..job.clone() }));
+        let further = Cost {
+            time: longer.time.since(first.time) / further,
+            stall: longer.stall.since(first.stall) / further,
+        };
+        *self.paces.entry(shape).or_insert(Pace { first, further })
+    }
+}
+
+fn probe(trainer: &mut Trainer, assignment: Assignment) -> Cost {
+    let start = trainer.now();
+    trainer.start(JobId(0), assignment);
+    let compute = match trainer.advance(Time::NEVER, &mut { Budget::UNLIMITED }) {
+        Stop::Finished(_, record) => record.compute(),
+        Stop::Reached | Stop::BudgetSpent => Time::ZERO,
+    };
+    let time = trainer.now() - start;
+    Cost { time, stall: time.since(compute) }
+}

@@ -1,0 +1,92 @@
+//! Gathers a run's report.
+
+use super::Simulation;
+use crate::ids::{JobId, LinkId, NodeId};
+use crate::report::{JobReport, JobState, LinkReport, Outcome, Report, Summary, finding, share};
+use crate::units::Time;
+
+impl Simulation {
+    /// The report so far. Before the end of the run, it has jobs that have not finished.
+    pub fn report(&mut self) -> Report {
+        for job in self.running.keys().copied().collect::<Vec<_>>() {
+            self.update_record(job, Some(self.trainer.record(job)));
+        }
+        let (now, plan) = (self.now(), &self.plan);
+        let accounts =
+            plan.workload.jobs.iter().zip(&self.outcomes).zip(0..).map(|((job, outcome), id)| {
+                let waits = self.scheduler.waits(now, JobId(id));
+                JobReport::new(job, outcome, waits, now, &plan.cluster, &plan.training.protocol)
+            });
+        let jobs: Vec<JobReport> = accounts.collect();
+        let makespan = self.makespan();
+        let packets =
+            self.trainer.network().queue_peaks().map(|peaks| (self.packets_sent(), peaks));
+        Report {
+            name: plan.scenario.name.clone(),
+            seed: plan.scenario.seed,
+            fidelity: plan.fidelity.name().to_owned(),
+            finding: finding(&jobs),
+            summary: Summary::new(&jobs, makespan.seconds(), plan.cluster.total_gpus(), packets),
+            links: self.links(makespan),
+            model_aliases: plan.workload.aliases.clone(),
+            warnings: self.warnings(&jobs),
+            jobs,
+        }
+    }
+
+    fn makespan(&self) -> Time {
+        let (mut first, mut last) = (Time::NEVER, Time::ZERO);
+        for (job, outcome) in self.plan.workload.jobs.iter().zip(&self.outcomes) {
+            if let Outcome::Started(progress) = outcome {
+                first = first.min(job.submit);
+                last = last.max(progress.finish.unwrap_or(self.now()));
+            }
+        }
+        last.since(first)
+    }
+
+    fn packets_sent(&self) -> u64 {
+        let records = self.outcomes.iter().filter_map(|outcome| match outcome {
+            Outcome::Started(progress) => progress.record.as_ref(),
+            _ => None,
+        });
+        records.map(|record| record.traffic.packets).sum()
+    }
+
+    fn links(&self, makespan: Time) -> Vec<LinkReport> {
+        let (cluster, network) = (&self.plan.cluster, self.trainer.network());
+        let cables = (0..cluster.node_count() - 1).map(NodeId::new).filter_map(|node| {
+            let busy_picos =
+                network.busy_picos(LinkId::up(node)).max(network.busy_picos(LinkId::down(node)));
+            (busy_picos > 0.0).then(|| LinkReport {
+                name: cluster.uplink_name(node),
+                node: node.0,
+                bytes: (busy_picos * cluster.cable(LinkId::up(node)).bandwidth.bytes_per_pico())
+                    .round(),
+                utilisation: share(busy_picos, makespan.picos_f64()),
+            })
+        });
+        cables.collect()
+    }
+
+    fn warnings(&self, jobs: &[JobReport]) -> Vec<String> {
+        let mut warnings = self.plan.workload.warnings.clone();
+        let mut rejected = jobs.iter().filter_map(|job| Some((&job.name, job.reason.as_ref()?)));
+        if let Some((name, reason)) = rejected.next() {
+            let others = match rejected.count() {
+                0 => String::new(),
+                1 => " So is one more.".to_owned(),
+                more => format!(" So are {more} more."),
+            };
+            warnings.push(format!("The job `{name}` is rejected: {reason}.{others}"));
+        }
+        let mut running = jobs.iter().filter(|job| job.state == JobState::Running);
+        if let Some(job) = running.next().filter(|_| self.is_out_of_time) {
+            warnings.push(format!(
+                "The clock stops after 10,000 years, with the job `{}` still running.",
+                job.name
+            ));
+        }
+        warnings
+    }
+}

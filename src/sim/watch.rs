@@ -1,0 +1,84 @@
+//! Records a window of a run for the page. Watching never changes the result.
+
+use super::Simulation;
+use crate::cluster::Tree;
+use crate::ids::JobId;
+use crate::report::recording::{Layout, Recording, SpanRecord, Watch};
+use crate::report::sampler::Sampler;
+use crate::training::SpanLog;
+use crate::units::Time;
+
+pub(super) struct Watcher {
+    sampler: Sampler,
+    packets_of: Option<JobId>,
+    /// Whether the run is only for the sake of its window.
+    stops_early: bool,
+}
+
+impl Watcher {
+    pub fn next_time(&self) -> Time {
+        self.sampler.next_time()
+    }
+
+    pub fn watch(&mut self, tree: &Tree) {
+        self.sampler.watch(tree);
+    }
+}
+
+impl Simulation {
+    /// Takes the sample that is due, and says whether the run can stop.
+    pub(super) fn pause_for_watcher(&mut self) -> bool {
+        let Some(watcher) = &mut self.watcher else { return false };
+        let network = self.trainer.network_mut();
+        watcher.sampler.sample(network);
+        if let Some(log) = network.packet_log() {
+            log.job = watcher.packets_of.filter(|_| watcher.next_time() < Time::NEVER);
+        }
+        self.has_watched_enough()
+    }
+
+    pub(super) fn has_watched_enough(&self) -> bool {
+        let is_sampled =
+            |watcher: &Watcher| watcher.stops_early && watcher.next_time() == Time::NEVER;
+        self.watcher.as_ref().is_some_and(is_sampled) && self.trainer.has_all_spans()
+    }
+}
+
+/// Starts to record. Call it before the first slice.
+pub fn watch(simulation: &mut Simulation, watch: Watch) {
+    let from = Time::from_seconds_f64(watch.from_s);
+    let until = watch.until_s.map_or(Time::NEVER, Time::from_seconds_f64);
+    *simulation.trainer.spans() = SpanLog::new(from..until);
+    simulation.watcher = Some(Watcher {
+        sampler: Sampler::new(&simulation.plan.cluster, from, until),
+        packets_of: watch.packets_of.map(JobId),
+        stops_early: watch.until_s.is_some(),
+    });
+}
+
+/// What has been recorded.
+pub fn recording(mut simulation: Simulation) -> Recording {
+    let Some(watcher) = simulation.watcher.take() else { return Recording::default() };
+    let SpanLog { window, mut spans } = std::mem::take(simulation.trainer.spans());
+    spans.sort_by_key(|span| (span.job, span.during.start));
+    let network = simulation.trainer.network_mut();
+    let packets = network.packet_log().map(std::mem::take).unwrap_or_default();
+    Recording {
+        from_s: window.start.seconds(),
+        until_s: window.end.seconds(),
+        spans: spans.iter().map(SpanRecord::from).collect(),
+        series: watcher.sampler.into_series(network),
+        packets_are_cut: packets.is_full(),
+        packets: packets.events.iter().map(Into::into).collect(),
+    }
+}
+
+/// The cluster that is being simulated.
+pub fn layout(simulation: &Simulation) -> Layout {
+    Layout::new(&simulation.plan.cluster, &simulation.plan.scenario.cluster)
+}
+
+/// The simulated time that the run has reached.
+pub fn clock_seconds(simulation: &Simulation) -> f64 {
+    simulation.now().seconds()
+}

@@ -1,0 +1,86 @@
+//! Collective schedulers: which ready tensors go on the network, in what pieces, and when.
+//!
+//! A tensor is *ready* once every host of its job has computed it, and a chunk is *done* once
+//! every host has its result. Schedulers see only the [`Board`], and so serve every fidelity.
+
+mod board;
+mod bssi;
+mod bytescheduler;
+mod drr;
+mod fifo_exclusive;
+mod ready_and_go;
+mod sincronia;
+
+pub(super) use board::{Board, Chunk, Entry, Order};
+pub(crate) use sincronia::WEIGHTINGS;
+
+use crate::error::Result;
+use crate::ids::JobId;
+use crate::registry::{Registered, Registry};
+use crate::scenario::Policy;
+use crate::units::Elements;
+
+/// A job leaves the board only when all its chunks are done, so a scheduler is not told of that.
+pub(crate) trait Scheduler {
+    fn tensor_ready(&mut self, board: &mut Board, job: JobId, layer: usize);
+
+    fn chunk_done(&mut self, board: &mut Board, job: JobId);
+}
+
+/// `None` lets each host send each whole tensor as soon as it has it.
+type Build = fn(&Settings) -> Option<Box<dyn Scheduler>>;
+
+const WHOLE: &[&str] = &["policy.compression", "policy.compression_probability"];
+const CHUNKED: &[&str] = &["policy.chunk", "policy.compression", "policy.compression_probability"];
+const RANKED: &[&str] = &["policy.chunk", "policy.weighting", "policy.compression"];
+
+pub(crate) const COLLECTIVES: Registry<Build> = Registry {
+    key: "policy.collective",
+    noun: "collective scheduler",
+    entries: &[
+        Registered::new(
+            "none",
+            "Each host sends each whole tensor as soon as it has it.",
+            (|_| None) as Build,
+        )
+        .reading(WHOLE),
+        ready_and_go::READY_AND_GO.reading(WHOLE),
+        fifo_exclusive::FIFO_EXCLUSIVE.reading(WHOLE),
+        bytescheduler::BYTESCHEDULER.reading(CHUNKED),
+        sincronia::SINCRONIA.reading(RANKED),
+        sincronia::SINCRONIA_EXCLUSIVE.reading(RANKED),
+        drr::DRR.reading(CHUNKED),
+        drr::DRR_EXCLUSIVE.reading(CHUNKED),
+    ],
+};
+
+/// The scenario's collective policy, with its names resolved.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    build: Build,
+    chunk: Elements,
+    weighting: sincronia::Weighting,
+    compression: bool,
+    compression_probability: f64,
+}
+
+impl Settings {
+    pub fn new(policy: &Policy) -> Result<Self> {
+        Ok(Self {
+            build: *COLLECTIVES.find(&policy.collective)?,
+            chunk: policy.chunk,
+            weighting: *WEIGHTINGS.find(&policy.weighting)?,
+            compression: policy.compression,
+            compression_probability: policy.compression_probability,
+        })
+    }
+
+    pub(super) fn scheduler(&self) -> Option<Box<dyn Scheduler>> {
+        (self.build)(self)
+    }
+
+    /// The chance that a chunk is compressed, where its rank does not decide.
+    pub fn compression_chance(&self) -> f64 {
+        if self.compression { self.compression_probability } else { 0.0 }
+    }
+}

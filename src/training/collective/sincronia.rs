@@ -1,0 +1,122 @@
+//! Sincronia: jobs are ranked by [`Bssi`], and a job's rank is its packets' priority.
+//!
+//! Each job has at most one chunk in flight. Its candidate is the tensor of that chunk, or else its
+//! lowest ready one. Every ready tensor and every done chunk ranks all candidates afresh.
+
+use super::bssi::Bssi;
+use super::{Board, Build, Entry, Scheduler, Settings};
+use crate::ids::JobId;
+use crate::network::Priority;
+use crate::registry::{Registered, Registry};
+use crate::units::Time;
+
+pub(super) const SINCRONIA: Registered<Build> = Registered::new(
+    "sincronia",
+    "Jobs are ranked at their bottleneck links, and each chunk's rank is its priority.",
+    |settings| Sincronia::boxed(settings, false),
+);
+
+pub(super) const SINCRONIA_EXCLUSIVE: Registered<Build> = Registered::new(
+    "sincronia-exclusive",
+    "Sincronia's ranks, but a chunk starts only when it has its switches to itself.",
+    |settings| Sincronia::boxed(settings, true),
+);
+
+/// The weight of a job's candidate layer, now. A heavier one ranks better.
+pub(super) type Weighting = fn(&Entry, usize, Time) -> f64;
+
+pub(crate) const WEIGHTINGS: Registry<Weighting> = Registry {
+    key: "policy.weighting",
+    noun: "weighting",
+    entries: &[
+        Registered::new(
+            "none",
+            "All tensors weigh the same, so small ones go first.",
+            |_, _, _| 1.0,
+        ),
+        Registered::new(
+            "remaining-sizes-more",
+            "Favours tensors with a larger share left to send.",
+            |job, layer, _| share_left(job, layer),
+        ),
+        Registered::new(
+            "remaining-sizes-less",
+            "Favours tensors that are nearly sent.",
+            |job, layer, _| 1.0 - share_left(job, layer),
+        ),
+        Registered::new(
+            "layer",
+            "Favours the layers that the next forward pass needs first.",
+            |job, layer, _| 1.0 - layer as f64 / job.layer_count() as f64,
+        ),
+        Registered::new(
+            "idle",
+            "Favours jobs whose GPUs have been waiting longest for communication.",
+            |job, _, now| {
+                job.busy_until
+                    .iter()
+                    .map(|busy_until| now.since(*busy_until))
+                    .sum::<Time>()
+                    .seconds()
+            },
+        ),
+    ],
+};
+
+fn share_left(job: &Entry, layer: usize) -> f64 {
+    job.remaining(layer).0 as f64 / job.size(layer).0 as f64
+}
+
+struct Sincronia {
+    settings: Settings,
+    is_exclusive: bool,
+    bssi: Bssi,
+    /// Job and layer.
+    candidates: Vec<(JobId, usize)>,
+}
+
+impl Sincronia {
+    fn boxed(settings: &Settings, is_exclusive: bool) -> Option<Box<dyn Scheduler>> {
+        Some(Box::new(Self {
+            settings: *settings,
+            is_exclusive,
+            bssi: Bssi::default(),
+            candidates: Vec::new(),
+        }))
+    }
+
+    fn reschedule(&mut self, board: &mut Board) {
+        self.bssi.clear();
+        self.candidates.clear();
+        for (job, entry) in board.entries() {
+            if let Some(layer) = entry.sending().or(entry.lowest_ready()) {
+                let weight = (self.settings.weighting)(entry, layer, board.now);
+                self.bssi.add(entry.tree.hosts(), entry.remaining(layer), weight);
+                self.candidates.push((job, layer));
+            }
+        }
+        for (rank, candidate) in (1..).zip(self.bssi.rank()) {
+            let (job, layer) = self.candidates[candidate];
+            let entry = board.entry(job);
+            let is_in_the_way = |(_, other): (_, &Entry)| {
+                other.is_sending() && other.tree.shares_a_switch_with(&entry.tree)
+            };
+            if entry.is_sending() {
+                board.reprioritise(job, Priority(rank));
+            } else if !(self.is_exclusive && board.entries().any(is_in_the_way)) {
+                let is_compressed = self.settings.compression && rank > 1;
+                board.release_as(job, layer, self.settings.chunk, Priority(rank), is_compressed);
+            }
+        }
+    }
+}
+
+impl Scheduler for Sincronia {
+    fn tensor_ready(&mut self, board: &mut Board, _: JobId, _: usize) {
+        self.reschedule(board);
+    }
+
+    fn chunk_done(&mut self, board: &mut Board, _: JobId) {
+        self.reschedule(board);
+    }
+}

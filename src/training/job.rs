@@ -1,0 +1,290 @@
+//! One running job: its hosts' training loops, joined to the network.
+
+use std::sync::Arc;
+
+use super::collective::Chunk;
+use super::outbox::Outbox;
+use super::replica::{Backward, Jitter, Replica, Totals};
+use super::spans::Step;
+use super::{Event, Shared, What};
+use crate::cluster::{GpuType, Tree};
+use crate::ids::JobId;
+use crate::network::{Blame, ChannelId, Priority, Traffic, Transfer};
+use crate::random::Key;
+use crate::units::{Elements, Time};
+use crate::workload::Model;
+
+/// What a job is to do, and where.
+#[derive(Clone)]
+pub(crate) struct Assignment {
+    pub model: Arc<Model>,
+    pub iterations: u64,
+    pub tree: Tree,
+    /// Of each of the tree's hosts.
+    pub gpus: Vec<GpuType>,
+    pub key: Key,
+}
+
+/// What a job has done so far.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Record {
+    /// On every host.
+    pub iterations: u64,
+    /// In the order of the tree's hosts.
+    pub hosts: Vec<HostRecord>,
+    pub traffic: Traffic,
+    /// Of one host's gradients, before compression.
+    pub compressed: Elements,
+    pub uncompressed: Elements,
+    pub blame: Blame,
+}
+
+impl Record {
+    /// The forward and backward time of the lowest-numbered host.
+    pub fn compute(&self) -> Time {
+        self.hosts.first().map_or(Time::ZERO, |host| host.totals.compute)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HostRecord {
+    pub totals: Totals,
+    /// The sum of its chunks' times on the network.
+    pub sending: Time,
+    /// The end of its last update.
+    pub updated_at: Time,
+}
+
+/// The job's share of its switches.
+pub(super) struct Connection {
+    pub channel: ChannelId,
+    /// The picoseconds that each packet loses to slots that other jobs hold, and who holds them.
+    pub shortage: (f64, Blame),
+}
+
+struct Worker {
+    gpu: GpuType,
+    replica: Replica,
+    outbox: Outbox,
+}
+
+pub(super) struct RunningJob {
+    id: JobId,
+    pub assignment: Assignment,
+    /// `None` on one host, which sends nothing.
+    pub connection: Option<Connection>,
+    workers: Vec<Worker>,
+    workers_finished: usize,
+    chunks_done: u64,
+    /// When the last iteration ended on a lone host, and the totals then.
+    last_boundary: Option<(Time, Totals)>,
+    compressed: Elements,
+    uncompressed: Elements,
+    /// For the time before it started.
+    blame: Blame,
+}
+
+impl RunningJob {
+    pub fn start(
+        id: JobId,
+        assignment: Assignment,
+        connection: Option<Connection>,
+        blame: Blame,
+        shared: &mut Shared,
+    ) -> Self {
+        let Assignment { model, iterations, gpus, key, .. } = &assignment;
+        let workers = gpus.iter().zip(0..).map(|(gpu, member)| {
+            let jitter =
+                Jitter { share: shared.settings.jitter, key: key.named("jitter").numbered(member) };
+            let replica = Replica::new(shared.now(), model.tensors().len(), *iterations, jitter);
+            Worker { gpu: *gpu, replica, outbox: Outbox::default() }
+        });
+        let mut job = Self {
+            id,
+            workers: workers.collect(),
+            assignment,
+            connection,
+            workers_finished: 0,
+            chunks_done: 0,
+            last_boundary: None,
+            compressed: Elements(0),
+            uncompressed: Elements(0),
+            blame,
+        };
+        for member in (0..job.workers.len()).rev() {
+            job.go_forward(member, shared);
+        }
+        job
+    }
+
+    pub fn on_backward_end(&mut self, member: usize, layer: usize, shared: &mut Shared) {
+        let Worker { gpu, replica, .. } = &mut self.workers[member];
+        let (layers, iteration) = (self.assignment.model.layers(*gpu), replica.done);
+        let elements = layers[layer].parameters;
+        if let Some(lower) = layer.checked_sub(1) {
+            let backward =
+                replica.book_backward(lower, layers, &mut shared.spans.lane(self.id, member));
+            self.note_booked(member, Some(backward), shared);
+        }
+        if self.connection.is_none() {
+            self.on_aggregated(member, layer, shared);
+        } else if let Some(scheduler) = &mut shared.scheduler {
+            if shared.board.report(self.id, layer) {
+                scheduler.tensor_ready(&mut shared.board, self.id, layer);
+            }
+        } else {
+            let chance = shared.settings.collective.compression_chance();
+            self.enqueue(
+                member,
+                Chunk::unscheduled(self.assignment.key, chance, iteration, layer, elements),
+                shared,
+            );
+        }
+    }
+
+    /// Queues a chunk that the collective scheduler has released.
+    pub fn send(&mut self, chunk: Chunk, shared: &mut Shared) {
+        (0..self.workers.len()).rev().for_each(|member| self.enqueue(member, chunk, shared));
+    }
+
+    pub fn set_priority(&self, priority: Priority, shared: &mut Shared) {
+        if let Some(connection) = &self.connection {
+            shared.network.set_priority(connection.channel, priority);
+        }
+    }
+
+    fn enqueue(&mut self, member: usize, chunk: Chunk, shared: &mut Shared) {
+        if member == 0 {
+            let sum = if chunk.label.is_compressed {
+                &mut self.compressed
+            } else {
+                &mut self.uncompressed
+            };
+            sum.0 = sum.0.saturating_add(chunk.elements.0);
+        }
+        match self.workers[member].outbox.push(shared.now(), chunk) {
+            Some(prepared_at) => {
+                shared.events.schedule(prepared_at, self.event(member, What::Compressed))
+            }
+            None => self.send_next(member, shared),
+        }
+    }
+
+    pub fn send_next(&mut self, member: usize, shared: &mut Shared) {
+        let chunk = self.workers[member].outbox.start_next(shared.now());
+        if let Some((chunk, connection)) = chunk.zip(self.connection.as_ref()) {
+            let transfer =
+                Transfer { elements: chunk.sent_elements(), priority: chunk.label.priority };
+            shared.network.join(shared.board.now, connection.channel, member, transfer);
+        }
+    }
+
+    pub fn on_delivery(&mut self, member: usize, shared: &mut Shared) {
+        let now = shared.now();
+        let Worker { replica, outbox, .. } = &mut self.workers[member];
+        let earlier = (outbox.chunks_finished - self.chunks_done) as usize;
+        let (chunk, started) = outbox.finish(now);
+        let mut lane = shared.spans.lane(self.id, member);
+        lane.record_chunk(started..now, Step::Aggregate, replica.done, chunk.layer, chunk.label);
+        if chunk.ends_tensor {
+            self.on_aggregated(member, chunk.layer, shared);
+        }
+        self.send_next(member, shared);
+        if let Some(scheduler) = &mut shared.scheduler
+            && shared.board.finish(self.id, earlier)
+        {
+            self.chunks_done += 1;
+            scheduler.chunk_done(&mut shared.board, self.id);
+        }
+    }
+
+    fn on_aggregated(&mut self, member: usize, layer: usize, shared: &mut Shared) {
+        let now = shared.now();
+        let Worker { gpu, replica, .. } = &mut self.workers[member];
+        let layers = self.assignment.model.layers(*gpu);
+        if replica.book_update(now, layer, layers, &mut shared.spans.lane(self.id, member)) {
+            self.skip_repeats(shared);
+            self.workers_finished += usize::from(self.workers[member].replica.is_finished());
+        }
+        self.go_forward(member, shared);
+        if self.workers_finished == self.workers.len() {
+            let end = self.workers.iter().map(|worker| worker.replica.updating_until).max();
+            shared.events.schedule(end.unwrap_or(now), self.event(0, What::Finished));
+        }
+    }
+
+    fn go_forward(&mut self, member: usize, shared: &mut Shared) {
+        let Worker { gpu, replica, .. } = &mut self.workers[member];
+        let layers = self.assignment.model.layers(*gpu);
+        let backward = replica.book_forward(layers, &mut shared.spans.lane(self.id, member));
+        self.note_booked(member, backward, shared);
+    }
+
+    fn note_booked(&self, member: usize, backward: Option<Backward>, shared: &mut Shared) {
+        if let Some(Backward { at, layer }) = backward {
+            shared
+                .events
+                .schedule(at, self.event(member, What::BackwardEnd { layer: layer as u32 }));
+        }
+        if self.connection.is_some() && shared.scheduler.is_some() {
+            shared.board.entry_mut(self.id).busy_until[member] =
+                self.workers[member].replica.busy_until;
+        }
+    }
+
+    /// On one host without jitter, every iteration after the first is the same. Those that nobody
+    /// is recording are jumped over, which gives exactly the result of running them.
+    fn skip_repeats(&mut self, shared: &Shared) {
+        let [Worker { replica, .. }] = &mut self.workers[..] else { return };
+        if shared.settings.jitter > 0.0 || replica.done < 2 {
+            return;
+        }
+        if let Some((last_end, last_totals)) = self.last_boundary {
+            let period = replica.busy_until - last_end;
+            let unwatched =
+                shared.spans.unwatched_until(shared.now()).since(replica.updating_until);
+            let count = unwatched.count_of(period).min(self.assignment.iterations - replica.done);
+            replica.skip(count, period, replica.totals - last_totals);
+        }
+        self.last_boundary = Some((replica.busy_until, replica.totals));
+    }
+
+    fn event(&self, member: usize, what: What) -> Event {
+        Event { job: self.id, member: member as u32, what }
+    }
+
+    /// When the aggregation that its lowest-numbered host is in began.
+    pub fn sending_since(&self) -> Option<Time> {
+        self.workers[0].outbox.sending_since()
+    }
+
+    pub fn iterations_done(&self) -> u64 {
+        self.workers.iter().map(|worker| worker.replica.done).min().unwrap_or(0)
+    }
+
+    pub fn record(&self, shared: &Shared) -> Record {
+        let hosts = self.workers.iter().map(|Worker { replica, outbox, .. }| HostRecord {
+            totals: replica.totals,
+            sending: outbox.sending_time,
+            updated_at: replica.updating_until,
+        });
+        let mut record = Record {
+            iterations: self.iterations_done(),
+            hosts: hosts.collect(),
+            traffic: Traffic::default(),
+            compressed: self.compressed,
+            uncompressed: self.uncompressed,
+            blame: self.blame.clone(),
+        };
+        if let Some(Connection { channel, shortage: (picos_per_packet, holders) }) =
+            &self.connection
+        {
+            record.traffic = shared.network.traffic(*channel);
+            let packets_per_host = record.traffic.packets as f64 / self.workers.len() as f64;
+            record.blame.merge(holders, picos_per_packet * packets_per_host);
+            record.blame.merge(shared.network.blame(*channel), 1.0);
+            record.blame.merge(&shared.board.entry(self.id).held_by, 1.0);
+        }
+        record
+    }
+}

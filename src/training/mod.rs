@@ -1,0 +1,249 @@
+//! What running jobs do: compute steps, and the aggregations between them.
+//!
+//! It knows nothing of queues. Within an instant the network's deliveries come first, then the
+//! jobs' own events in the order they were scheduled.
+
+pub(crate) mod collective;
+mod job;
+mod outbox;
+mod replica;
+mod spans;
+
+use std::sync::Arc;
+
+use collective::{Board, Order, Scheduler};
+pub(crate) use job::{Assignment, HostRecord, Record};
+use job::{Connection, RunningJob};
+pub use spans::Step;
+pub(crate) use spans::{Span, SpanLog};
+
+use crate::clock::{Budget, EventQueue};
+use crate::cluster::Cluster;
+use crate::ids::JobId;
+use crate::network::{Blame, Delivery, Network, Protocol, SlotMemory};
+use crate::units::Time;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub protocol: Protocol,
+    /// The slot memory of each switch. `None` is no limit.
+    pub switch_slots: Option<u32>,
+    pub collective: collective::Settings,
+    /// The standard deviation of compute times, as a share of the mean.
+    pub jitter: f64,
+}
+
+/// Why [`Trainer::advance`] returned.
+pub(crate) enum Stop {
+    Finished(JobId, Record),
+    /// Everything up to and including the given time has happened.
+    Reached,
+    BudgetSpent,
+}
+
+pub(crate) struct Trainer {
+    cluster: Arc<Cluster>,
+    /// By job.
+    running: Vec<Option<Box<RunningJob>>>,
+    slots: SlotMemory,
+    /// In the order they were placed.
+    awaiting_slots: Vec<Unconnected>,
+    shared: Shared,
+}
+
+/// What every running job acts on.
+struct Shared {
+    settings: Settings,
+    network: Box<dyn Network>,
+    events: EventQueue<Event>,
+    scheduler: Option<Box<dyn Scheduler>>,
+    board: Board,
+    spans: SpanLog,
+}
+
+impl Shared {
+    fn now(&self) -> Time {
+        self.board.now
+    }
+}
+
+struct Event {
+    job: JobId,
+    member: u32,
+    what: What,
+}
+
+enum What {
+    BackwardEnd { layer: u32 },
+    Compressed,
+    Finished,
+}
+
+/// A placed job that holds its GPUs, but cannot start until its switches have a slot for it.
+struct Unconnected {
+    id: JobId,
+    assignment: Assignment,
+    since: Time,
+    /// Who is in the way now, and who was before.
+    holders: Blame,
+    blame: Blame,
+}
+
+impl Trainer {
+    pub fn new(cluster: Arc<Cluster>, settings: Settings, network: Box<dyn Network>) -> Self {
+        let shared = Shared {
+            settings,
+            network,
+            events: EventQueue::default(),
+            scheduler: settings.collective.scheduler(),
+            board: Board::new(settings.collective.compression_chance()),
+            spans: SpanLog::default(),
+        };
+        let slots = SlotMemory::new(settings.switch_slots);
+        Self { cluster, running: Vec::new(), slots, awaiting_slots: Vec::new(), shared }
+    }
+
+    pub fn now(&self) -> Time {
+        self.shared.now()
+    }
+
+    pub fn network(&self) -> &dyn Network {
+        &*self.shared.network
+    }
+
+    pub fn network_mut(&mut self) -> &mut dyn Network {
+        &mut *self.shared.network
+    }
+
+    pub fn spans(&mut self) -> &mut SpanLog {
+        &mut self.shared.spans
+    }
+
+    /// Whether every span that touches the log's window has been recorded.
+    pub fn has_all_spans(&self) -> bool {
+        let end = self.shared.spans.window.end;
+        let mut open_spans = self.running.iter().flatten().filter_map(|job| job.sending_since());
+        self.now() >= end && open_spans.all(|since| since >= end)
+    }
+
+    /// Starts a job at the time that the trainer has reached.
+    pub fn start(&mut self, id: JobId, assignment: Assignment) {
+        let (holders, blame) = Default::default();
+        self.try_start(Unconnected { id, assignment, since: self.now(), holders, blame });
+    }
+
+    fn try_start(&mut self, mut job: Unconnected) {
+        let now = self.now();
+        job.blame.merge(&job.holders, (now - job.since).picos_f64());
+        let Assignment { tree, key, model, .. } = &job.assignment;
+        let mut connection = None;
+        if tree.hosts().len() > 1 {
+            let protocol = self.shared.settings.protocol;
+            let (slots, holders) = self.slots.grant(job.id, tree, protocol.slots);
+            if slots == 0 {
+                return self.awaiting_slots.push(Unconnected { since: now, holders, ..job });
+            }
+            let path = protocol.path(&self.cluster, tree);
+            let lost_per_packet =
+                path.picos_per_packet(slots) - path.picos_per_packet(protocol.slots);
+            let channel = self.shared.network.open(job.id, tree, slots, *key);
+            self.shared.board.add(job.id, tree.clone(), *key, model.tensors());
+            connection = Some(Connection { channel, shortage: (lost_per_packet, holders) });
+        }
+        if self.running.len() <= job.id.index() {
+            self.running.resize_with(job.id.index() + 1, || None);
+        }
+        let running =
+            RunningJob::start(job.id, job.assignment, connection, job.blame, &mut self.shared);
+        self.running[job.id.index()] = Some(Box::new(running));
+    }
+
+    /// Runs until a job finishes, `until` has passed, or the budget is spent.
+    pub fn advance(&mut self, until: Time, budget: &mut Budget) -> Stop {
+        while !budget.is_spent() {
+            let horizon = until.min(self.shared.events.next_time());
+            if let Some(Delivery { at, job, member }) = self.shared.network.advance(horizon, budget)
+            {
+                self.set_now(at);
+                self.with_job(job, |job, shared| job.on_delivery(member, shared));
+            } else if budget.is_spent() {
+                break;
+            } else if let Some((at, Event { job, member, what })) =
+                self.shared.events.pop_until(until)
+            {
+                self.set_now(at);
+                let member = member as usize;
+                match what {
+                    What::BackwardEnd { layer } => {
+                        self.with_job(job, |job, shared| {
+                            job.on_backward_end(member, layer as usize, shared)
+                        });
+                    }
+                    What::Compressed => {
+                        self.with_job(job, |job, shared| job.send_next(member, shared))
+                    }
+                    What::Finished => return Stop::Finished(job, self.finish(job)),
+                }
+            } else {
+                if until < Time::NEVER {
+                    self.set_now(until);
+                }
+                return Stop::Reached;
+            }
+            self.carry_out_orders();
+            budget.spend(Budget::EVENT);
+        }
+        Stop::BudgetSpent
+    }
+
+    fn set_now(&mut self, now: Time) {
+        self.shared.board.now = now;
+        self.shared.spans.close_if_full(now);
+    }
+
+    fn with_job(&mut self, id: JobId, act: impl FnOnce(&mut RunningJob, &mut Shared)) {
+        if let Some(job) = &mut self.running[id.index()] {
+            act(job, &mut self.shared);
+        }
+    }
+
+    fn carry_out_orders(&mut self) {
+        while let Some(order) = self.shared.board.orders.pop_front() {
+            match order {
+                Order::Send(job, chunk) => {
+                    self.with_job(job, |job, shared| job.send(chunk, shared))
+                }
+                Order::Reprioritise(job, priority) => {
+                    self.with_job(job, |job, shared| job.set_priority(priority, shared));
+                }
+            }
+        }
+    }
+
+    fn finish(&mut self, id: JobId) -> Record {
+        let job = self.running[id.index()].take().expect("a job finishes once");
+        let record = job.record(&self.shared);
+        if let Some(connection) = job.connection {
+            self.shared.network.close(connection.channel);
+            self.shared.board.remove(id);
+            self.slots.release(id, &job.assignment.tree);
+            std::mem::take(&mut self.awaiting_slots)
+                .into_iter()
+                .for_each(|job| self.try_start(job));
+        }
+        record
+    }
+
+    fn job(&self, id: JobId) -> Option<&RunningJob> {
+        self.running.get(id.index())?.as_deref()
+    }
+
+    /// What a job that has not finished has done so far.
+    pub fn record(&self, id: JobId) -> Record {
+        self.job(id).map(|job| job.record(&self.shared)).unwrap_or_default()
+    }
+
+    pub fn iterations_done(&self, id: JobId) -> u64 {
+        self.job(id).map_or(0, RunningJob::iterations_done)
+    }
+}

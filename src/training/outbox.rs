@@ -1,0 +1,47 @@
+//! One host's chunks on their way to the network, one at a time and in order.
+
+use std::collections::VecDeque;
+
+use super::collective::Chunk;
+use crate::units::Time;
+
+#[derive(Default)]
+pub(super) struct Outbox {
+    /// Each with the time that its compression ends.
+    waiting: VecDeque<(Chunk, Time)>,
+    /// With the time that it started.
+    sending: Option<(Chunk, Time)>,
+    pub chunks_finished: u64,
+    /// The sum of its chunks' times on the network.
+    pub sending_time: Time,
+}
+
+impl Outbox {
+    /// Returns when the chunk can go, if that is not now.
+    pub fn push(&mut self, now: Time, chunk: Chunk) -> Option<Time> {
+        let prepared_at = now + chunk.preparation();
+        self.waiting.push_back((chunk, prepared_at));
+        (prepared_at > now).then_some(prepared_at)
+    }
+
+    /// The chunk to start now, if there is one.
+    pub fn start_next(&mut self, now: Time) -> Option<Chunk> {
+        let is_idle = self.sending.is_none();
+        let (chunk, _) =
+            self.waiting.pop_front_if(|(_, prepared_at)| is_idle && *prepared_at <= now)?;
+        self.sending = Some((chunk, now));
+        Some(chunk)
+    }
+
+    pub fn sending_since(&self) -> Option<Time> {
+        self.sending.map(|(_, started)| started)
+    }
+
+    /// Ends the running chunk, and returns it with its start.
+    pub fn finish(&mut self, now: Time) -> (Chunk, Time) {
+        let (chunk, started) = self.sending.take().expect("only a joined transfer is delivered");
+        self.chunks_finished += 1;
+        self.sending_time += now - started;
+        (chunk, started)
+    }
+}

@@ -1,0 +1,93 @@
+//! A record of each step on each job's lowest-numbered host, for a window of time.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::JobId;
+use crate::network::Priority;
+use crate::units::Time;
+
+/// One kind of work on one layer. The numbers are part of jitter's keys, and so are permanent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Step {
+    Forward = 0,
+    Backward = 1,
+    Update = 2,
+    Aggregate = 3,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub job: JobId,
+    pub during: Range<Time>,
+    pub step: Step,
+    pub iteration: u64,
+    pub layer: usize,
+    /// Of an aggregation.
+    pub chunk: ChunkLabel,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ChunkLabel {
+    /// Its place in its tensor, from 0.
+    pub number: u32,
+    pub priority: Priority,
+    pub is_compressed: bool,
+}
+
+/// Keeps the spans that touch `window`, and ends the window early rather than outgrow its capacity.
+#[derive(Debug, Default)]
+pub(crate) struct SpanLog {
+    pub window: Range<Time>,
+    pub spans: Vec<Span>,
+}
+
+impl SpanLog {
+    const CAPACITY: usize = 120_000;
+
+    pub fn new(window: Range<Time>) -> Self {
+        Self { window, spans: Vec::new() }
+    }
+
+    pub(super) fn close_if_full(&mut self, now: Time) {
+        if self.spans.len() >= Self::CAPACITY {
+            self.window.end = self.window.end.min(now);
+        }
+    }
+
+    /// Nothing that ends between `now` and this time will be kept.
+    pub(super) fn unwatched_until(&self, now: Time) -> Time {
+        if now < self.window.end { self.window.start } else { Time::NEVER }
+    }
+
+    pub(super) fn lane(&mut self, job: JobId, member: usize) -> Lane<'_> {
+        Lane { job, log: (member == 0).then_some(self) }
+    }
+}
+
+/// Where one host's spans go.
+pub(super) struct Lane<'a> {
+    job: JobId,
+    log: Option<&'a mut SpanLog>,
+}
+
+impl Lane<'_> {
+    pub fn record(&mut self, during: Range<Time>, step: Step, iteration: u64, layer: usize) {
+        self.record_chunk(during, step, iteration, layer, ChunkLabel::default());
+    }
+
+    pub fn record_chunk(
+        &mut self,
+        during: Range<Time>,
+        step: Step,
+        iteration: u64,
+        layer: usize,
+        chunk: ChunkLabel,
+    ) {
+        let Some(SpanLog { window, spans }) = &mut self.log else { return };
+        if during.start < window.end && during.end > window.start {
+            spans.push(Span { job: self.job, during, step, iteration, layer, chunk });
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The jobs of a run: from the scenario's list, from a trace and from a generator.
+
+mod catalogue;
+mod generator;
+mod table;
+mod trace;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use catalogue::{Catalogue, GPU_TYPES, Model, ModelId, gpu_type};
+
+use crate::cluster::{Cluster, no_such_host};
+use crate::error::{Error, Result, excerpt, require};
+use crate::ids::HostId;
+use crate::limits;
+use crate::random::Key;
+use crate::scenario::{Scenario, Trace};
+use crate::units::Time;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Job {
+    pub name: String,
+    pub submit: Time,
+    pub gpus: u32,
+    /// GPUs by host, in ascending order. Empty if the placement policy chooses.
+    pub place: Vec<(HostId, u32)>,
+    pub work: Work,
+}
+
+/// How long a job runs.
+#[derive(Clone, Debug)]
+pub(crate) enum Work {
+    /// Exactly this long, sending nothing.
+    Fixed(Time),
+    /// This many iterations. `recorded` is its duration when the network is off.
+    Iterations { model: Arc<Model>, count: u64, recorded: Option<Time> },
+    /// As many iterations as fill this time when it runs alone, tightly packed.
+    Filling { model: Arc<Model>, duration: Time },
+}
+
+impl Work {
+    /// `None` if these do not give a length.
+    fn new(
+        model: Option<Arc<Model>>,
+        iterations: Option<u64>,
+        duration: Option<Time>,
+    ) -> Option<Self> {
+        Some(match (model, iterations) {
+            (Some(model), Some(count)) => Self::Iterations { model, count, recorded: duration },
+            (Some(model), None) => Self::Filling { model, duration: duration? },
+            (None, _) => Self::Fixed(duration?),
+        })
+    }
+
+    pub fn model(&self) -> Option<&Arc<Model>> {
+        match self {
+            Self::Fixed(_) => None,
+            Self::Iterations { model, .. } | Self::Filling { model, .. } => Some(model),
+        }
+    }
+
+    fn check_length(&self) -> Result<(), String> {
+        match self {
+            Self::Iterations { model, count, .. }
+                if model.slowest_iteration() * *count > limits::TIME =>
+            {
+                Err(format!("{count} iterations of {} take over 100 years. Use fewer.", model.name))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Every job of a run, and what a reader of its report should know about them.
+#[derive(Debug, Default)]
+pub(crate) struct Workload {
+    pub jobs: Vec<Job>,
+    pub warnings: Vec<String>,
+    /// The model names of the trace that stood for other models.
+    pub aliases: BTreeMap<String, String>,
+}
+
+impl Workload {
+    pub fn new(scenario: &Scenario, trace: Option<&Trace>, cluster: &Cluster) -> Result<Self> {
+        let catalogue = Catalogue::with(&scenario.models);
+        let settings = &scenario.workload;
+        let mut workload = Self::default();
+        workload.add_listed(scenario, &catalogue, cluster)?;
+        match (trace, &settings.trace) {
+            (Some(trace), _) => trace::add(&mut workload, trace, settings, &catalogue)?,
+            (None, Some(name)) => {
+                let message = format!(
+                    "the trace `{}` is not loaded. Drop it on the page, or pass it with --trace.",
+                    excerpt(name)
+                );
+                return Err(Error::at("workload.trace", message));
+            }
+            (None, None) => {}
+        }
+        if let Some(given) = &settings.generate {
+            workload.jobs.extend(generator::generate(given, &catalogue, Key::seed(scenario.seed))?);
+        }
+        let count = workload.jobs.len();
+        require(
+            count as u64 <= limits::JOBS,
+            "workload",
+            format_args!("this makes {count} jobs. The limit is {}.", limits::JOBS),
+        )?;
+        Ok(workload)
+    }
+
+    fn add_listed(
+        &mut self,
+        scenario: &Scenario,
+        catalogue: &Catalogue,
+        cluster: &Cluster,
+    ) -> Result<()> {
+        let host_count = cluster.hosts().len();
+        for (position, job) in scenario.jobs.iter().enumerate() {
+            let key = |name: &str| format!("jobs.{position}.{name}");
+            let model = job.model.as_ref().map(|name| catalogue.require(name, key("model")));
+            let work = Work::new(model.transpose()?, job.iterations, job.duration)
+                .expect("the scenario's check gives every job a length");
+            work.check_length().map_err(|message| Error::at(key("iterations"), message))?;
+            if let Some(host) = job.place.keys().find(|host| **host as usize >= host_count) {
+                return Err(Error::at(
+                    key(&format!("place.{host}")),
+                    no_such_host(*host, host_count),
+                ));
+            }
+            let placed = job.place.values().fold(0, |sum: u32, gpus| sum.saturating_add(*gpus));
+            self.jobs.push(Job {
+                name: job.name.clone().unwrap_or_else(|| format!("job-{}", position + 1)),
+                submit: job.submit,
+                gpus: job.gpus.unwrap_or(placed),
+                place: job.place.iter().map(|(host, gpus)| (HostId(*host), *gpus)).collect(),
+                work,
+            });
+        }
+        Ok(())
+    }
+
+    /// Each job's own random key. It follows the job's name, so other jobs do not disturb it.
+    pub fn keys(&self, seed: Key) -> Vec<Key> {
+        let mut seen: BTreeMap<&str, u64> = BTreeMap::new();
+        let keys = self.jobs.iter().map(|job| {
+            let namesakes = seen.entry(&job.name).or_default();
+            *namesakes += 1;
+            seed.named("job").named(&job.name).numbered(*namesakes)
+        });
+        keys.collect()
+    }
+}

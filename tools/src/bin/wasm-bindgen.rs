@@ -1,0 +1,5 @@
+use wasm_bindgen_cli::wasm_bindgen::run_cli_with_args;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    Ok(run_cli_with_args(std::env::args_os())?)
+}

@@ -1,0 +1,68 @@
+#!/bin/sh
+# Installs the tools that this checkout needs, under .tools/ and target/, then runs a task.
+#
+#   ./x serve        build the page and serve it at http://127.0.0.1:8080
+#   ./x test         run every test, natively and in headless Chromium
+#   ./x lint         rustfmt and clippy, for both targets
+#   ./x COMMAND...   anything else with the tools on PATH: ./x trunk build --release
+set -eu
+cd "$(dirname "$0")"
+PATH="$PWD/target/tools:$PWD/.tools/bin:$PATH"
+WASM=wasm32-unknown-unknown
+TRUNK=0.21.14
+
+fail() {
+  echo "x: $*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+install_toolchain() {
+  if [ -x .tools/bin/rustc ]; then
+    return
+  elif has rustup && rustup target add $WASM; then
+    [ -x .tools/bin/trunk ] || cargo install trunk@$TRUNK --locked --root .tools
+  elif has micromamba; then
+    echo "x: rustup has no $WASM target here, so Rust comes from conda-forge" >&2
+    micromamba create -qy -p "$PWD/.tools" -c conda-forge \
+      rust=1.96.0 rust-std-$WASM=1.96.0 trunk=$TRUNK binaryen=121
+  else
+    fail "Rust's $WASM target is needed. Install rustup (https://rustup.rs) or micromamba."
+  fi
+}
+
+install_browser() {
+  has chromedriver && return
+  has apt-get || fail "the tests need Chrome or Chromium, and chromedriver on PATH."
+  if [ "$(id -u)" = 0 ]; then as_root="env"; else as_root="sudo"; fi
+  $as_root apt-get update -qq
+  $as_root apt-get install -qqy chromium chromium-driver
+}
+
+[ $# -gt 0 ] || fail "name a task: serve, test, lint, or any command."
+install_toolchain
+cargo fetch --locked --quiet
+cargo build --quiet -p tools --profile tools
+# With every tool at hand, Trunk has nothing to download.
+if has wasm-opt; then export TRUNK_OFFLINE=true; fi
+
+case "$1" in
+serve)
+  shift
+  exec trunk serve --release "$@"
+  ;;
+test)
+  install_browser
+  cargo test -p trainyard
+  CHROMEDRIVER=chromedriver cargo test -p trainyard-web --target $WASM
+  trunk build --release
+  cargo test -p trainyard-browser
+  ;;
+lint)
+  cargo fmt --all --check
+  cargo clippy --workspace --all-targets -- -D warnings
+  cargo clippy -p trainyard-web --all-targets --target $WASM -- -D warnings
+  ;;
+*) exec "$@" ;;
+esac
