@@ -129,7 +129,7 @@ impl RunningJob {
         if self.connection.is_none() {
             self.on_aggregated(member, layer, shared);
         } else if let Some(scheduler) = &mut shared.scheduler {
-            if shared.board.report(self.id, layer) {
+            if shared.board.report(self.id, member, layer) {
                 scheduler.tensor_ready(&mut shared.board, self.id, layer);
             }
         } else {
@@ -144,7 +144,10 @@ impl RunningJob {
 
     /// Queues a chunk that the collective scheduler has released.
     pub fn send(&mut self, chunk: Chunk, shared: &mut Shared) {
-        (0..self.workers.len()).rev().for_each(|member| self.enqueue(member, chunk, shared));
+        for position in 0..self.workers.len() {
+            let member = shared.board.entry(self.id).reporters(chunk.layer)[position];
+            self.enqueue(member, chunk, shared);
+        }
     }
 
     pub fn set_priority(&self, priority: Priority, shared: &mut Shared) {

@@ -1,7 +1,7 @@
 //! What running jobs do: compute steps, and the aggregations between them.
 //!
 //! It knows nothing of queues. Within an instant the network's deliveries come first, then the
-//! jobs' own events in the order they were scheduled.
+//! collective scheduler's orders, then the jobs' own events in the order they were scheduled.
 
 pub(crate) mod collective;
 mod job;
@@ -161,13 +161,17 @@ impl Trainer {
     /// Runs until a job finishes, `until` has passed, or the budget is spent.
     pub fn advance(&mut self, until: Time, budget: &mut Budget) -> Stop {
         while !budget.is_spent() {
-            let horizon = until.min(self.shared.events.next_time());
+            let has_orders = !self.shared.board.orders.is_empty();
+            let horizon =
+                if has_orders { self.now() } else { until.min(self.shared.events.next_time()) };
             if let Some(Delivery { at, job, member }) = self.shared.network.advance(horizon, budget)
             {
                 self.set_now(at);
                 self.with_job(job, |job, shared| job.on_delivery(member, shared));
             } else if budget.is_spent() {
                 break;
+            } else if has_orders {
+                self.carry_out_orders();
             } else if let Some((at, Event { job, member, what })) =
                 self.shared.events.pop_until(until)
             {
@@ -190,7 +194,6 @@ impl Trainer {
                 }
                 return Stop::Reached;
             }
-            self.carry_out_orders();
             budget.spend(Budget::EVENT);
         }
         Stop::BudgetSpent

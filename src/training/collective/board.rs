@@ -52,8 +52,8 @@ pub(crate) struct Entry {
 
 struct Tensor {
     size: Elements,
-    /// Hosts that have computed it.
-    reports: usize,
+    /// The hosts that have computed it, in the order they did.
+    reporters: Vec<usize>,
     unreleased: Elements,
     chunks_released: u32,
     /// Times that it has been ready.
@@ -74,7 +74,7 @@ impl Board {
     pub fn add(&mut self, job: JobId, tree: Tree, key: Key, sizes: impl Iterator<Item = Elements>) {
         let tensor = |size| Tensor {
             size,
-            reports: 0,
+            reporters: Vec::new(),
             unreleased: Elements(0),
             chunks_released: 0,
             rounds: 0,
@@ -114,21 +114,19 @@ impl Board {
     }
 
     /// A host has computed `layer`. Says whether that makes the tensor ready.
-    pub fn report(&mut self, job: JobId, layer: usize) -> bool {
+    pub fn report(&mut self, job: JobId, member: usize, layer: usize) -> bool {
         let now = self.now;
         let entry = self.entry_mut(job);
-        let tensor = &mut entry.tensors[layer];
-        tensor.reports += 1;
-        if tensor.reports < entry.tree.hosts().len() {
+        let (tensor, hosts) = (&mut entry.tensors[layer], entry.tree.hosts().len());
+        if tensor.reporters.len() == hosts {
+            tensor.reporters.clear();
+        }
+        tensor.reporters.push(member);
+        if tensor.reporters.len() < hosts {
             return false;
         }
-        *tensor = Tensor {
-            reports: 0,
-            unreleased: tensor.size,
-            chunks_released: 0,
-            rounds: tensor.rounds + 1,
-            ..*tensor
-        };
+        (tensor.unreleased, tensor.chunks_released) = (tensor.size, 0);
+        tensor.rounds += 1;
         entry.ready.insert(entry.ready.partition_point(|higher| *higher > layer), layer);
         entry.note_hold(now);
         true
@@ -244,6 +242,11 @@ impl Entry {
         if !self.is_sending() && !self.ready.is_empty() {
             self.held_since.get_or_insert(now);
         }
+    }
+
+    /// The hosts in the order they reported `layer`, which is the order its chunks reach them.
+    pub fn reporters(&self, layer: usize) -> &[usize] {
+        &self.tensors[layer].reporters
     }
 
     pub(super) fn is_sending(&self) -> bool {

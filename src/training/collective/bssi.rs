@@ -21,7 +21,7 @@ struct Candidate {
 }
 
 impl Candidate {
-    /// One more than it has left, so that a tensor with nothing left can still be ranked.
+    /// One more than it has left, as in the SwitchML simulator.
     fn demand(&self) -> f64 {
         (self.remaining.0 + 1) as f64
     }

@@ -1,7 +1,8 @@
 //! Sincronia: jobs are ranked by [`Bssi`], and a job's rank is its packets' priority.
 //!
 //! Each job has at most one chunk in flight. Its candidate is the tensor of that chunk, or else its
-//! lowest ready one. Every ready tensor and every done chunk ranks all candidates afresh.
+//! lowest ready one. A tensor stops being a candidate when the first host has all of it. Every
+//! ready tensor and every done chunk ranks all candidates afresh.
 
 use super::bssi::Bssi;
 use super::{Board, Build, Entry, Scheduler, Settings};
@@ -89,7 +90,8 @@ impl Sincronia {
         self.bssi.clear();
         self.candidates.clear();
         for (job, entry) in board.entries() {
-            if let Some(layer) = entry.sending().or(entry.lowest_ready()) {
+            let candidate = entry.sending().or(entry.lowest_ready());
+            if let Some(layer) = candidate.filter(|layer| entry.remaining(*layer).0 > 0) {
                 let weight = (self.settings.weighting)(entry, layer, board.now);
                 self.bssi.add(entry.tree.hosts(), entry.remaining(layer), weight);
                 self.candidates.push((job, layer));
