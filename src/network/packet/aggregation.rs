@@ -5,48 +5,13 @@
 //! root. Only hosts keep timers. A switch never adds a copy: it answers one from its shadow copy
 //! if it has the result, passes its own sum up again if it has that, and otherwise drops it.
 
+use super::header::{Packet, Tag};
 use super::vertex::{Aggregate, Role, Round, Vertex, VertexId};
-use super::wire::{Prioritised, Tick, Transmission};
+use super::wire::{Tick, Transmission};
 use super::{Gradients, PacketEvent, PacketNetwork};
 use crate::ids::LinkId;
 use crate::network::{ChannelId, Priority};
 use crate::units::Time;
-
-#[derive(Clone, Copy)]
-pub(super) struct Packet<V> {
-    /// The vertex at the lower end of the cable that it is on.
-    pub edge: VertexId,
-    slot: u32,
-    round: Round,
-    priority: Priority,
-    is_result: bool,
-    is_copy: bool,
-    /// Its job has ended.
-    pub is_orphan: bool,
-    value: V,
-}
-
-impl<V: Copy> Prioritised for Packet<V> {
-    #[inline(always)]
-    fn priority(&self) -> Priority {
-        self.priority
-    }
-}
-
-impl<V> Packet<V> {
-    fn contribution(host: VertexId, slot: u32, round: Round, priority: Priority, value: V) -> Self {
-        Self {
-            edge: host,
-            slot,
-            round,
-            priority,
-            is_result: false,
-            is_copy: false,
-            is_orphan: false,
-            value,
-        }
-    }
-}
 
 /// Set when a host starts to transmit a packet.
 #[derive(Clone, Copy)]
@@ -106,7 +71,7 @@ impl<G: Gradients> PacketNetwork<G> {
     #[inline(always)]
     fn receive(&mut self, packet: Packet<G::Value>) -> Option<(ChannelId, usize)> {
         let vertex = self.vertex(packet.edge);
-        match (packet.is_result, &vertex.role, vertex.parent) {
+        match (packet.tag.has(Tag::RESULT), &vertex.role, vertex.parent) {
             (true, Role::Host(_), _) => return self.receive_at_host(packet),
             (true, Role::Switch(_), _) => self.pass_result_down(packet.edge, packet),
             (false, _, parent) => self.contribute(parent?, packet),
@@ -119,7 +84,7 @@ impl<G: Gradients> PacketNetwork<G> {
         let vertex = &mut self.vertices[result.edge.0 as usize];
         let Role::Host(host) = &mut vertex.role else { return None };
         let window = host.slots.len() as u64;
-        let state = &mut host.slots[result.slot as usize];
+        let state = &mut host.slots[result.slot()];
         if state.round != result.round {
             return None;
         }
@@ -135,7 +100,8 @@ impl<G: Gradients> PacketNetwork<G> {
         let link = LinkId::up(vertex.node);
         let priority = if self.wires.is_busy(link) { channel.priority } else { result.priority };
         let value = self.gradients.value(channel.job, host.member, state.packet);
-        let next = Packet::contribution(result.edge, result.slot, state.round, priority, value);
+        let next =
+            Packet::contribution(result.edge, result.slot() as u32, state.round, priority, value);
         self.send(link, next);
         None
     }
@@ -144,7 +110,7 @@ impl<G: Gradients> PacketNetwork<G> {
     fn contribute(&mut self, id: VertexId, packet: Packet<G::Value>) {
         let vertex = self.vertex(id);
         let Role::Switch(switch) = &mut vertex.role else { return };
-        let aggregate = &mut switch.slots[packet.slot as usize][packet.round.version()];
+        let aggregate = &mut switch.slots[packet.slot()][packet.round.version()];
         // Every host has the result of two rounds ago, or the last round could not have ended.
         if aggregate.round != packet.round {
             *aggregate = Aggregate { round: packet.round, ..Aggregate::default() };
@@ -154,7 +120,7 @@ impl<G: Gradients> PacketNetwork<G> {
         if (aggregate.contributions as usize) < switch.children.len() {
             return;
         }
-        let sum = Packet { edge: id, value: aggregate.sum, is_copy: false, ..packet };
+        let sum = Packet { edge: id, value: aggregate.sum, tag: packet.tag.plain(), ..packet };
         if vertex.parent.is_some() {
             let link = LinkId::up(vertex.node);
             self.send(link, sum);
@@ -166,7 +132,7 @@ impl<G: Gradients> PacketNetwork<G> {
     #[inline(always)]
     fn pass_result_down(&mut self, id: VertexId, result: Packet<G::Value>) {
         let Role::Switch(switch) = &mut self.vertices[id.0 as usize].role else { return };
-        let aggregate = &mut switch.slots[result.slot as usize][result.round.version()];
+        let aggregate = &mut switch.slots[result.slot()][result.round.version()];
         if aggregate.round != result.round || aggregate.is_result {
             return;
         }
@@ -174,7 +140,7 @@ impl<G: Gradients> PacketNetwork<G> {
         for &(edge, node) in &switch.children {
             self.wires.send(
                 LinkId::down(node),
-                Packet { edge, is_result: true, is_copy: false, ..result },
+                Packet { edge, tag: result.tag.plain().with(Tag::RESULT), ..result },
             );
         }
     }
@@ -189,7 +155,7 @@ impl<G: Gradients> PacketNetwork<G> {
         arrival: Transmission<Packet<G::Value>>,
     ) -> Option<(ChannelId, usize)> {
         let packet = arrival.packet;
-        if packet.is_orphan {
+        if packet.tag.has(Tag::ORPHAN) {
             return None;
         }
         let channel = self.vertex(packet.edge).channel;
@@ -206,7 +172,7 @@ impl<G: Gradients> PacketNetwork<G> {
     /// Deals with a contribution that its switch has already added, and says whether it was one.
     fn answer_if_seen(&mut self, packet: Packet<G::Value>) -> bool {
         let sender = self.vertex(packet.edge);
-        let edge = sender.edge.get_mut(packet.slot as usize).filter(|_| !packet.is_result);
+        let edge = sender.edge.get_mut(packet.slot()).filter(|_| !packet.tag.has(Tag::RESULT));
         let Some((edge, parent)) = edge.zip(sender.parent) else { return false };
         if edge.expected == packet.round {
             edge.expected = packet.round.next();
@@ -214,7 +180,11 @@ impl<G: Gradients> PacketNetwork<G> {
         }
         match self.aggregate_of(packet) {
             Some((aggregate, _)) if aggregate.is_result => {
-                self.send_copy(Packet { is_result: true, value: aggregate.sum, ..packet });
+                self.send_copy(Packet {
+                    tag: packet.tag.with(Tag::RESULT),
+                    value: aggregate.sum,
+                    ..packet
+                });
             }
             Some((aggregate, children)) if aggregate.contributions as usize == children => {
                 self.send_copy(Packet { edge: parent, value: aggregate.sum, ..packet });
@@ -228,37 +198,41 @@ impl<G: Gradients> PacketNetwork<G> {
     fn aggregate_of(&mut self, packet: Packet<G::Value>) -> Option<(Aggregate<G::Value>, usize)> {
         let parent = self.vertex(packet.edge).parent?;
         let Role::Switch(switch) = &self.vertex(parent).role else { return None };
-        let aggregate = switch.slots[packet.slot as usize][packet.round.version()];
+        let aggregate = switch.slots[packet.slot()][packet.round.version()];
         (aggregate.round == packet.round).then_some((aggregate, switch.children.len()))
     }
 
     fn send_copy(&mut self, packet: Packet<G::Value>) {
         let vertex = self.vertex(packet.edge);
-        let is_from_host = !packet.is_result && matches!(vertex.role, Role::Host(_));
+        let is_from_host = !packet.tag.has(Tag::RESULT) && matches!(vertex.role, Role::Host(_));
         let waiting =
-            &mut vertex.edge[packet.slot as usize].copy_waiting[usize::from(packet.is_result)];
+            &mut vertex.edge[packet.slot()].copy_waiting[usize::from(packet.tag.has(Tag::RESULT))];
         // A host's copy always goes, since its start sets the timer that recovery depends on.
         if std::mem::replace(waiting, true) && !is_from_host {
             return;
         }
-        let link =
-            if packet.is_result { LinkId::down(vertex.node) } else { LinkId::up(vertex.node) };
-        self.send(link, Packet { is_copy: true, ..packet });
+        let link = if packet.tag.has(Tag::RESULT) {
+            LinkId::down(vertex.node)
+        } else {
+            LinkId::up(vertex.node)
+        };
+        self.send(link, Packet { tag: packet.tag.with(Tag::COPY), ..packet });
     }
 
     /// A port has started to transmit `packet`, on a lossy network.
     #[inline(never)]
     pub(super) fn on_start(&mut self, packet: Packet<G::Value>) {
-        let Packet { edge, slot, round, is_result, is_copy, is_orphan: false, .. } = packet else {
+        let Packet { edge, tag, round, .. } = packet;
+        if tag.has(Tag::ORPHAN) {
             return;
-        };
-        let vertex = self.vertex(edge);
-        if is_copy {
-            vertex.edge[slot as usize].copy_waiting[usize::from(is_result)] = false;
+        }
+        let (vertex, is_result) = (self.vertex(edge), tag.has(Tag::RESULT));
+        if tag.has(Tag::COPY) {
+            vertex.edge[packet.slot()].copy_waiting[usize::from(is_result)] = false;
         }
         if !is_result && matches!(vertex.role, Role::Host(_)) {
             let expires = self.wires.now.plus(self.protocol.timeout.picos() as u64);
-            self.timers.push_back(Timer { expires, host: edge, slot, round });
+            self.timers.push_back(Timer { expires, host: edge, slot: packet.slot() as u32, round });
         }
     }
 
@@ -291,14 +265,15 @@ impl<G: Gradients> PacketNetwork<G> {
     fn log_arrival(&mut self, arrival: Transmission<Packet<G::Value>>, is_lost: bool) {
         let Transmission { started, link, packet } = arrival;
         let arrived = self.now();
-        let aggregate = self.aggregate_of(packet).filter(|_| !packet.is_result && !is_lost);
+        let aggregate =
+            self.aggregate_of(packet).filter(|_| !packet.tag.has(Tag::RESULT) && !is_lost);
         self.log.events.push(PacketEvent {
             link,
             sent: arrived - Time::from_picos(self.wires.now.since(started).into()),
             arrived,
-            slot: packet.slot,
+            slot: packet.slot() as u32,
             round: packet.round.0,
-            is_copy: packet.is_copy,
+            is_copy: packet.tag.has(Tag::COPY),
             is_lost,
             filled: aggregate.map(|(aggregate, _)| aggregate.contributions),
         });

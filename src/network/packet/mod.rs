@@ -3,6 +3,8 @@
 //! `wire` moves the packets, and `aggregation` is what hosts and switches do with them.
 
 mod aggregation;
+mod fifo;
+mod header;
 mod log;
 #[cfg(test)]
 mod tests;
@@ -12,7 +14,8 @@ mod wire;
 use std::collections::VecDeque;
 use std::ops::Add;
 
-use aggregation::{Packet, Timer};
+use aggregation::Timer;
+use header::{Packet, Tag};
 pub(crate) use log::{PacketEvent, PacketLog};
 use vertex::{Host, Role, Switch, Vertex, VertexId};
 use wire::{Event, Tick, Wires};
@@ -150,9 +153,8 @@ impl<G: Gradients> PacketNetwork<G> {
                 }
                 Event::Arrival { ring } => {
                     left.spend(1);
-                    if let Some(finished) =
-                        self.wires.arrive(ring).and_then(|arrival| self.on_arrival(arrival))
-                    {
+                    let arrival = self.wires.arrive(ring);
+                    if let Some(finished) = self.on_arrival(arrival) {
                         break Some(finished);
                     }
                 }
@@ -231,8 +233,11 @@ impl<G: Gradients> Network for PacketNetwork<G> {
         if self.is_lossy {
             // Late copies still take their turn on the wire, but must not reach a later job.
             let is_ours = |vertex: VertexId| self.vertices[vertex.0 as usize].channel == id;
-            self.wires
-                .for_each_packet(tree.links(), |packet| packet.is_orphan |= is_ours(packet.edge));
+            self.wires.for_each_packet(tree.links(), |packet| {
+                if is_ours(packet.edge) {
+                    packet.tag = packet.tag.with(Tag::ORPHAN);
+                }
+            });
             self.timers.retain(|timer| !is_ours(timer.host));
         }
         for node in tree.nodes() {

@@ -5,8 +5,7 @@
 //! of them with two cursors is a complete event queue, and each event costs O(1). Simultaneous
 //! events run in the order they were scheduled; between kinds of cable, the lower level goes first.
 
-use std::collections::VecDeque;
-
+use super::fifo::{Fifo, PriorityQueue};
 use crate::cluster::Cluster;
 use crate::ids::LinkId;
 use crate::network::{Priority, QueuePeaks};
@@ -46,14 +45,14 @@ struct Ring<P> {
     serialisation: u64,
     /// Serialisation and delay.
     flight: u64,
-    transmissions: VecDeque<Transmission<P>>,
+    transmissions: Fifo<Transmission<P>>,
     /// How many of them have left their ports.
     sent: usize,
 }
 
 /// The sending end of a link: one unbounded queue, by priority and then by arrival.
 struct Port<P> {
-    waiting: VecDeque<P>,
+    waiting: PriorityQueue<P>,
     is_busy: bool,
     ring: u32,
     /// The node that it belongs to.
@@ -97,12 +96,12 @@ impl<P: Prioritised> Wires<P> {
                 .iter()
                 .position(|ring| (ring.serialisation, ring.flight) == (serialisation, flight));
             let ring = alike.unwrap_or_else(|| {
-                rings.push(Ring { serialisation, flight, transmissions: VecDeque::new(), sent: 0 });
+                rings.push(Ring { serialisation, flight, transmissions: Fifo::default(), sent: 0 });
                 rings.len() - 1
             });
             let owner = cluster.parent(node).filter(|_| link == LinkId::down(node)).unwrap_or(node);
             ports.push(Port {
-                waiting: VecDeque::new(),
+                waiting: PriorityQueue::default(),
                 is_busy: false,
                 ring: ring as u32,
                 owner: owner.0,
@@ -128,19 +127,15 @@ impl<P: Prioritised> Wires<P> {
         if !port.is_busy {
             port.is_busy = true;
             port.start(self.now);
-            self.rings[port.ring as usize].transmissions.push_back(Transmission {
+            self.rings[port.ring as usize].transmissions.push(Transmission {
                 started: self.now,
                 link,
                 packet,
             });
             return true;
         }
-        if port.waiting.back().is_none_or(|last| last.priority() <= packet.priority()) {
-            port.waiting.push_back(packet);
-        } else {
-            port.overtake(packet);
-        }
-        port.recent_peak = port.recent_peak.max(port.waiting.len() as u32);
+        port.waiting.push(packet.priority(), packet);
+        port.recent_peak = port.recent_peak.max(port.waiting.len());
         let backlog = &mut self.backlogs[port.owner as usize];
         backlog.waiting += 1;
         backlog.peak = backlog.peak.max(backlog.waiting);
@@ -150,46 +145,36 @@ impl<P: Prioritised> Wires<P> {
     /// The next event, and the picoseconds until it.
     #[inline(always)]
     pub fn next(&self) -> (u64, Event) {
-        let mut next = (u64::MAX, Event::Arrival { ring: 0 });
-        for (number, ring) in self.rings.iter().enumerate() {
-            if ring.sent > 0 {
-                let wait = ring.transmissions[0].started.plus(ring.flight).since(self.now);
-                if wait < next.0 {
-                    next = (wait, Event::Arrival { ring: number });
-                }
-            }
-            if let Some(sending) = ring.transmissions.get(ring.sent) {
-                let wait = sending.started.plus(ring.serialisation).since(self.now);
-                if wait < next.0 {
-                    next = (wait, Event::PortFree { ring: number });
-                }
-            }
+        if let [only] = &self.rings[..] {
+            return only.next(0, self.now);
         }
-        next
+        let events =
+            self.rings.iter().enumerate().map(|(number, ring)| ring.next(number, self.now));
+        events.min_by_key(|(wait, _)| *wait).unwrap_or((u64::MAX, Event::Arrival { ring: 0 }))
     }
 
     /// Ends a transmission, and returns the packet that its port starts next.
     #[inline(always)]
     pub fn free_port(&mut self, ring: usize) -> Option<P> {
         let ring = &mut self.rings[ring];
-        let link = ring.transmissions[ring.sent].link;
+        let link = ring.transmissions.peek(ring.sent).link;
         ring.sent += 1;
         let port = &mut self.ports[link.index()];
-        let Some(packet) = port.waiting.pop_front() else {
+        let Some(packet) = port.waiting.pop() else {
             port.is_busy = false;
             return None;
         };
         self.backlogs[port.owner as usize].waiting -= 1;
         port.start(self.now);
-        ring.transmissions.push_back(Transmission { started: self.now, link, packet });
+        ring.transmissions.push(Transmission { started: self.now, link, packet });
         Some(packet)
     }
 
     #[inline(always)]
-    pub fn arrive(&mut self, ring: usize) -> Option<Transmission<P>> {
+    pub fn arrive(&mut self, ring: usize) -> Transmission<P> {
         let ring = &mut self.rings[ring];
         ring.sent -= 1;
-        ring.transmissions.pop_front()
+        ring.transmissions.pop()
     }
 
     /// Visits every packet that is in flight, or waiting at the port of one of `links`.
@@ -199,10 +184,11 @@ impl<P: Prioritised> Wires<P> {
         mut visit: impl FnMut(&mut P),
     ) {
         for link in links {
-            self.ports[link.index()].waiting.iter_mut().for_each(&mut visit);
+            self.ports[link.index()].waiting.for_each(&mut visit);
         }
-        let in_flight = self.rings.iter_mut().flat_map(|ring| &mut ring.transmissions);
-        in_flight.for_each(|transmission| visit(&mut transmission.packet));
+        for ring in &mut self.rings {
+            ring.transmissions.for_each(|transmission| visit(&mut transmission.packet));
+        }
     }
 
     pub fn busy_picos(&self, link: LinkId) -> f64 {
@@ -216,7 +202,7 @@ impl<P: Prioritised> Wires<P> {
     pub fn take_peak_queue(&mut self, link: LinkId) -> u32 {
         let port = &mut self.ports[link.index()];
         port.earlier_peak = port.earlier_peak.max(port.recent_peak);
-        std::mem::replace(&mut port.recent_peak, port.waiting.len() as u32)
+        std::mem::replace(&mut port.recent_peak, port.waiting.len())
     }
 
     pub fn queue_peaks(&self) -> QueuePeaks {
@@ -238,11 +224,23 @@ impl<P: Prioritised> Port<P> {
         self.started += 1;
         self.last_start = now;
     }
+}
 
-    /// Queues `packet` ahead of those of a worse priority.
-    #[inline(never)]
-    fn overtake(&mut self, packet: P) {
-        let place = self.waiting.partition_point(|ahead| ahead.priority() <= packet.priority());
-        self.waiting.insert(place, packet);
+impl<P: Copy> Ring<P> {
+    /// An arrival was scheduled before a port's end at the same time, so it wins the tie.
+    #[inline(always)]
+    fn next(&self, ring: usize, now: Tick) -> (u64, Event) {
+        let wait = |ahead, length| self.transmissions.peek(ahead).started.plus(length).since(now);
+        let arrival = if self.sent > 0 { wait(0, self.flight) } else { u64::MAX };
+        let free = if self.sent < self.transmissions.len() {
+            wait(self.sent, self.serialisation)
+        } else {
+            u64::MAX
+        };
+        if free < arrival {
+            (free, Event::PortFree { ring })
+        } else {
+            (arrival, Event::Arrival { ring })
+        }
     }
 }
