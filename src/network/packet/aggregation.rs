@@ -58,18 +58,7 @@ impl<G: Gradients> PacketNetwork<G> {
 
     /// Returns the channel and member of a host that now has all its results.
     #[inline(always)]
-    pub(super) fn on_arrival(
-        &mut self,
-        arrival: Transmission<Packet<G::Value>>,
-    ) -> Option<(ChannelId, usize)> {
-        if self.is_lossy || self.log.job.is_some() {
-            return self.on_watched_arrival(arrival);
-        }
-        self.receive(arrival.packet)
-    }
-
-    #[inline(always)]
-    fn receive(&mut self, packet: Packet<G::Value>) -> Option<(ChannelId, usize)> {
+    pub(super) fn receive(&mut self, packet: Packet<G::Value>) -> Option<(ChannelId, usize)> {
         let vertex = self.vertex(packet.edge);
         match (packet.tag.has(Tag::RESULT), &vertex.role, vertex.parent) {
             (true, Role::Host(_), _) => return self.receive_at_host(packet),
@@ -149,8 +138,7 @@ impl<G: Gradients> PacketNetwork<G> {
 /// Loss and recovery.
 impl<G: Gradients> PacketNetwork<G> {
     /// An arrival that may be lost, a copy, or logged.
-    #[inline(never)]
-    fn on_watched_arrival(
+    pub(super) fn on_arrival(
         &mut self,
         arrival: Transmission<Packet<G::Value>>,
     ) -> Option<(ChannelId, usize)> {

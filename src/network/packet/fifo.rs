@@ -17,7 +17,7 @@ impl<T> Default for Fifo<T> {
     }
 }
 
-impl<T: Copy> Fifo<T> {
+impl<T: Copy + Default> Fifo<T> {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.pushed.wrapping_sub(self.popped)
@@ -37,7 +37,7 @@ impl<T: Copy> Fifo<T> {
     #[inline(always)]
     pub fn push(&mut self, item: T) {
         if self.len() == self.items.len() {
-            self.grow(item);
+            self.grow();
         }
         self.items[self.place(self.pushed)] = item;
         self.pushed = self.pushed.wrapping_add(1);
@@ -57,11 +57,12 @@ impl<T: Copy> Fifo<T> {
         }
     }
 
+    /// It is not given the new item, which would then be built in memory and stall every push.
     #[cold]
-    fn grow(&mut self, filler: T) {
+    fn grow(&mut self) {
         let len = self.len();
         let kept = (0..len).map(|ahead| *self.peek(ahead));
-        let items = kept.chain(std::iter::repeat(filler)).take((2 * len).max(8)).collect();
+        let items = kept.chain(std::iter::repeat(T::default())).take((2 * len).max(8)).collect();
         *self = Self { items, popped: 0, pushed: len };
     }
 }
@@ -80,7 +81,7 @@ impl<T> Default for PriorityQueue<T> {
     }
 }
 
-impl<T: Copy> PriorityQueue<T> {
+impl<T: Copy + Default> PriorityQueue<T> {
     #[inline(always)]
     pub fn len(&self) -> u32 {
         self.len

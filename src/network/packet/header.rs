@@ -5,7 +5,7 @@ use super::wire::Prioritised;
 use crate::limits;
 use crate::network::Priority;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Packet<V> {
     /// The vertex at the lower end of the cable that it is on.
     pub edge: VertexId,
@@ -16,7 +16,7 @@ pub(super) struct Packet<V> {
 }
 
 /// A slot's number, under some flags.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Tag(u32);
 
 impl Tag {
@@ -59,7 +59,7 @@ impl<V> Packet<V> {
     }
 }
 
-impl<V: Copy> Prioritised for Packet<V> {
+impl<V: Copy + Default> Prioritised for Packet<V> {
     fn priority(&self) -> Priority {
         self.priority
     }

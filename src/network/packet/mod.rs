@@ -132,30 +132,40 @@ impl<G: Gradients> PacketNetwork<G> {
     }
 
     /// Runs events for up to `horizon` picoseconds, and returns a host that finished its transfer.
-    fn run(&mut self, horizon: u64, budget: &mut Budget) -> Option<(ChannelId, usize)> {
+    ///
+    /// `PLAIN` promises no loss and no log, which takes their tests out of the hottest loop.
+    fn run<const PLAIN: bool>(
+        &mut self,
+        horizon: u64,
+        budget: &mut Budget,
+    ) -> Option<(ChannelId, usize)> {
         let end = self.wires.now.plus(horizon);
         let mut left = *budget;
         let finished = loop {
             let (wait, event) = self.wires.next();
             let room = end.since(self.wires.now);
-            if self.is_lossy && self.expire_timer_before(wait.min(room + 1)) {
+            if !PLAIN && self.is_lossy && self.expire_timer_before(wait.min(room + 1)) {
                 continue;
             }
-            if wait > room || left.is_spent() {
+            if wait > room {
                 break None;
             }
             self.wires.now = self.wires.now.plus(wait);
             match event {
                 Event::PortFree { ring } => {
-                    if let Some(packet) = self.wires.free_port(ring).filter(|_| self.is_lossy) {
+                    if let Some(packet) =
+                        self.wires.free_port(ring).filter(|_| !PLAIN && self.is_lossy)
+                    {
                         self.on_start(packet);
                     }
                 }
                 Event::Arrival { ring } => {
-                    left.spend(1);
                     let arrival = self.wires.arrive(ring);
-                    if let Some(finished) = self.on_arrival(arrival) {
-                        break Some(finished);
+                    let finished =
+                        if PLAIN { self.receive(arrival.packet) } else { self.on_arrival(arrival) };
+                    left.spend(1);
+                    if finished.is_some() || left.is_spent() {
+                        break finished;
                     }
                 }
             }
@@ -269,7 +279,12 @@ impl<G: Gradients> Network for PacketNetwork<G> {
         const FARTHEST: Time = Time::from_picos(1 << 62);
         let finished = loop {
             let horizon = until.since(self.clock).min(FARTHEST);
-            let finished = self.run(horizon.picos() as u64, budget);
+            let run = if self.is_lossy || self.log.job.is_some() {
+                Self::run::<false>
+            } else {
+                Self::run::<true>
+            };
+            let finished = run(self, horizon.picos() as u64, budget);
             self.set_clock(self.now());
             let is_idle = self.wires.next().0 == u64::MAX && self.timers.is_empty();
             if finished.is_some() || budget.is_spent() || is_idle || horizon < FARTHEST {

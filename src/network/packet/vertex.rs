@@ -5,7 +5,7 @@ use crate::ids::NodeId;
 use crate::network::ChannelId;
 
 /// A position in the network's table of vertices.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct VertexId(pub u32);
 
 /// How many times a slot has been used. Its lowest bit is the slot's version.

@@ -29,11 +29,11 @@ impl Tick {
     }
 }
 
-pub(super) trait Prioritised: Copy {
+pub(super) trait Prioritised: Copy + Default {
     fn priority(&self) -> Priority;
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Transmission<P> {
     pub started: Tick,
     pub link: LinkId,
@@ -226,7 +226,7 @@ impl<P: Prioritised> Port<P> {
     }
 }
 
-impl<P: Copy> Ring<P> {
+impl<P: Prioritised> Ring<P> {
     /// An arrival was scheduled before a port's end at the same time, so it wins the tie.
     #[inline(always)]
     fn next(&self, ring: usize, now: Tick) -> (u64, Event) {
