@@ -63,10 +63,12 @@ pub(crate) fn unknown_name<'a>(
 ) -> String {
     let known: Vec<&str> = known.into_iter().collect();
     let given = excerpt(given);
-    let likeness = |name: &str| strsim::jaro_winkler(&given.to_lowercase(), &name.to_lowercase());
-    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let spelling = given.to_lowercase();
+    let edits = |name: &str| strsim::damerau_levenshtein(&spelling, &name.to_lowercase());
+    let alike =
+        known.iter().filter(|name| strsim::jaro_winkler(&spelling, &name.to_lowercase()) > 0.7);
     let choices = known.join(", ");
-    match nearest.filter(|name| likeness(name) > 0.7) {
+    match alike.min_by_key(|name| (edits(name), name.len().abs_diff(given.len()))) {
         Some(name) => {
             format!("unknown {kind} `{given}`. Did you mean `{name}`? The choices are: {choices}.")
         }

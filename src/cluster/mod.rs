@@ -113,9 +113,18 @@ impl Cluster {
         }
     }
 
+    /// Such as `rack 0's` or `the core's`.
+    pub fn possessive(&self, node: NodeId) -> String {
+        format!("{}{}'s", if self.parent(node).is_none() { "the " } else { "" }, self.name(node))
+    }
+
     /// Such as `host 3's link` or `rack 0's uplink`.
     pub fn uplink_name(&self, node: NodeId) -> String {
-        format!("{}'s {}", self.name(node), if self.height(node) == 0 { "link" } else { "uplink" })
+        format!(
+            "{} {}",
+            self.possessive(node),
+            if self.height(node) == 0 { "link" } else { "uplink" }
+        )
     }
 }
 

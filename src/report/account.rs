@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{TrainingMetrics, share};
 use crate::cluster::Cluster;
+use crate::ids::JobId;
 use crate::network::{Blame, Cause, Protocol};
 use crate::schedule::{Allocation, WaitReason};
 use crate::training::Record;
@@ -241,12 +242,12 @@ impl JobReport {
 
 fn delays(blame: &Blame, contention: f64, cluster: &Cluster) -> Vec<Delay> {
     let total: f64 = blame.iter().map(|(.., weight)| weight).sum();
-    let delay = |(neighbour, cause, weight): (crate::ids::JobId, Cause, f64)| {
+    let delay = |(neighbour, cause, weight): (JobId, Cause, f64)| {
         let (cause, over) = match cause {
             Cause::Uplink(node) => (DelayCause::Link, cluster.uplink_name(node)),
             Cause::Scheduler => (DelayCause::Scheduler, "the collective scheduler".to_owned()),
             Cause::Slots(switch) => {
-                (DelayCause::Slots, format!("{}'s slot memory", cluster.name(switch)))
+                (DelayCause::Slots, format!("{} slot memory", cluster.possessive(switch)))
             }
         };
         Delay { job: neighbour.index(), cause, over, seconds: contention * weight / total }

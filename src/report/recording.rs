@@ -7,6 +7,7 @@ use crate::ids::{LinkId, NodeId};
 use crate::network::PacketEvent;
 use crate::scenario;
 use crate::training::{Span, Step};
+use crate::units::Bytes;
 use crate::workload::GPU_TYPES;
 
 /// What to record. A run is a pure function, so running it again can record any other window.
@@ -113,10 +114,12 @@ pub struct Uplink {
     pub name: String,
     pub bandwidth: String,
     pub delay_s: f64,
+    /// One packet's serialisation and delay.
+    pub hop_s: f64,
 }
 
 impl Layout {
-    pub(crate) fn new(cluster: &Cluster, given: &scenario::Cluster) -> Self {
+    pub(crate) fn new(cluster: &Cluster, given: &scenario::Cluster, mtu: Bytes) -> Self {
         let nodes = (0..cluster.node_count()).map(NodeId::new).map(|node| {
             let host = cluster.hosts().get(node.index());
             let uplink = cluster.parent(node).map(|parent| {
@@ -126,6 +129,7 @@ impl Layout {
                     name: cluster.uplink_name(node),
                     bandwidth: cable.bandwidth.to_string(),
                     delay_s: cable.delay.seconds(),
+                    hop_s: (cable.bandwidth.time_for(mtu) + cable.delay).seconds(),
                 }
             });
             LayoutNode {

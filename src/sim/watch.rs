@@ -75,7 +75,8 @@ pub fn recording(mut simulation: Simulation) -> Recording {
 
 /// The cluster that is being simulated.
 pub fn layout(simulation: &Simulation) -> Layout {
-    Layout::new(&simulation.plan.cluster, &simulation.plan.scenario.cluster)
+    let plan = &simulation.plan;
+    Layout::new(&plan.cluster, &plan.scenario.cluster, plan.training.protocol.mtu)
 }
 
 /// The simulated time that the run has reached.

@@ -1,0 +1,39 @@
+//! The engine in Chromium against the native engine, in one run.
+
+#[path = "../../../benches/cases/mod.rs"]
+mod cases;
+
+use cases::{CASES, input, quickest};
+use trainyard_browser::{Browser, serve};
+
+/// It includes reading the scenario, which the native figure leaves out.
+const QUICKEST: &str =
+    "return import(new URL('engine.js', location)).then(async ({ default: init, run }) => {
+    await init();
+    const times = [];
+    for (const began = performance.now(); times.length < 4 || performance.now() - began < 2000; ) {
+        const start = performance.now();
+        run(arguments[0]);
+        times.push(performance.now() - start);
+        await new Promise(resume => setTimeout(resume));
+    }
+    return Math.min(...times) / 1000;
+})";
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let page = Browser::open(&serve().await).await;
+    page.expect(".finding", "").await;
+    println!("case              native     Chromium   ratio");
+    for (name, scenario, _) in CASES {
+        let input = input(scenario, "packet");
+        let native = quickest(&input);
+        let chromium = page.script(QUICKEST, &[input.scenario.into()]).await.as_f64().unwrap();
+        println!(
+            "{name:13} {:7.0} ms {:9.0} ms {:7.2}",
+            1e3 * native,
+            1e3 * chromium,
+            chromium / native
+        );
+    }
+}

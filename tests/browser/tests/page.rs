@@ -1,0 +1,189 @@
+//! The built page, used as a person would use it.
+
+use std::fs;
+
+use fantoccini::Locator;
+use trainyard::unstable::{Shared, format_seconds};
+use trainyard::{Input, simulate};
+use trainyard_browser::{Browser, dist, eventually, serve};
+
+const SETTLED: &str = "main[aria-busy=false] .results:not(.stale)";
+
+async fn open_page() -> (String, Browser) {
+    let address = serve().await;
+    let page = Browser::open(&address).await;
+    page.expect(".finding", "shares rack 0's uplink").await;
+    (address, page)
+}
+
+async fn open_scenario(scenario: &str) -> Browser {
+    let fragment = Shared::new(Input::new(scenario), Default::default()).to_fragment().unwrap();
+    Browser::open(&format!("{}#{fragment}", serve().await)).await
+}
+
+/// Sixty jobs in Tiresias's columns, more than 12 GPUs can take at once.
+fn trace() -> String {
+    let rows = (0..60).map(|job| {
+        let (gpus, model) =
+            ([1, 4, 2, 8, 6][job % 5], ["vgg16", "inception3", "alexnet", "resnet50"][job % 4]);
+        format!("{job},{gpus},{},{},{model},120,5\n", 5 * job, 20 + 7 * (job % 9))
+    });
+    format!(
+        "job_id,num_gpu,submit_time,iterations,model_name,duration,interval\n{}",
+        rows.collect::<String>()
+    )
+}
+
+#[tokio::test]
+async fn a_form_edit_and_a_dropped_trace_reach_another_browser_by_link() {
+    let (address, page) = open_page().await;
+    page.drop_file("sixty.csv", &trace()).await;
+    page.fill("[id='cluster.levels.0.children']", "3").await;
+    page.expect(&format!("{SETTLED} .scope"), "60 jobs finished on 12 GPUs").await;
+    let figures = page.text(".finding, .figures dd").await;
+    page.press("Jobs").await;
+    page.press("JCT").await;
+    page.client.find(Locator::Css("tbody tr")).await.unwrap().click().await.unwrap();
+    let details = page.expect(".details", "its time alone").await;
+    page.press("Share").await;
+    page.expect("dialog .caution", "sixty.csv").await;
+    let link = page.expect("#share-link", &address).await;
+
+    let native = simulate(&Shared::from_link(&link).unwrap().input).unwrap();
+    assert!(native.summary.p95_wait_s > 0.0 && native.summary.contention_share > 0.0);
+    assert!(
+        figures.starts_with(&format!(
+            "{}|{}",
+            native.finding,
+            format_seconds(native.summary.mean_jct_s)
+        )),
+        "{figures}"
+    );
+    let longest =
+        native.jobs.iter().max_by(|a, b| a.time_s.total().total_cmp(&b.time_s.total())).unwrap();
+    assert_eq!(page.text(".details h2").await, longest.name);
+
+    let other = Browser::open(&link).await;
+    other.expect(&format!("{SETTLED} :is(.finding, .figures dd)"), &figures).await;
+    assert_eq!(other.text(".details").await, details);
+    other.press("TOML").await;
+    other.expect("textarea", "children = 3,").await;
+}
+
+#[tokio::test]
+async fn broken_input_names_its_cause_and_loses_nothing() {
+    let (address, page) = open_page().await;
+    let finding = page.text(".finding").await;
+    page.fill("[id='cluster.levels.1.bandwidth']", "25 Gpbs").await;
+    page.expect(".editor .problem", "Did you mean `Gbps`?").await;
+    assert_eq!(page.text(".stale .finding").await, finding);
+
+    page.press("TOML").await;
+    page.expect("textarea", "# Each job has one host in each rack").await;
+    page.fill("textarea", "# mine\njobs = [{ gpus = 3, duration = '1 h' }").await;
+    page.expect("[role=alert]", "line 2, column 39: this is not valid TOML").await;
+    page.client.active_element().await.unwrap().send_keys("]").await.unwrap();
+    page.expect(&format!("{SETTLED} .scope"), "1 job finished").await;
+    let typed = page.text("textarea").await;
+
+    page.drop_file("bad.csv", "gpus,duration\n1,5\nmany,5").await;
+    page.expect("[role=alert]", "bad.csv, line 3: in `gpus`, `many` is not a count").await;
+    assert_eq!(page.text("textarea").await, typed);
+    page.client.goto(&format!("{address}#eJwrSS0u")).await.unwrap();
+    page.expect("[role=alert]", "its end is missing").await;
+    assert_eq!(page.text("textarea").await, typed);
+}
+
+#[tokio::test]
+async fn reload_and_back_keep_the_scenario() {
+    let (_, page) = open_page().await;
+    page.press("New seed").await;
+    let in_address = async || {
+        let shared = Shared::from_link(page.client.current_url().await.unwrap().as_str())
+            .map_err(|error| error.to_string())?;
+        Some(simulate(&shared.input).unwrap().seed)
+            .filter(|seed| *seed != 1)
+            .ok_or("the address has the old seed".to_owned())
+    };
+    let seed = eventually(in_address).await;
+    page.client.refresh().await.unwrap();
+    page.expect(".scope", &format!("seed {seed}")).await;
+    page.client.back().await.unwrap();
+    eventually(async || {
+        page.text(".scope")
+            .await
+            .ends_with("seed 1")
+            .then_some(())
+            .ok_or("Back kept the seed".to_owned())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_long_packet_run_asks_first_and_any_run_can_be_cancelled() {
+    let page = open_scenario(
+        "network.fidelity = 'packet'
+         jobs = [{ gpus = 1, duration = '1 ms' }, { model = 'bert', gpus = 48, iterations = 100_000_000 }]",
+    )
+    .await;
+    page.expect(".banner", "Simulating every packet will take about").await;
+    page.press("Use flow").await;
+    page.expect(".banner.running", "of cluster time so far").await;
+    page.expect(".scope", "1 job finished").await;
+    page.press("Cancel").await;
+    page.expect(".banner", "Cancelled").await;
+    page.press("Jobs").await;
+    page.expect("tbody", "running").await;
+}
+
+#[tokio::test]
+async fn time_plays_and_zooms_down_to_layers() {
+    let page =
+        open_scenario("jobs = [{ model = 'resnet50', gpus = 16, iterations = 40_000 }]").await;
+    page.expect(".legend", "Zoom in").await;
+    page.press("Play").await;
+    eventually(async || {
+        page.text(".clock")
+            .await
+            .ends_with("min")
+            .then_some(())
+            .ok_or("the clock stands".to_owned())
+    })
+    .await;
+    page.press("Pause").await;
+    page.script("const bar = document.querySelector('[type=range]'); bar.value = 1500; bar.dispatchEvent(new InputEvent('input', { bubbles: true }))", &[]).await;
+    // This is far past what the first run recorded, so the layers come from a second one.
+    page.client.active_element().await.unwrap().send_keys(&"w".repeat(24)).await.unwrap();
+    page.expect(".legend", "backward").await;
+}
+
+#[tokio::test]
+async fn a_loss_is_recovered_in_slow_motion() {
+    let (_, page) = open_page().await;
+    page.press("Examples").await;
+    page.press("Packet loss").await;
+    page.expect(&format!("{SETTLED} .finding"), "sent again").await;
+    page.press("Packets").await;
+    page.expect(".story > button:enabled", "Next recovery").await;
+    page.press("Next recovery").await;
+    page.expect(".story p", "has timed out").await;
+}
+
+#[tokio::test]
+async fn the_built_engine_is_a_javascript_module() {
+    let (_, page) = open_page().await;
+    let body = "return import(new URL('engine.js', location)).then(async ({ default: init, run }) => {
+        await init();
+        return run({ cluster: { gpus: 1 } }, 'gpus,submit,duration\\n8,0,60\\n8,0,60').summary.mean_jct_s;
+    })";
+    assert_eq!(page.script(body, &[]).await, 90);
+}
+
+#[test]
+fn the_whole_site_is_under_a_megabyte_gzipped() {
+    const GZIP_FRAME: usize = 18;
+    let files = fs::read_dir(dist()).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
+    let bytes: usize =
+        files.map(|file| miniz_oxide::deflate::compress_to_vec(&file, 6).len() + GZIP_FRAME).sum();
+    assert!((100_000..1_000_000).contains(&bytes), "{bytes} bytes");
+}

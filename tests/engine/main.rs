@@ -1,0 +1,44 @@
+//! The engine and the command line, from outside.
+
+mod accounts;
+mod cli;
+mod collectives;
+mod docs;
+mod examples;
+mod links;
+mod placement;
+mod properties;
+mod recordings;
+mod reference;
+mod scenarios;
+mod snapshot;
+mod traces;
+
+use trainyard::{Input, Report, simulate};
+
+fn run(scenario: &str) -> Report {
+    simulate(&Input::new(scenario)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[track_caller]
+fn assert_near(found: f64, due: f64) {
+    assert!((found - due).abs() <= 1e-9 * due.abs(), "found {found}, but {due} was due");
+}
+
+/// Links that take 1 ms a packet and have no delay, and a model `unit` of one layer: 100 packets,
+/// 10 ms forward, 20 ms backward and 5 ms to update. Racks are hosts 0 to 3 and 4 to 7.
+///
+/// Alone in one rack its aggregation takes 2 hops and 99 more packets, so an iteration is 136 ms.
+const ROUND_NUMBERS: &str = "
+    cluster.levels = [
+        { name = 'rack', children = 4, bandwidth = '8 Mbps', delay = '0 s' },
+        { name = 'core', children = 2, bandwidth = '8 Mbps', delay = '0 s' },
+    ]
+    network.mtu = 1000
+    network.elements_per_packet = 100
+    models.unit.layers = [{ parameters = 10000, forward = '10 ms', backward = '20 ms', update = '5 ms' }]
+";
+
+fn run_round(rest: &str) -> Report {
+    run(&format!("{ROUND_NUMBERS}\n{rest}"))
+}

@@ -1,0 +1,129 @@
+//! Invariants of random scenarios that mix every feature.
+
+use std::collections::BTreeMap;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use trainyard::unstable::{self, Layout, Recording, Watch, menus};
+use trainyard::{Input, JobState, Report, Simulation};
+
+fn any_of(key: &str) -> impl Strategy<Value = &'static str> + use<> {
+    let menu = menus().into_iter().find(|menu| menu.key == key).unwrap();
+    select(menu.choices.iter().map(|choice| choice.name).collect::<Vec<_>>())
+}
+
+fn cluster() -> impl Strategy<Value = String> {
+    (vec(1..4u32, 1..4), 1..4u32, select(&[10, 25, 100][..]), 0..4u32, 1..5u32).prop_map(|(racks, gpus, uplink, delay, first_gpus)| {
+        format!(
+            "[cluster]\ngpus = {gpus}\nhosts = [{{ first = 0, gpus = {first_gpus} }}]
+             levels = [{{ children = {racks:?}, delay = '{delay} us' }}, {{ children = {}, bandwidth = '{uplink} Gbps' }}]",
+            racks.len()
+        )
+    })
+}
+
+fn network() -> impl Strategy<Value = String> {
+    let limit = prop_oneof![
+        Just(String::new()),
+        (1..40u32).prop_map(|slots| format!("switch_slots = {slots}"))
+    ];
+    (any_of("network.fidelity"), 1..32u32, limit, select(&[0.0, 0.0, 0.05][..])).prop_map(|(fidelity, slots, limit, loss)| {
+        format!("[network]\nfidelity = '{fidelity}'\nslots = {slots}\n{limit}\nloss = {loss:?}\ntimeout = '60 us'")
+    })
+}
+
+fn policy() -> impl Strategy<Value = String> {
+    let names =
+        (any_of("policy.placement"), any_of("policy.collective"), any_of("policy.weighting"));
+    (names, any::<[bool; 2]>(), 3_000..60_000u32).prop_map(|((placement, collective, weighting), [fallback, compression], chunk)| {
+        format!(
+            "[policy]\nplacement = '{placement}'\nplacement_fallback = {fallback}\ncollective = '{collective}'
+             weighting = '{weighting}'\nchunk = {chunk}\ncompression = {compression}\ncompression_probability = 0.5"
+        )
+    })
+}
+
+fn job(number: usize) -> impl Strategy<Value = String> {
+    let layer = (1..90_000u32, 0..30u32, 1..40u32, 0..40u32).prop_map(|(parameters, forward, backward, update)| {
+        format!("{{ parameters = {parameters}, forward = '{forward} us', backward = '{backward} us', update = '{update} us' }},")
+    });
+    let length = prop_oneof![
+        4 => (1..6u32).prop_map(move |count| format!("model = 'm{number}'\niterations = {count}")),
+        1 => (1..400u32).prop_map(move |us| format!("model = 'm{number}'\nduration = '{us} us'")),
+        1 => (1..400u32).prop_map(|us| format!("duration = '{us} us'")),
+    ];
+    (vec(layer, 1..4), length, 1..7u32, 0..4u32).prop_map(move |(layers, length, gpus, submit)| {
+        format!("[models.m{number}]\nlayers = [{}]\n[[jobs]]\ngpus = {gpus}\nsubmit = '{} us'\n{length}", layers.concat(), 50 * submit)
+    })
+}
+
+pub fn scenario() -> impl Strategy<Value = String> {
+    let jobs = (1..9usize).prop_flat_map(|count| (0..count).map(job).collect::<Vec<_>>());
+    (any::<u32>(), select(&[0.0, 0.3][..]), cluster(), network(), policy(), jobs).prop_map(
+        |(seed, jitter, cluster, network, policy, jobs)| {
+            format!(
+                "seed = {seed}\nworkload.jitter = {jitter:?}\n{cluster}\n{network}\n{policy}\n{}",
+                jobs.join("\n")
+            )
+        },
+    )
+}
+
+pub fn watched(scenario: &str, watch: Watch) -> (Report, Layout, Recording) {
+    let mut simulation = Simulation::new(&Input::new(scenario)).unwrap();
+    unstable::watch(&mut simulation, watch);
+    while simulation.advance() {}
+    (simulation.report(), unstable::layout(&simulation), unstable::recording(simulation))
+}
+
+proptest! {
+    #[test]
+    fn no_link_carries_more_than_its_capacity(scenario in scenario()) {
+        let (report, _, recording) = watched(&scenario, Watch::default());
+        prop_assert_eq!(report.links.len(), recording.series.cables.len());
+        for (link, cable) in report.links.iter().zip(&recording.series.cables) {
+            prop_assert!(cable.load.iter().all(|load| (-1e-4..=1.0001).contains(load)), "{:?}", cable.load);
+            // The bins hold all the traffic, so none has escaped the bound.
+            let busy = cable.load.iter().map(|load| f64::from(*load)).sum::<f64>() * recording.series.bin_s;
+            prop_assert!(busy >= 0.9999 * link.utilisation * report.summary.makespan_s);
+        }
+    }
+
+    #[test]
+    fn no_host_gives_more_gpus_than_it_has(scenario in scenario()) {
+        let (report, layout, _) = watched(&scenario, Watch::default());
+        let mut uses: BTreeMap<(u32, u32), Vec<(f64, f64)>> = BTreeMap::new();
+        for job in report.jobs.iter().filter(|job| job.state == JobState::Finished) {
+            let gpus: Vec<_> = job.hosts.iter().flat_map(|share| share.gpus.iter().map(|gpu| (share.host, *gpu))).collect();
+            prop_assert_eq!(gpus.len(), job.gpus as usize);
+            let (start, finish) = (job.start_s.unwrap(), job.finish_s.unwrap());
+            for (host, gpu) in gpus {
+                prop_assert!(gpu < layout.nodes[host as usize].gpus);
+                let others = uses.entry((host, gpu)).or_default();
+                prop_assert!(others.iter().all(|other| other.1 <= start || finish <= other.0));
+                others.push((start, finish));
+            }
+        }
+    }
+
+    #[test]
+    fn every_job_ends_and_its_account_adds_up(scenario in scenario()) {
+        let report = crate::run(&scenario);
+        for (position, job) in report.jobs.iter().enumerate().filter(|(_, job)| job.state != JobState::Rejected) {
+            let (time, is_near) = (job.time_s, |a: f64, b: f64| (a - b).abs() < 1e-15);
+            prop_assert_eq!(job.state, JobState::Finished);
+            prop_assert!(is_near(time.total(), job.finish_s.unwrap() - job.submit_s));
+            prop_assert!(is_near(time.waiting, job.start_s.unwrap() - job.submit_s));
+            prop_assert!(is_near(time.waiting, job.waiting_s.values().sum()));
+            prop_assert!(is_near(time.contention, job.delayed_by.iter().map(|delay| delay.seconds).sum()));
+            prop_assert!(job.delayed_by.iter().all(|delay| delay.job != position));
+        }
+    }
+
+    #[test]
+    fn watching_never_changes_the_result(scenario in scenario(), from_s in 0.0..3e-4) {
+        let (report, ..) = watched(&scenario, Watch { from_s, until_s: None, packets_of: Some(0) });
+        prop_assert_eq!(report, crate::run(&scenario));
+    }
+}

@@ -1,0 +1,61 @@
+//! What the page and a worker say to each other, as bytes that change hands without a copy.
+
+use js_sys::{Array, Uint8Array};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use trainyard::unstable::{Layout, Recording, Watch};
+use trainyard::{Error, Input, Report};
+use wasm_bindgen::JsValue;
+use web_sys::MessageEvent;
+
+/// Each request replaces the one before.
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// The whole run. A long one starts only if it `may_be_long`.
+    Run { input: Input, may_be_long: bool },
+    /// One window of it, again, in detail.
+    Record { input: Input, watch: Watch },
+    /// Ends the run where it is.
+    Stop,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    /// The worker can take requests.
+    Ready,
+    Refused(Error),
+    /// It would take about this many seconds, so it has not started.
+    Long(f64),
+    Progress {
+        done: f64,
+        clock_s: f64,
+    },
+    /// The run so far, without a recording.
+    Partial(Box<Results>),
+    Ended {
+        results: Box<Results>,
+        was_stopped: bool,
+    },
+    Recorded(Recording),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Results {
+    pub report: Report,
+    pub layout: Layout,
+    pub recording: Recording,
+    /// The time that the run has reached.
+    pub clock_s: f64,
+}
+
+/// A message under the number of the request that it belongs to, and the buffers to hand over.
+pub fn pack(number: u32, message: &impl Serialize) -> (JsValue, Array) {
+    let bytes = postcard::to_allocvec(&(number, message)).expect("messages are plain data");
+    let bytes = Uint8Array::from(bytes.as_slice());
+    let buffers = Array::of1(&bytes.buffer());
+    (bytes.into(), buffers)
+}
+
+pub fn unpack<T: DeserializeOwned>(event: &MessageEvent) -> Option<(u32, T)> {
+    postcard::from_bytes(&Uint8Array::new(&event.data()).to_vec()).ok()
+}

@@ -1,0 +1,31 @@
+//! The engine behind its two doors: the JavaScript API, and the page's worker.
+
+mod client;
+mod messages;
+mod worker;
+
+use serde::Serialize;
+use trainyard::{Input, simulate};
+use wasm_bindgen::prelude::*;
+
+pub(crate) use client::Client;
+pub(crate) use messages::{Reply, Request, Results};
+pub use worker::serve;
+
+/// Runs a scenario, given as text or as an object, and returns the report as a plain object.
+pub fn run(scenario: &JsValue, trace: Option<String>) -> Result<JsValue, JsError> {
+    let as_json = || {
+        js_sys::JSON::stringify_with_replacer_and_space(scenario, &JsValue::NULL, &2.into())
+            .ok()?
+            .as_string()
+    };
+    let text = if scenario.is_object() { as_json() } else { scenario.as_string() };
+    let mut input = Input::new(text.ok_or_else(|| {
+        JsError::new("give the scenario as TOML or JSON text, or as a plain object.")
+    })?);
+    if let Some(trace) = trace {
+        input = input.with_trace("the trace", trace);
+    }
+    let report = simulate(&input)?;
+    Ok(report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}

@@ -1,0 +1,45 @@
+//! The scenarios of `examples/`.
+
+use trainyard::Input;
+use trainyard::unstable::Draft;
+
+/// Names and contents.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+const OPENING: &str = "shared-uplink.toml";
+
+#[derive(Clone, PartialEq)]
+pub struct Example {
+    pub file: &'static str,
+    pub name: String,
+    /// The first sentence of its opening comment.
+    pub summary: String,
+    pub input: Input,
+}
+
+/// The example that the page opens on, and then the rest.
+pub fn all() -> Vec<Example> {
+    let scenarios = FILES.iter().filter(|(file, _)| file.ends_with(".toml"));
+    let mut examples: Vec<Example> =
+        scenarios.filter_map(|(file, text)| example(file, text)).collect();
+    if let Some(opening) = examples.iter().position(|example| example.file == OPENING) {
+        examples[..=opening].rotate_right(1);
+    }
+    examples
+}
+
+pub(crate) fn opening() -> Input {
+    all().swap_remove(0).input
+}
+
+fn example(file: &'static str, text: &str) -> Option<Example> {
+    let draft = Draft::read(text).ok()?;
+    let comment =
+        text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ");
+    let mut input = Input::new(text);
+    if let Some(wanted) = draft.get("workload.trace") {
+        let (name, trace) = FILES.iter().find(|(name, _)| *name == wanted)?;
+        input = input.with_trace(*name, *trace);
+    }
+    let summary = comment.split_inclusive(". ").next()?.trim().to_owned();
+    Some(Example { file, name: draft.get("name")?, summary, input })
+}

@@ -1,0 +1,305 @@
+//! Everything that the page knows, and the one reducer that changes it.
+
+mod run;
+mod view;
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use trainyard::unstable::{Draft, Shared};
+use trainyard::{Error, Input};
+use yew::{Reducible, UseReducerDispatcher};
+
+pub use run::{Run, Scene, cable, spans_of};
+pub use view::{Focus, Look, Tab, View, Window};
+
+use crate::engine::Reply;
+use crate::words::counted;
+use crate::{address, examples};
+
+pub type Dispatch = UseReducerDispatcher<State>;
+
+/// A large shared value that equals only itself, so that properties compare in no time.
+pub struct Same<T>(Rc<T>);
+
+impl<T> Same<T> {
+    pub fn new(value: T) -> Self {
+        Self(Rc::new(value))
+    }
+}
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Deref for Same<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct State {
+    pub input: Same<Input>,
+    /// Whether the user has agreed to wait for this input.
+    pub may_be_long: bool,
+    pub status: Status,
+    /// The last results, which stay while the input is wrong.
+    pub run: Option<Same<Run>>,
+    pub view: View,
+    pub notice: Option<Notice>,
+    /// What to go back to if the trace just opened cannot be read.
+    before_trace: Option<Same<Input>>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Status {
+    Starting,
+    Running {
+        done: f64,
+        clock_s: f64,
+    },
+    /// It would take about this many seconds.
+    Long(f64),
+    Refused(Error),
+    Stopped,
+    Finished,
+    Failed,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Notice {
+    pub text: String,
+    pub is_error: bool,
+    /// A button's label, and the input that it gives.
+    pub offer: Option<(&'static str, Same<Input>)>,
+}
+
+pub enum Action {
+    Type(String),
+    /// An empty value removes the key.
+    Set {
+        key: String,
+        value: String,
+    },
+    Push {
+        key: &'static str,
+        entry: String,
+    },
+    Replace(Same<Input>),
+    RemoveTrace,
+    OpenShared(Shared),
+    OpenScenario {
+        name: String,
+        text: String,
+    },
+    OpenTrace {
+        name: String,
+        text: String,
+    },
+    /// The address changed under the page.
+    Navigate,
+    RunAnyway,
+    /// `None` if the worker failed.
+    Hear(Same<Input>, Option<Reply>),
+    Look(Look),
+    Complain(String),
+    Dismiss,
+}
+
+impl State {
+    pub fn from_address() -> Self {
+        let input = Same::new(examples::opening());
+        let mut state = Self {
+            input,
+            may_be_long: false,
+            status: Status::Starting,
+            run: None,
+            view: View::default(),
+            notice: None,
+            before_trace: None,
+        };
+        state.navigate();
+        state
+    }
+
+    /// Whether the results on the page are not those of the input.
+    pub fn is_stale(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.input != self.input)
+    }
+
+    fn replace(&mut self, input: Same<Input>) {
+        if *input != *self.input {
+            (self.input, self.may_be_long, self.status) = (input, false, Status::Starting);
+        }
+        (self.notice, self.before_trace) = (None, None);
+    }
+
+    fn with_text(&self, text: String) -> Input {
+        let mut input = (*self.input).clone();
+        input.scenario = text;
+        input
+    }
+
+    fn edited(&self, edit: impl FnOnce(&mut Draft) -> Result<(), Error>) -> Result<Input, Error> {
+        let mut draft = Draft::read(&self.input.scenario)?;
+        edit(&mut draft)?;
+        Ok(self.with_text(draft.to_string()))
+    }
+
+    fn edit(&mut self, edit: impl FnOnce(&mut Draft) -> Result<(), Error>) {
+        match self.edited(edit) {
+            Ok(input) => self.replace(Same::new(input)),
+            Err(error) => self.complain(error.to_string()),
+        }
+    }
+
+    fn complain(&mut self, text: String) {
+        self.notice = Some(Notice { text, is_error: true, offer: None });
+    }
+
+    fn navigate(&mut self) {
+        match address::read() {
+            Some(Ok(shared)) => self.open(shared),
+            Some(Err(error)) => self.complain(error.to_string()),
+            None => self.open(Shared::new(examples::opening(), Default::default())),
+        }
+    }
+
+    fn open(&mut self, shared: Shared) {
+        let note = shared.version_note();
+        let mut input = shared.input;
+        // An address leaves out a trace that is too large for it, and a scenario only names one.
+        let named = Draft::read(&input.scenario).ok().and_then(|draft| draft.get("workload.trace"));
+        let is_named = |trace: &trainyard::Trace| {
+            named.as_ref().is_some_and(|named| named.ends_with(&trace.name))
+        };
+        input.trace = input.trace.or_else(|| self.input.trace.clone().filter(is_named));
+        self.replace(Same::new(input));
+        self.view = shared.view.into();
+        self.notice = note.map(|text| Notice { text, is_error: false, offer: None });
+    }
+
+    /// The trace takes the place of the scenario's other jobs, unless the scenario was waiting for it.
+    fn open_trace(&mut self, name: &str, text: &str) -> Result<(), Error> {
+        let before = self.input.clone();
+        let draft = Draft::read(&before.scenario)?;
+        let beside = self.edited(|draft| draft.set("workload.trace", name))?.with_trace(name, text);
+        let (listed, is_generated) =
+            (draft.count("jobs"), draft.get("workload.generate").is_some());
+        if draft.get("workload.trace").is_some() || listed == 0 && !is_generated {
+            self.replace(Same::new(beside));
+        } else {
+            let instead = self.edited(|draft| {
+                draft.remove("jobs")?;
+                draft.remove("workload.generate")?;
+                draft.set("name", name)?;
+                draft.set("workload.trace", name)
+            })?;
+            self.replace(Same::new(instead.with_trace(name, text)));
+            let others = if is_generated {
+                "generated jobs".to_owned()
+            } else {
+                counted(listed, "listed job")
+            };
+            let text = format!("{name} has taken the place of the scenario's {others}.");
+            self.notice = Some(Notice {
+                text,
+                is_error: false,
+                offer: Some(("Keep both", Same::new(beside))),
+            });
+        }
+        (self.view, self.before_trace) = (View::default(), Some(before));
+        Ok(())
+    }
+
+    fn hear(&mut self, reply: Option<Reply>) {
+        let mut show =
+            |results: Box<_>| self.run = Some(Same::new(Run::new(self.input.clone(), *results)));
+        self.status = match reply {
+            None => Status::Failed,
+            Some(Reply::Ready | Reply::Recorded(_)) => return,
+            Some(Reply::Partial(results)) => return show(results),
+            Some(Reply::Progress { done, clock_s }) => Status::Running { done, clock_s },
+            Some(Reply::Long(seconds)) => Status::Long(seconds),
+            Some(Reply::Ended { results, was_stopped }) => {
+                show(results);
+                if was_stopped { Status::Stopped } else { Status::Finished }
+            }
+            Some(Reply::Refused(error)) => {
+                match self.before_trace.take().filter(|_| error.trace.is_some()) {
+                    Some(before) => {
+                        self.replace(before);
+                        return self.complain(error.to_string());
+                    }
+                    None => Status::Refused(error),
+                }
+            }
+        };
+    }
+
+    fn act(&mut self, action: Action) {
+        match action {
+            Action::Type(text) => self.replace(Same::new(self.with_text(text))),
+            Action::Set { key, value } if value.trim().is_empty() => {
+                self.edit(|draft| draft.remove(&key))
+            }
+            Action::Set { key, value } => self.edit(|draft| draft.set(&key, &value)),
+            Action::Push { key, entry } => self.edit(|draft| draft.push(key, &entry)),
+            Action::Replace(input) => self.replace(input),
+            Action::RemoveTrace => {
+                self.replace(Same::new(Input::new(&self.input.scenario)));
+                self.edit(|draft| draft.remove("workload.trace"));
+            }
+            Action::OpenShared(shared) => self.open(shared),
+            Action::OpenScenario { name, text } => match Draft::read(&text) {
+                Ok(draft) => {
+                    self.open(Shared::new(Input::new(draft.to_string()), Default::default()))
+                }
+                Err(error) => {
+                    let offer = Some(("Open it to fix it", Same::new(Input::new(text))));
+                    self.notice =
+                        Some(Notice { text: format!("{name}: {error}"), is_error: true, offer });
+                }
+            },
+            Action::OpenTrace { name, text } => {
+                if let Err(error) = self.open_trace(&name, &text) {
+                    self.complain(format!("Fix the scenario before opening {name}: {error}"));
+                }
+            }
+            Action::Navigate => self.navigate(),
+            Action::RunAnyway => {
+                // A new identity for the same input runs it again.
+                (self.input, self.may_be_long, self.status) =
+                    (Same::new((*self.input).clone()), true, Status::Starting);
+            }
+            Action::Hear(input, reply) if input == self.input => self.hear(reply),
+            Action::Hear(..) => {}
+            Action::Look(look) => {
+                self.run.clone().into_iter().for_each(|run| self.view.apply(look, &run))
+            }
+            Action::Complain(text) => self.complain(text),
+            Action::Dismiss => self.notice = None,
+        }
+    }
+}
+
+impl Reducible for State {
+    type Action = Action;
+
+    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
+        let mut state = (*self).clone();
+        state.act(action);
+        Rc::new(state)
+    }
+}

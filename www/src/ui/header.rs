@@ -1,0 +1,91 @@
+//! The scenario's name, and the ways to open another.
+
+use trainyard::Input;
+use trainyard::unstable::{Draft, Shared};
+use web_sys::{HtmlElement, HtmlInputElement};
+use yew::prelude::*;
+
+use super::on;
+use super::parts::{icon, icons};
+use crate::canvas::window;
+use crate::examples::{self, Example};
+use crate::files;
+use crate::state::{Action, Dispatch, Same};
+
+#[derive(PartialEq, Properties)]
+pub struct HeaderProps {
+    pub input: Same<Input>,
+    pub dispatch: Dispatch,
+    pub children: Html,
+}
+
+#[component]
+pub fn Header(HeaderProps { input, dispatch, children }: &HeaderProps) -> Html {
+    let name = use_memo(input.clone(), |input| {
+        let name = Draft::read(&input.scenario)
+            .ok()
+            .and_then(|draft| draft.effective("name"))
+            .unwrap_or_default();
+        window().document().inspect(|document| document.set_title(&format!("{name} · Trainyard")));
+        name
+    });
+    html! {
+        <header>
+            <span class="brand">{icon(icons::TRACKS)}<span>{"Trainyard"}</span></span>
+            <h1>{&*name}</h1>
+            <nav aria-label="Scenario">
+                <Examples dispatch={dispatch.clone()} />
+                <OpenButton label="Open" class="quiet" dispatch={dispatch.clone()} />
+                {children.clone()}
+            </nav>
+        </header>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct ExamplesProps {
+    dispatch: Dispatch,
+}
+
+#[component]
+fn Examples(ExamplesProps { dispatch }: &ExamplesProps) -> Html {
+    let entry = |Example { name, summary, input, .. }: Example| {
+        let onclick = on(dispatch, move || {
+            Action::OpenShared(Shared::new(input.clone(), Default::default()))
+        });
+        html! { <button popovertarget="examples" {onclick}><strong>{name}</strong><span>{summary}</span></button> }
+    };
+    html! {
+        <>
+            <button class="quiet" popovertarget="examples">{"Examples"}{icon(icons::DOWN)}</button>
+            <div id="examples" class="menu" popover="auto">{for examples::all().into_iter().map(entry)}</div>
+        </>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct OpenButtonProps {
+    pub label: AttrValue,
+    #[prop_or_default]
+    pub class: Classes,
+    pub dispatch: Dispatch,
+}
+
+#[component]
+pub fn OpenButton(OpenButtonProps { label, class, dispatch }: &OpenButtonProps) -> Html {
+    let chooser = use_node_ref();
+    let (clicked, dispatch) = (chooser.clone(), dispatch.clone());
+    let onclick = move |_| clicked.cast::<HtmlElement>().iter().for_each(HtmlElement::click);
+    let onchange = move |event: Event| {
+        let chooser: HtmlInputElement = event.target_unchecked_into();
+        files::open(chooser.files(), dispatch.clone());
+        // So that the same file can be opened again after it has been fixed.
+        chooser.set_value("");
+    };
+    html! {
+        <>
+            <button class={class.clone()} title="A trace, a scenario or a .trainyard file" {onclick}>{label}</button>
+            <input ref={chooser} type="file" multiple=true hidden=true {onchange} />
+        </>
+    }
+}

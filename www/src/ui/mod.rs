@@ -1,0 +1,91 @@
+//! The page's components.
+
+mod details;
+mod editor;
+mod gestures;
+mod header;
+mod hooks;
+mod jobs;
+mod keys;
+mod map;
+mod network;
+mod packets;
+mod parts;
+mod results;
+mod share;
+mod status;
+mod summary;
+mod timeline;
+mod transport;
+
+use yew::prelude::*;
+
+use crate::files;
+use crate::state::{Action, Dispatch, Focus, Look, Scene, State, Status};
+
+/// What each view of the results is given.
+#[derive(Clone, PartialEq, Properties)]
+pub struct ViewProps {
+    scene: Scene,
+    focus: Focus,
+    dispatch: Dispatch,
+}
+
+/// A handler that ignores its event.
+fn on<E>(dispatch: &Dispatch, action: impl Fn() -> Action + 'static) -> Callback<E> {
+    let dispatch = dispatch.clone();
+    Callback::from(move |_| dispatch.dispatch(action()))
+}
+
+fn look<E>(dispatch: &Dispatch, look: Look) -> Callback<E> {
+    on(dispatch, move || Action::Look(look))
+}
+
+#[component]
+pub fn App() -> Html {
+    let state = use_reducer(State::from_address);
+    let dispatch = state.dispatcher();
+    let onstop = hooks::use_engine(&state);
+    hooks::use_address(&state);
+
+    let is_dragging = use_state_eq(|| false);
+    let drag = |is_over: bool| {
+        let is_dragging = is_dragging.setter();
+        move |event: &DragEvent| {
+            let files =
+                event.data_transfer().filter(|data| data.types().includes(&"Files".into(), 0));
+            if files.is_some() {
+                event.prevent_default();
+                is_dragging.set(is_over);
+            }
+            files
+        }
+    };
+    let (over, leave, release, opener) = (drag(true), drag(false), drag(false), dispatch.clone());
+    let ondrop =
+        move |event| files::open(release(&event).and_then(|data| data.files()), opener.clone());
+
+    let error = if let Status::Refused(error) = &state.status { Some(error.clone()) } else { None };
+    // An edit is answered so soon that dimming for it would only flicker.
+    let is_stale = state.is_stale() && state.status != Status::Starting;
+    let is_busy = matches!(state.status, Status::Starting | Status::Running { .. });
+    html! {
+        <div class="page" ondragover={move |event| drop(over(&event))} {ondrop}>
+            <header::Header input={state.input.clone()} dispatch={dispatch.clone()}>
+                <share::Share input={state.input.clone()} view={state.view} dispatch={dispatch.clone()} />
+            </header::Header>
+            <main aria-busy={is_busy.to_string()}>
+                <status::Banners status={state.status.clone()} notice={state.notice.clone()} {is_stale} {onstop} dispatch={dispatch.clone()} />
+                if let Some(run) = &state.run {
+                    <results::Results run={run.clone()} view={state.view} {is_stale} is_final={!is_busy} dispatch={dispatch.clone()} />
+                }
+            </main>
+            <editor::Editor input={state.input.clone()} {error} {dispatch} />
+            if *is_dragging {
+                <div class="drop-zone" ondragleave={move |event| drop(leave(&event))}>
+                    <p>{"Drop a trace or a scenario"}<small>{"It stays in your browser."}</small></p>
+                </div>
+            }
+        </div>
+    }
+}

@@ -1,0 +1,104 @@
+//! Small pieces that several views use.
+
+use trainyard::TimeSplit;
+use trainyard::unstable::Selection;
+use web_sys::HtmlDialogElement;
+use yew::prelude::*;
+
+use super::look;
+use crate::canvas::job_colour;
+use crate::state::{Dispatch, Look, Run};
+
+/// Paths on a 16 × 16 grid.
+pub mod icons {
+    pub const PLAY: &str = "M5 3.2v9.6l8-4.8z";
+    pub const PAUSE: &str = "M5.5 3.5v9M10.5 3.5v9";
+    pub const START: &str = "M4 3.5v9M12 4v8L6.5 8z";
+    pub const STEP: &str = "M12 3.5v9M4 4v8l5.5-4z";
+    pub const CLOSE: &str = "M4 4l8 8M12 4l-8 8";
+    pub const PLUS: &str = "M8 3.5v9M3.5 8h9";
+    pub const MINUS: &str = "M3.5 8h9";
+    pub const FIT: &str = "M2.5 4v8M13.5 4v8M5 8h6M6.5 6.5L5 8l1.5 1.5M9.5 6.5L11 8l-1.5 1.5";
+    pub const DOWN: &str = "M4.5 6.5L8 10l3.5-3.5";
+    pub const DIE: &str = "M4.5 2.5h7a2 2 0 012 2v7a2 2 0 01-2 2h-7a2 2 0 01-2-2v-7a2 2 0 012-2zM5.5 5.5h.01M8 8h.01M10.5 10.5h.01";
+    pub const TRACKS: &str = "M2 8h12M3.5 8c3.5 0 3-3.6 6.5-3.6h4M3.5 8c3.5 0 3 3.6 6.5 3.6h4";
+}
+
+pub fn icon(path: &'static str) -> Html {
+    html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }
+}
+
+pub fn icon_button(
+    path: &'static str,
+    label: impl Into<AttrValue>,
+    onclick: Callback<MouseEvent>,
+) -> Html {
+    let label = label.into();
+    html! { <button class="quiet square" title={label.clone()} aria-label={label} {onclick}>{icon(path)}</button> }
+}
+
+pub fn swatch(job: u32) -> Html {
+    html! { <span class="swatch" style={format!("background: var({})", job_colour(job))} /> }
+}
+
+/// A job's name, which selects it.
+pub fn job_link(run: &Run, job: u32, dispatch: &Dispatch) -> Html {
+    let onclick = look(dispatch, Look::Select(Some(Selection::Job(job))));
+    html! { <button class="job-link" {onclick}>{swatch(job)}<span>{&run.job(job).name}</span></button> }
+}
+
+/// A part of a job's time: its name, which is also its class, what it means, and its seconds.
+pub type TimePart = (&'static str, &'static str, f64);
+
+pub fn time_parts(time: &TimeSplit) -> [TimePart; 4] {
+    [
+        ("waiting", "In the queue, without GPUs.", time.waiting),
+        ("compute", "Forward and backward steps, or a fixed job's duration.", time.compute),
+        (
+            "communication",
+            "Stalled on its own gradients and updates, as it would be alone.",
+            time.communication,
+        ),
+        ("contention", "Stalled because of other jobs.", time.contention),
+    ]
+}
+
+pub fn split_bar(parts: &[TimePart]) -> Html {
+    let total: f64 = parts.iter().map(|(.., seconds)| seconds).sum();
+    let shown = parts.iter().filter(|(.., seconds)| *seconds > 0.002 * total);
+    html! {
+        <span class="split" aria-hidden="true">
+            for (name, _, seconds) in shown {
+                <span class={*name} style={format!("flex-grow: {:.1}", 1e3 * seconds / total)} />
+            }
+        </span>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct DialogProps {
+    pub title: AttrValue,
+    pub onclose: Callback<()>,
+    pub children: Html,
+}
+
+/// Open for as long as it is rendered.
+#[component]
+pub fn Dialog(DialogProps { title, onclose, children }: &DialogProps) -> Html {
+    let dialog = use_node_ref();
+    use_effect_with(dialog.clone(), |dialog| {
+        drop(dialog.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal()))
+    });
+    let closed = dialog.clone();
+    // Closing it by its own method gives the focus back to what opened it.
+    let close = Callback::from(move |_| {
+        closed.cast::<HtmlDialogElement>().iter().for_each(HtmlDialogElement::close)
+    });
+    html! {
+        <dialog ref={dialog} aria-label={title} onclose={onclose.reform(drop)}>
+            <h2>{title}</h2>
+            {children.clone()}
+            <div class="corner">{icon_button(icons::CLOSE, "Close", close)}</div>
+        </dialog>
+    }
+}

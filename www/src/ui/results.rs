@@ -1,0 +1,85 @@
+//! Lays out the views of one run, and fetches finer detail as they zoom.
+
+use trainyard::unstable::Watch;
+use yew::prelude::*;
+
+use super::details::Details;
+use super::hooks::{use_playback, use_recording};
+use super::jobs::Jobs;
+use super::keys::Keys;
+use super::map::Map;
+use super::network::Network;
+use super::packets::Packets;
+use super::parts::{icon_button, icons};
+use super::summary::Summary;
+use super::timeline::Timeline;
+use super::transport::Transport;
+use super::{ViewProps, look};
+use crate::engine::Client;
+use crate::state::{Dispatch, Look, Run, Same, Scene, Tab, View, Window};
+
+#[derive(PartialEq, Properties)]
+pub struct ResultsProps {
+    pub run: Same<Run>,
+    pub view: View,
+    pub is_stale: bool,
+    /// Whether the run has ended.
+    pub is_final: bool,
+    pub dispatch: Dispatch,
+}
+
+#[component]
+pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &ResultsProps) -> Html {
+    let focus = view.of(run);
+    let recorder = (*use_memo((), |()| Same::new(Client::default()))).clone();
+    // Loaded now, so that zooming needs no network later.
+    use_effect_with(recorder.clone(), |recorder| recorder.start());
+    let watch = detail_for(run, focus.window).filter(|_| *is_final && view.tab != Tab::Packets);
+    let detail = use_recording(&recorder, run, watch).map(|(_, recording)| recording);
+    use_playback(view.is_playing, dispatch);
+
+    let props =
+        ViewProps { scene: Scene { run: run.clone(), detail }, focus, dispatch: dispatch.clone() };
+    let tab = |tab: Tab| {
+        html! { <button aria-pressed={(tab == view.tab).to_string()} onclick={look(dispatch, Look::Tab(tab))}>{tab.name()}</button> }
+    };
+    let zoom = |factor| look(dispatch, Look::Zoom { factor, around: None });
+    html! {
+        <div class={classes!("results", is_stale.then_some("stale"))}>
+            <Summary run={run.clone()} />
+            <Map ..props.clone() />
+            <Details ..props.clone() />
+            <section class="panel views" aria-label="Over time">
+                <Transport ..props.clone() />
+                <div class="tabs">
+                    {for Tab::ALL.map(tab)}
+                    <span class="tools">
+                        if matches!(view.tab, Tab::Timeline | Tab::Network) {
+                            {icon_button(icons::MINUS, "Zoom out (S)", zoom(2.0))}
+                            {icon_button(icons::PLUS, "Zoom in (W)", zoom(0.5))}
+                            {icon_button(icons::FIT, "Fit the whole run (F)", look(dispatch, Look::Fit))}
+                        }
+                        <Keys is_playing={view.is_playing} dispatch={dispatch.clone()} />
+                    </span>
+                </div>
+                {match view.tab {
+                    Tab::Timeline => html! { <Timeline ..props /> },
+                    Tab::Jobs => html! { <Jobs run={run.clone()} selected={focus.job()} dispatch={dispatch.clone()} /> },
+                    Tab::Network => html! { <Network ..props /> },
+                    Tab::Packets => html! { <Packets view={props} {recorder} /> },
+                }}
+            </section>
+        </div>
+    }
+}
+
+/// What to record for `window`. It is rounded outwards, so that small moves need no new recording.
+fn detail_for(run: &Run, window: Window) -> Option<Watch> {
+    let is_zoomed = window.width() < run.extent.width() / 2.0 && run.report.fidelity != "off";
+    let grain = 2f64.powf(window.width().log2().floor() - 1.0);
+    is_zoomed.then(|| Watch {
+        from_s: (window.from / grain).floor() * grain,
+        until_s: Some((window.until / grain).ceil() * grain),
+        packets_of: None,
+    })
+}

@@ -1,0 +1,98 @@
+//! Share: a link that holds the whole run, or a file if that is too large.
+
+use trainyard::Input;
+use trainyard::unstable::Shared;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::parts::Dialog;
+use crate::canvas::window;
+use crate::state::{Action, Dispatch, Same, View};
+use crate::words::counted;
+use crate::{address, files};
+
+#[derive(Clone, PartialEq, Properties)]
+pub struct ShareProps {
+    pub input: Same<Input>,
+    pub view: View,
+    pub dispatch: Dispatch,
+}
+
+#[component]
+pub fn Share(props: &ShareProps) -> Html {
+    // The run as it was when the button was pressed, since the cursor may be moving.
+    let shared = use_state(|| None::<ShareProps>);
+    let (opener, closer, now) = (shared.setter(), shared.setter(), props.clone());
+    html! {
+        <>
+            <button class="primary" onclick={move |_| opener.set(Some(now.clone()))}>{"Share"}</button>
+            if let Some(props) = (*shared).clone() {
+                <Dialog title="Share this run" onclose={move |()| closer.set(None)}><Ways ..props /></Dialog>
+            }
+        </>
+    }
+}
+
+#[component]
+fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
+    let link = use_memo((), |()| address::link(input, (*view).into()));
+    let (saved, view, dispatch) = (input.clone(), *view, dispatch.clone());
+    let save = move |_| {
+        if files::save("run.trainyard", &Shared::new((*saved).clone(), view.into()).to_bytes())
+            .is_err()
+        {
+            dispatch.dispatch(Action::Complain("The browser would not save the file.".to_owned()));
+        }
+    };
+    html! {
+        <>
+            if let Some(trace) = &input.trace {
+                <p class="caution">{format!("This holds all of {}, with any user, account or job names in it.", trace.name)}</p>
+            }
+            if let Some(link) = &*link {
+                <p>{"The link holds the scenario, the seed and the view. No server sees them, and any browser gives the same figures."}</p>
+                <Link link={link.clone()} />
+            } else {
+                <p>{"This run is too large for a link. Save it as a file, which opens the same way when it is dropped on the page."}</p>
+            }
+            <p class="row">
+                <small>{link.as_deref().map(|link| counted(link.len(), "character"))}</small>
+                <button onclick={save}>{"Save as a file"}</button>
+            </p>
+        </>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct LinkProps {
+    link: AttrValue,
+}
+
+#[component]
+fn Link(LinkProps { link }: &LinkProps) -> Html {
+    let label = use_state(|| "Copy link");
+    let (copied, outcome) = (link.clone(), label.setter());
+    let copy = move |_| {
+        // Only pages served over HTTPS or from this computer have a clipboard.
+        let written = window()
+            .is_secure_context()
+            .then(|| window().navigator().clipboard().write_text(&copied));
+        let outcome = outcome.clone();
+        spawn_local(async move {
+            let is_copied = if let Some(written) = written {
+                JsFuture::from(written).await.is_ok()
+            } else {
+                false
+            };
+            outcome.set(if is_copied { "Copied" } else { "Copy it by hand" });
+        });
+    };
+    let onfocus = |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
+    html! {
+        <p class="row">
+            <input id="share-link" aria-label="Link" readonly=true value={link} {onfocus} />
+            <button class="primary" aria-live="polite" onclick={copy}>{*label}</button>
+        </p>
+    }
+}

@@ -1,0 +1,64 @@
+//! The finding and the headline figures.
+
+use yew::prelude::*;
+
+use crate::state::{Run, Same};
+use crate::words::{counted, percent, time};
+
+#[derive(PartialEq, Properties)]
+pub struct SummaryProps {
+    pub run: Same<Run>,
+}
+
+#[component]
+pub fn Summary(SummaryProps { run }: &SummaryProps) -> Html {
+    let (report, summary) = (&run.report, &run.report.summary);
+    let figures = [
+        (
+            "Mean JCT",
+            time(summary.mean_jct_s),
+            "Job completion time: from submission to finish, averaged over finished jobs.",
+        ),
+        (
+            "p95 wait",
+            time(summary.p95_wait_s),
+            "95% of finished jobs waited no longer than this for their GPUs.",
+        ),
+        (
+            "GPU use",
+            percent(summary.gpu_use),
+            "The share of the cluster's GPU time that jobs held.",
+        ),
+        (
+            "Lost to contention",
+            percent(summary.contention_share),
+            "The share of held GPU time spent stalled because of other jobs.",
+        ),
+        ("Makespan", time(summary.makespan_s), "From the first submission to the last finish."),
+    ];
+    let aliases =
+        report.model_aliases.iter().map(|(alias, model)| format!("{alias} is read as {model}."));
+    let aliases = aliases.collect::<Vec<_>>().join(" ");
+    html! {
+        <section class="summary" aria-label="Summary">
+            <p class="finding" aria-live="polite">{&report.finding}</p>
+            <div class="figures">
+                <dl>
+                    for (name, value, meaning) in figures {
+                        <div title={meaning}><dt>{name}</dt><dd>{value}</dd></div>
+                    }
+                </dl>
+                <p class="scope">
+                    <span>{format!("{} finished on {}", counted(summary.finished, "job"), counted(run.total_gpus as usize, "GPU"))}</span>
+                    <span>{format!("{} fidelity · seed {}", report.fidelity, report.seed)}</span>
+                </p>
+            </div>
+            if !report.warnings.is_empty() || !aliases.is_empty() {
+                <ul class="warnings">
+                    for warning in &report.warnings { <li class="caution">{warning}</li> }
+                    if !aliases.is_empty() { <li>{aliases}</li> }
+                </ul>
+            }
+        </section>
+    }
+}

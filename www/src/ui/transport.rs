@@ -1,0 +1,57 @@
+//! Play, pause, step and scrub.
+
+use web_sys::{HtmlInputElement, HtmlSelectElement};
+use yew::prelude::*;
+
+use super::parts::{icon, icon_button, icons};
+use super::{ViewProps, look};
+use crate::state::{Action, Look};
+use crate::words;
+
+/// A step is this many real seconds of playing.
+pub const STEP: f64 = 0.25;
+const SCRUB_STEPS: f64 = 2_000.0;
+
+#[component]
+pub fn Transport(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
+    let extent = scene.run.extent;
+    let (scrubbed, sped) = (dispatch.clone(), dispatch.clone());
+    let oninput = move |event: InputEvent| {
+        let share =
+            event.target_unchecked_into::<HtmlInputElement>().value_as_number() / SCRUB_STEPS;
+        scrubbed.dispatch(Action::Look(Look::Seek(extent.at(share))));
+    };
+    let onchange = move |event: Event| {
+        let speed = event.target_unchecked_into::<HtmlSelectElement>().value().parse().ok();
+        sped.dispatch(Action::Look(Look::Speed(speed)));
+    };
+    let speeds = (-7..=7).map(|power| 10f64.powi(power)).filter(|speed| *speed <= extent.width());
+    let mut speeds: Vec<f64> = speeds.chain(focus.chosen_speed).collect();
+    speeds.sort_by(f64::total_cmp);
+    speeds.dedup();
+
+    let (play_icon, play_label) =
+        if focus.is_playing { (icons::PAUSE, "Pause") } else { (icons::PLAY, "Play") };
+    let share = extent.share(focus.cursor);
+    let now = words::instant(focus.cursor, (focus.speed / 10.0).min(59.0), extent.until);
+    let now = if focus.speed >= 60.0 { words::time(focus.cursor) } else { now };
+    html! {
+        <div class="transport">
+            {icon_button(icons::START, "Back to the start", look(dispatch, Look::Seek(extent.from)))}
+            <button class="primary square" title={format!("{play_label} (Space)")} aria-label={play_label}
+                onclick={look(dispatch, Look::Play(!focus.is_playing))}>{icon(play_icon)}</button>
+            {icon_button(icons::STEP, "Step", look(dispatch, Look::Advance(STEP)))}
+            <select aria-label="Speed" title="Simulated time per real second" {onchange}>
+                <option selected={focus.chosen_speed.is_none()}>{"Auto speed"}</option>
+                for speed in speeds {
+                    <option key={speed.to_string()} value={speed.to_string()} selected={focus.chosen_speed == Some(speed)}>
+                        {format!("{} per s", words::time(speed))}
+                    </option>
+                }
+            </select>
+            <input type="range" aria-label="Time" aria-valuetext={now.clone()} min="0" max={SCRUB_STEPS.to_string()}
+                value={(share * SCRUB_STEPS).round().to_string()} style={format!("--done: {:.2}%", 100.0 * share)} {oninput} />
+            <span class="clock">{now}</span>
+        </div>
+    }
+}

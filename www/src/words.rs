@@ -1,0 +1,44 @@
+//! Numbers as the page writes them.
+
+pub use trainyard::unstable::format_seconds as time;
+
+pub fn percent(share: f64) -> String {
+    match 100.0 * share {
+        tiny if tiny > 0.0 && tiny < 0.05 => "<0.1%".to_owned(),
+        small if small > 0.0 && small < 9.95 => format!("{small:.1}%"),
+        percent => format!("{percent:.0}%"),
+    }
+}
+
+/// With commas between thousands.
+pub fn grouped(number: u64) -> String {
+    match number / 1_000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1_000),
+    }
+}
+
+/// Such as `1 job` or `2,000 jobs`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// With a decimal prefix: `1.5 GB`.
+pub fn prefixed(value: f64, unit: &str) -> String {
+    let prefixes = [("P", 1e15), ("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)];
+    match prefixes.into_iter().find(|(_, size)| value >= *size) {
+        Some((prefix, size)) => format!("{:.1} {prefix}{unit}", value / size),
+        None => format!("{value:.0} {unit}"),
+    }
+}
+
+/// An instant, with enough digits to tell it from one `step` away.
+pub fn instant(seconds: f64, step: f64, latest: f64) -> String {
+    let by_step = [("d", 86_400.0), ("h", 3_600.0), ("min", 60.0)]
+        .into_iter()
+        .find(|(_, size)| step >= *size);
+    let by_size = [("s", 1.0), ("ms", 1e-3)].into_iter().find(|(_, size)| latest >= *size);
+    let (unit, size) = by_step.or(by_size).unwrap_or(("µs", 1e-6));
+    let decimals = (-(step / size).log10() - 1e-9).ceil().clamp(0.0, 9.0) as usize;
+    format!("{:.decimals$} {unit}", seconds / size)
+}
