@@ -25,8 +25,12 @@ pub struct JobReport {
     pub name: String,
     /// `None` for a job that only holds its GPUs for a duration.
     pub model: Option<String>,
+    /// Whose job it is.
+    pub organisation: Option<String>,
     /// Its size.
     pub gpus: u32,
+    /// The cores that it asked for.
+    pub cpus: u32,
     /// How far it got.
     pub state: JobState,
     /// Why it was rejected.
@@ -41,6 +45,8 @@ pub struct JobReport {
     pub preemptions: u32,
     /// Its waiting time, by reason.
     pub waiting_s: BTreeMap<WaitReason, f64>,
+    /// How long its trace says that it really waited.
+    pub recorded_wait_s: Option<f64>,
     /// Its time from submission to finish, by cause.
     pub time_s: TimeSplit,
     /// Its completion time over the time that it would take alone in the same place.
@@ -181,7 +187,10 @@ impl JobReport {
         let mut report = Self {
             name: job.name.clone(),
             model: job.work.model().map(|model| model.name.clone()),
+            organisation: job.organisation.clone(),
             gpus: job.gpus,
+            cpus: job.cpus,
+            recorded_wait_s: job.recorded_wait.map(Time::seconds),
             state: JobState::Future,
             reason: None,
             submit_s: job.submit.seconds(),

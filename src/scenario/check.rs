@@ -1,10 +1,9 @@
 //! The range of each setting.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::{Cluster, FORMAT_VERSION, Generator, Job, Model, Network, Policy, Scenario, Workload};
+use super::{Cluster, FORMAT_VERSION, Job, Model, Network, Policy, Scenario};
 use crate::error::{Result, require};
 use crate::limits;
 use crate::units::{Bandwidth, Time};
@@ -23,7 +22,7 @@ impl Scenario {
     }
 }
 
-fn within<T: PartialOrd + Display>(
+pub(super) fn within<T: PartialOrd + Display>(
     value: T,
     range: RangeInclusive<T>,
     key: impl Display,
@@ -36,7 +35,7 @@ fn within<T: PartialOrd + Display>(
     )
 }
 
-fn positive(value: impl Into<u64>, key: impl Display) -> Result<()> {
+pub(super) fn positive(value: impl Into<u64>, key: impl Display) -> Result<()> {
     require(value.into() > 0, key, "0 is too small. Use 1 or more.")
 }
 
@@ -81,42 +80,6 @@ impl Policy {
         positive(self.chunk.0, "policy.chunk")?;
         within(self.compression_probability, 0.0..=1.0, "policy.compression_probability")
     }
-}
-
-impl Workload {
-    fn check(&self) -> Result<()> {
-        within(self.jitter, 0.0..=0.5, "workload.jitter")?;
-        positive(self.first_jobs.unwrap_or(1), "workload.first_jobs")?;
-        positive(self.divide_iterations, "workload.divide_iterations")?;
-        positive(self.multiply_gpus, "workload.multiply_gpus")?;
-        self.generate.as_ref().map_or(Ok(()), Generator::check)
-    }
-}
-
-impl Generator {
-    fn check(&self) -> Result<()> {
-        let key = |name| format!("workload.generate.{name}");
-        within(self.jobs.into(), 0..=limits::JOBS, key("jobs"))?;
-        within(self.jobs_per_hour, 0.001..=1e9, key("jobs_per_hour"))?;
-        require(!self.gpus.contains_key(&0), key("gpus"), "a job needs at least 1 GPU.")?;
-        check_weights(&self.gpus, &key("gpus"))?;
-        if !self.models.is_empty() {
-            check_weights(&self.models, &key("models"))?;
-        }
-        require(self.shortest > Time::ZERO, key("shortest"), "use a time above 0.")?;
-        require(
-            self.longest >= self.shortest,
-            key("longest"),
-            format_args!("use at least `shortest`, which is {}.", self.shortest),
-        )
-    }
-}
-
-fn check_weights<K: Display>(weights: &BTreeMap<K, f64>, key: &str) -> Result<()> {
-    for (choice, weight) in weights {
-        within(*weight, 0.0..=1e9, format_args!("{key}.{choice}"))?;
-    }
-    require(weights.values().any(|weight| *weight > 0.0), key, "give at least one weight above 0.")
 }
 
 impl Model {

@@ -7,6 +7,7 @@ mod check;
 mod draft;
 mod locate;
 mod read;
+mod workload;
 
 use std::collections::BTreeMap;
 
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use draft::Draft;
 pub use locate::locate;
+pub(crate) use workload::{Generator, Workload};
 
 use crate::units::{Bandwidth, Bytes, Elements, Time};
 
@@ -222,61 +224,6 @@ impl Default for Policy {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Workload {
-    pub jitter: f64,
-    pub trace: Option<String>,
-    pub first_jobs: Option<u32>,
-    pub divide_iterations: u32,
-    pub multiply_gpus: u32,
-    pub submit_at_once: bool,
-    /// A trace's model name, and the model that it stands for.
-    pub aliases: BTreeMap<String, String>,
-    pub generate: Option<Generator>,
-}
-
-impl Default for Workload {
-    fn default() -> Self {
-        Self {
-            jitter: 0.0,
-            trace: None,
-            first_jobs: None,
-            divide_iterations: 1,
-            multiply_gpus: 1,
-            submit_at_once: false,
-            aliases: BTreeMap::new(),
-            generate: None,
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Generator {
-    pub jobs: u32,
-    pub jobs_per_hour: f64,
-    /// Weights by job size.
-    pub gpus: BTreeMap<u32, f64>,
-    /// Weights by model. Without any, the jobs send nothing.
-    pub models: BTreeMap<String, f64>,
-    pub shortest: Time,
-    pub longest: Time,
-}
-
-impl Default for Generator {
-    fn default() -> Self {
-        Self {
-            jobs: 20,
-            jobs_per_hour: 240.0,
-            gpus: [(1, 4.0), (2, 2.0), (4, 2.0), (8, 1.0)].into(),
-            models: [("bert".into(), 1.0), ("resnet50".into(), 1.0), ("vgg16".into(), 1.0)].into(),
-            shortest: Time::from_secs(30),
-            longest: Time::from_secs(300),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Model {
     pub layers: Vec<Layer>,
@@ -299,6 +246,9 @@ pub(crate) struct Job {
     pub name: Option<String>,
     pub model: Option<String>,
     pub gpus: Option<u32>,
+    pub cpus: u32,
+    pub memory: Option<Bytes>,
+    pub organisation: Option<String>,
     pub iterations: Option<u64>,
     pub duration: Option<Time>,
     pub estimate: Option<Time>,

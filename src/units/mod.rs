@@ -49,7 +49,7 @@ impl Bandwidth {
 }
 
 /// An amount of data or memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Bytes(pub u64);
 
 const BYTES: Kind = Kind {

@@ -36,7 +36,7 @@ pub(super) fn generate(given: &Generator, catalogue: &Catalogue, seed: Key) -> R
             None => Work::Fixed(duration),
         };
         let gpus = gpus.expect("the scenario's check leaves a weight above zero");
-        jobs.push(Job { name: format!("gen-{number}"), submit, gpus, place: Vec::new(), work });
+        jobs.push(Job::new(format!("gen-{number}"), submit, gpus, work));
         submit += mean_gap.scaled(gaps.exponential());
     }
     Ok(jobs)

@@ -16,16 +16,43 @@ use crate::ids::HostId;
 use crate::limits;
 use crate::random::Key;
 use crate::scenario::{Scenario, Trace};
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
     pub name: String,
     pub submit: Time,
     pub gpus: u32,
+    /// Cores and memory for the whole job.
+    pub cpus: u32,
+    pub memory: Bytes,
     /// GPUs by host, in ascending order. Empty if the placement policy chooses.
     pub place: Vec<(HostId, u32)>,
     pub work: Work,
+    /// What the scheduler is told of its length.
+    pub estimate: Option<Time>,
+    pub organisation: Option<String>,
+    /// How long it waited on the real cluster.
+    pub recorded_wait: Option<Time>,
+}
+
+impl Job {
+    /// A job that asks for GPUs alone, anywhere.
+    fn new(name: String, submit: Time, gpus: u32, work: Work) -> Self {
+        let (cpus, memory, place, estimate, organisation, recorded_wait) = Default::default();
+        Self {
+            name,
+            submit,
+            gpus,
+            cpus,
+            memory,
+            place,
+            work,
+            estimate,
+            organisation,
+            recorded_wait,
+        }
+    }
 }
 
 /// How long a job runs.
@@ -134,6 +161,11 @@ impl Workload {
                 name: job.name.clone().unwrap_or_else(|| format!("job-{}", position + 1)),
                 submit: job.submit,
                 gpus: job.gpus.unwrap_or(placed),
+                cpus: job.cpus,
+                memory: job.memory.unwrap_or_default(),
+                estimate: job.estimate,
+                organisation: job.organisation.clone(),
+                recorded_wait: None,
                 place: job.place.iter().map(|(host, gpus)| (HostId(*host), *gpus)).collect(),
                 work,
             });

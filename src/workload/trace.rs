@@ -147,16 +147,14 @@ impl<'a> Reader<'a> {
             None => empty("model for its iterations, and no duration"),
         })?;
         work.check_length().map_err(|message| row.error(message))?;
-        self.jobs.push(Job {
-            name: row.text(name).map_or_else(
-                || format!("row-{}", self.jobs.len() + self.skipped.len() + 1),
-                str::to_owned,
-            ),
+        let by_number = || format!("row-{}", self.jobs.len() + self.skipped.len() + 1);
+        let name = row.text(name).map_or_else(by_number, str::to_owned);
+        self.jobs.push(Job::new(
+            name,
             submit,
-            gpus: gpus.saturating_mul(self.settings.multiply_gpus),
-            place: Vec::new(),
+            gpus.saturating_mul(self.settings.multiply_gpus),
             work,
-        });
+        ));
         Ok(())
     }
 

@@ -25,7 +25,7 @@ async fn open_scenario(scenario: &str) -> Browser {
 fn trace() -> String {
     let rows = (0..60).map(|job| {
         let (gpus, model) =
-            ([1, 4, 2, 8, 6][job % 5], ["vgg16", "inception3", "alexnet", "resnet50"][job % 4]);
+            ([1, 3, 2, 5, 3][job % 5], ["vgg16", "inception3", "alexnet", "resnet50"][job % 4]);
         format!("{job},{gpus},{},{},{model},120,5\n", 5 * job, 20 + 7 * (job % 9))
     });
     format!(

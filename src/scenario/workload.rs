@@ -1,0 +1,102 @@
+//! The `[workload]` table: jitter, the trace's options and the generator.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{positive, within};
+use crate::error::{Result, require};
+use crate::limits;
+use crate::units::Time;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Workload {
+    pub jitter: f64,
+    pub trace: Option<String>,
+    pub first_jobs: Option<u32>,
+    pub divide_iterations: u32,
+    pub multiply_gpus: u32,
+    pub submit_at_once: bool,
+    /// A trace's model name, and the model that it stands for.
+    pub aliases: BTreeMap<String, String>,
+    pub generate: Option<Generator>,
+}
+
+impl Default for Workload {
+    fn default() -> Self {
+        Self {
+            jitter: 0.0,
+            trace: None,
+            first_jobs: None,
+            divide_iterations: 1,
+            multiply_gpus: 1,
+            submit_at_once: false,
+            aliases: BTreeMap::new(),
+            generate: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Generator {
+    pub jobs: u32,
+    pub jobs_per_hour: f64,
+    /// Weights by job size.
+    pub gpus: BTreeMap<u32, f64>,
+    /// Weights by model. Without any, the jobs send nothing.
+    pub models: BTreeMap<String, f64>,
+    pub shortest: Time,
+    pub longest: Time,
+}
+
+impl Default for Generator {
+    fn default() -> Self {
+        Self {
+            jobs: 20,
+            jobs_per_hour: 240.0,
+            gpus: [(1, 4.0), (2, 2.0), (4, 2.0), (8, 1.0)].into(),
+            models: [("bert".into(), 1.0), ("resnet50".into(), 1.0), ("vgg16".into(), 1.0)].into(),
+            shortest: Time::from_secs(30),
+            longest: Time::from_secs(300),
+        }
+    }
+}
+
+impl Workload {
+    pub(super) fn check(&self) -> Result<()> {
+        within(self.jitter, 0.0..=0.5, "workload.jitter")?;
+        positive(self.first_jobs.unwrap_or(1), "workload.first_jobs")?;
+        positive(self.divide_iterations, "workload.divide_iterations")?;
+        positive(self.multiply_gpus, "workload.multiply_gpus")?;
+        self.generate.as_ref().map_or(Ok(()), Generator::check)
+    }
+}
+
+impl Generator {
+    fn check(&self) -> Result<()> {
+        let key = |name| format!("workload.generate.{name}");
+        within(self.jobs.into(), 0..=limits::JOBS, key("jobs"))?;
+        within(self.jobs_per_hour, 0.001..=1e9, key("jobs_per_hour"))?;
+        require(!self.gpus.contains_key(&0), key("gpus"), "a job needs at least 1 GPU.")?;
+        check_weights(&self.gpus, &key("gpus"))?;
+        if !self.models.is_empty() {
+            check_weights(&self.models, &key("models"))?;
+        }
+        require(self.shortest > Time::ZERO, key("shortest"), "use a time above 0.")?;
+        require(
+            self.longest >= self.shortest,
+            key("longest"),
+            format_args!("use at least `shortest`, which is {}.", self.shortest),
+        )
+    }
+}
+
+fn check_weights<K: Display>(weights: &BTreeMap<K, f64>, key: &str) -> Result<()> {
+    for (choice, weight) in weights {
+        within(*weight, 0.0..=1e9, format_args!("{key}.{choice}"))?;
+    }
+    require(weights.values().any(|weight| *weight > 0.0), key, "give at least one weight above 0.")
+}
