@@ -59,6 +59,7 @@ pub mod unstable {
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
     pub use crate::training::Step;
     pub use crate::units::format_seconds;
+    pub use crate::workload::{Inspection, LargestJob, Totals, inspect};
     use crate::{schedule, sim, training, workload};
 
     /// Every scenario key whose value is one of a list of names.

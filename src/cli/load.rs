@@ -14,7 +14,7 @@ pub struct BadInput(pub String);
 pub struct Source {
     /// A TOML or JSON scenario, a .trainyard file, or a link
     scenario: String,
-    /// A CSV file of jobs, in place of the scenario's own trace
+    /// A file of jobs, in place of the scenario's own trace
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// Changes one setting, such as policy.placement=pack or jobs.0.gpus=4
@@ -47,8 +47,7 @@ impl Source {
         let beside_scenario =
             folder.zip(draft.get("workload.trace")).map(|(folder, name)| folder.join(name));
         if let Some(path) = self.trace.as_ref().or(beside_scenario.as_ref()) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            input = input.with_trace(name, read_text(path)?);
+            input = with_trace(input, path)?;
         }
         let simulation = Simulation::new(&input).map_err(explain)?;
         Ok((input, simulation))
@@ -97,7 +96,12 @@ impl Source {
     }
 }
 
-fn read_text(path: &Path) -> Result<String, BadInput> {
+pub fn with_trace(input: Input, path: &Path) -> Result<Input, BadInput> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(input.with_trace(name, read_text(path)?))
+}
+
+pub fn read_text(path: &Path) -> Result<String, BadInput> {
     fs::read_to_string(path).map_err(|error| unreadable(path, &error))
 }
 

@@ -1,5 +1,6 @@
 //! The `trainyard` command. Results go to standard output, and all else to standard error.
 
+mod inspect;
 mod load;
 mod print;
 
@@ -32,6 +33,8 @@ enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
+    /// Says what a trace holds, and what of it is skipped
+    Inspect(inspect::Request),
     /// Prints a link that opens the scenario on the page
     Link {
         #[command(flatten)]
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Command::Run { source, format } => {
             run(&source).map(|report| print::report(&report, format, &mut out))
         }
+        Command::Inspect(request) => request.answer(&mut out),
         Command::Link { source, base } => link(&source, &base).map(|link| writeln!(out, "{link}")),
     };
     match written.map(|written| written.and_then(|()| out.flush())) {
@@ -76,9 +80,7 @@ fn run(source: &Source) -> Result<Report, BadInput> {
     }
     advance_with_progress(&mut simulation);
     let report = simulation.report();
-    for warning in &report.warnings {
-        eprintln!("warning: {}", print::plain(warning));
-    }
+    print::warnings(&report.warnings);
     Ok(report)
 }
 

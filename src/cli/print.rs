@@ -19,10 +19,19 @@ pub enum Format {
 pub fn report(report: &Report, format: Format, out: &mut impl Write) -> io::Result<()> {
     match format {
         Format::Table => table(report, out),
-        Format::Json => serde_json::to_writer(&mut *out, report)
-            .map_err(io::Error::from)
-            .and_then(|()| writeln!(out)),
+        Format::Json => json(report, out),
         Format::Csv => csv(report, out),
+    }
+}
+
+pub fn json(value: &impl serde::Serialize, out: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
+}
+
+pub fn warnings(warnings: &[String]) {
+    for warning in warnings {
+        eprintln!("warning: {}", plain(warning));
     }
 }
 
@@ -88,7 +97,7 @@ fn table_row(job: &JobReport) -> [String; 10] {
 }
 
 /// The first `text_columns` are aligned left, and the rest right.
-fn columns<const N: usize>(
+pub fn columns<const N: usize>(
     header: [&str; N],
     mut rows: Vec<[String; N]>,
     text_columns: usize,

@@ -6,16 +6,24 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 
 use super::check::{positive, within};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require, unknown_name};
 use crate::limits;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Workload {
     pub jitter: f64,
     pub trace: Option<String>,
+    /// A job key, and the trace's column that holds it.
+    pub columns: BTreeMap<String, String>,
+    /// A job key, and the unit of its column's bare numbers.
+    pub units: BTreeMap<String, String>,
+    /// The window of submissions to keep.
+    pub from: Time,
+    pub until: Option<Time>,
     pub first_jobs: Option<u32>,
+    pub multiply_load: f64,
     pub divide_iterations: u32,
     pub multiply_gpus: u32,
     pub submit_at_once: bool,
@@ -29,7 +37,12 @@ impl Default for Workload {
         Self {
             jitter: 0.0,
             trace: None,
+            columns: BTreeMap::new(),
+            units: BTreeMap::new(),
+            from: Time::ZERO,
+            until: None,
             first_jobs: None,
+            multiply_load: 1.0,
             divide_iterations: 1,
             multiply_gpus: 1,
             submit_at_once: false,
@@ -66,12 +79,53 @@ impl Default for Generator {
 }
 
 impl Workload {
+    /// The job keys that a trace's columns can hold.
+    pub const COLUMN_KEYS: [&str; 10] = [
+        "name",
+        "submit",
+        "gpus",
+        "cpus",
+        "memory",
+        "model",
+        "iterations",
+        "duration",
+        "estimate",
+        "organisation",
+    ];
+
     pub(super) fn check(&self) -> Result<()> {
         within(self.jitter, 0.0..=0.5, "workload.jitter")?;
         positive(self.first_jobs.unwrap_or(1), "workload.first_jobs")?;
         positive(self.divide_iterations, "workload.divide_iterations")?;
         positive(self.multiply_gpus, "workload.multiply_gpus")?;
+        within(self.multiply_load, 0.01..=1e6, "workload.multiply_load")?;
+        require(
+            self.until.is_none_or(|until| until > self.from),
+            "workload.until",
+            format_args!("use a time after `from`, which is {}.", self.from),
+        )?;
+        self.check_columns()?;
         self.generate.as_ref().map_or(Ok(()), Generator::check)
+    }
+
+    fn check_columns(&self) -> Result<()> {
+        if let Some(key) =
+            self.columns.keys().find(|key| !Self::COLUMN_KEYS.contains(&key.as_str()))
+        {
+            let message = unknown_name("key", key, Self::COLUMN_KEYS);
+            return Err(Error::at(format!("workload.columns.{key}"), message));
+        }
+        for (key, unit) in &self.units {
+            let fault = match key.as_str() {
+                "submit" | "duration" | "estimate" => Time::parse_or_in("1", unit).err(),
+                "memory" => Bytes::parse_or_in("1", unit).err(),
+                _ => Some(unknown_name("key", key, ["submit", "duration", "estimate", "memory"])),
+            };
+            if let Some(message) = fault {
+                return Err(Error::at(format!("workload.units.{key}"), message));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -70,6 +70,17 @@ const BYTES: Kind = Kind {
 };
 text_form!(Bytes, BYTES);
 
+impl Bytes {
+    /// Reads a size with a unit, or a bare number of `unit`.
+    pub fn parse_or_in(text: &str, unit: &str) -> Result<Self, String> {
+        BYTES.parse_or_in(text, unit).map(|bytes| Self(bytes as u64))
+    }
+
+    pub fn times(self, count: u32) -> Self {
+        Self(self.0.saturating_mul(count.into()).min(BYTES.most.0 as u64))
+    }
+}
+
 /// A count of 4-byte gradient elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Elements(pub u64);

@@ -16,28 +16,39 @@ pub(super) struct Kind {
 
 impl Kind {
     pub fn parse(&self, text: &str) -> Result<u128, String> {
+        self.parse_or_in(text, "")
+    }
+
+    /// Takes a bare number to be in `bare_unit`.
+    pub fn parse_or_in(&self, text: &str, bare_unit: &str) -> Result<u128, String> {
         let Self { name, example, .. } = self;
         let text = text.trim();
-        let shown = excerpt(text);
+        let shown = || excerpt(text);
         let number_end = text.rfind(|c: char| c.is_ascii_digit()).map_or(0, |last| last + 1);
         let (number, unit) = (&text[..number_end], text[number_end..].trim_start());
         if number.starts_with('-') {
             return Err(format!("a {name} cannot be negative. Write one such as \"{example}\"."));
         }
         if number.contains(',') {
-            return Err(format!("`{shown}` has a comma. Use a decimal point, and no separators."));
+            return Err(format!(
+                "`{}` has a comma. Use a decimal point, and no separators.",
+                shown()
+            ));
         }
         let Some(decimal) = Decimal::parse(number) else {
-            return Err(format!("`{shown}` is not a {name}. Write one such as \"{example}\"."));
+            return Err(format!("`{}` is not a {name}. Write one such as \"{example}\".", shown()));
         };
+        let unit = if unit.is_empty() { bare_unit } else { unit };
         if unit.is_empty() {
-            return Err(format!("`{shown}` needs a unit, as in \"{example}\"."));
+            return Err(format!("`{}` needs a unit, as in \"{example}\".", shown()));
         }
         let Some(&(_, size)) = self.units.iter().find(|(known, _)| *known == unit) else {
             return Err(unknown_name("unit", unit, self.units.iter().map(|(known, _)| *known)));
         };
         let value = decimal.times(size).filter(|value| *value <= self.most.0);
-        value.ok_or_else(|| format!("`{shown}` is too large. A {name} is at most {}.", self.most.1))
+        value.ok_or_else(|| {
+            format!("`{}` is too large. A {name} is at most {}.", shown(), self.most.1)
+        })
     }
 
     pub fn write(&self, value: u128, f: &mut fmt::Formatter<'_>) -> fmt::Result {

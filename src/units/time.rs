@@ -59,6 +59,11 @@ impl Time {
         Self::from_picos_f64(seconds * SECOND as f64)
     }
 
+    /// Reads a time with a unit, or a bare number of `unit`.
+    pub fn parse_or_in(text: &str, unit: &str) -> Result<Self, String> {
+        TIME.parse_or_in(text, unit).map(Self)
+    }
+
     pub const fn picos(self) -> u128 {
         self.0
     }

@@ -2,13 +2,13 @@
 
 mod catalogue;
 mod generator;
-mod table;
 mod trace;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use catalogue::{Catalogue, GPU_TYPES, Model, ModelId, gpu_type};
+pub use trace::{Inspection, LargestJob, Totals, inspect};
 
 use crate::cluster::{Cluster, no_such_host};
 use crate::error::{Error, Result, excerpt, require};

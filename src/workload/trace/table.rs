@@ -1,18 +1,21 @@
 //! Delimited text as people and spreadsheets save it, read by header name.
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{ReaderBuilder, StringRecord};
 
+use super::{cell, refusal};
 use crate::error::{Error, Result, excerpt};
 use crate::scenario::Trace;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How far down the header may be, under titles and notes.
 const HEADER_LINES: usize = 30;
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
 pub(super) struct Table<'a> {
     trace: &'a Trace,
     delimiter: u8,
+    has_quoting: bool,
     header: StringRecord,
     lines_above: usize,
     /// From the header on.
@@ -28,10 +31,11 @@ impl<'a> Table<'a> {
         let mut text = trace.text.as_str();
         for (lines_above, line) in trace.text.split_inclusive('\n').take(HEADER_LINES).enumerate() {
             for delimiter in DELIMITERS {
-                let header = reader(line, delimiter).records().next().and_then(Result::ok);
+                let header = reader(line, delimiter, true).records().next().and_then(Result::ok);
                 let table = Self {
                     trace,
                     delimiter,
+                    has_quoting: true,
                     header: header.unwrap_or_default(),
                     lines_above,
                     text,
@@ -45,6 +49,12 @@ impl<'a> Table<'a> {
         None
     }
 
+    /// Takes quotes as plain text if the header is as `sacct` writes it, which quotes nothing.
+    pub fn unquoted_if_piped(self) -> Self {
+        let is_bare = self.delimiter == b'|' && !self.text.starts_with('"');
+        Self { has_quoting: !is_bare, ..self }
+    }
+
     /// The column with the earliest of `names`. Case, spaces and punctuation do not count.
     pub fn column(&self, names: &[&str]) -> Option<Column> {
         let mut positions = names
@@ -53,10 +63,19 @@ impl<'a> Table<'a> {
         positions.next().map(Column)
     }
 
-    /// Refuses a header that has one of `columns` twice, since either could be meant.
-    pub fn require_distinct(&self, columns: impl IntoIterator<Item = Column>) -> Result<()> {
-        for Column(position) in columns {
-            let name = &self.header[position];
+    pub fn has(&self, names: &[&str]) -> bool {
+        self.column(names).is_some()
+    }
+
+    /// A column for each list of names. One that the header has twice is refused.
+    pub fn columns<const N: usize>(&self, names: [&[&str]; N]) -> Result<[Option<Column>; N]> {
+        let columns = names.map(|names| self.column(names));
+        self.require_distinct(&columns).map(|()| columns)
+    }
+
+    fn require_distinct(&self, columns: &[Option<Column>]) -> Result<()> {
+        for Column(position) in columns.iter().flatten() {
+            let name = self.header[*position].trim();
             if self.header.iter().skip(position + 1).any(|other| same_name(other, name)) {
                 let message = format!("two columns are called `{}`. Remove one.", excerpt(name));
                 return Err(self.error(1, message));
@@ -65,42 +84,50 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.header.iter().map(str::trim)
+    }
+
     /// Calls `read` with each row under the header that is not empty.
-    pub fn for_each_row(&self, mut read: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
-        let mut reader = reader(self.text, self.delimiter);
+    /// A closing row of totals is left out, and its line returned.
+    pub fn for_each_row(
+        &self,
+        read: &mut dyn FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<Option<usize>> {
+        let mut reader = reader(self.text, self.delimiter, self.has_quoting);
         let mut cells = StringRecord::new();
         let mut past_header = false;
+        let is_empty = |cell: &str| cell.trim().is_empty();
         while reader.read_record(&mut cells).map_err(|error| self.error(1, error.to_string()))? {
-            if !std::mem::replace(&mut past_header, true) || cells.iter().all(str::is_empty) {
+            if !std::mem::replace(&mut past_header, true) || cells.iter().all(is_empty) {
                 continue;
             }
             let row = Row { table: self, cells: &cells };
+            if row.is_total(&self.text.as_bytes()[reader.position().byte() as usize..]) {
+                return Ok(Some(row.line()));
+            }
             let (found, due) = (cells.len(), self.header.len());
-            if found < due || cells.iter().skip(due).any(|cell| !cell.is_empty()) {
+            if found < due || cells.iter().skip(due).any(|cell| !is_empty(cell)) {
                 return Err(row.error(format!(
                     "this row has {found} cells, but the header has {due}. \
                      Complete or remove it, and put quotes around any cell that holds a `{}`.",
                     char::from(self.delimiter).escape_default()
                 )));
             }
-            read(row)?;
+            read(&row)?;
         }
-        Ok(())
+        Ok(None)
     }
 
     /// An error at `line`, counted from the header.
     fn error(&self, line: usize, message: String) -> Error {
-        Error {
-            trace: Some(self.trace.name.clone()),
-            line: Some(self.lines_above + line),
-            ..Error::new(message)
-        }
+        refusal(self.trace, Some(self.lines_above + line), message)
     }
 }
 
-fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+fn reader(text: &str, delimiter: u8, has_quoting: bool) -> csv::Reader<&[u8]> {
     let mut builder = ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
+    builder.delimiter(delimiter).has_headers(false).flexible(true).quoting(has_quoting);
     builder.from_reader(text.as_bytes())
 }
 
@@ -112,7 +139,7 @@ fn same_name(a: &str, b: &str) -> bool {
 }
 
 pub(super) struct Row<'a> {
-    table: &'a Table<'a>,
+    pub table: &'a Table<'a>,
     cells: &'a StringRecord,
 }
 
@@ -134,28 +161,44 @@ impl<'a> Row<'a> {
         self.table.error(self.line_from_header(), message)
     }
 
+    /// The error for an empty cell that must hold `what`.
+    pub fn lacks(&self, what: &str) -> Error {
+        self.error(format!("this job has no {what}. Fill it in, or remove the row."))
+    }
+
     /// `None` if there is no such column, or the cell is empty.
     pub fn text(&self, column: Option<Column>) -> Option<&'a str> {
-        self.cells.get(column?.0).filter(|cell| !cell.is_empty())
+        self.cells.get(column?.0).map(str::trim).filter(|cell| !cell.is_empty())
     }
 
-    /// A whole number, which a spreadsheet may have written as `8.0`.
-    pub fn count<T: std::str::FromStr>(&self, column: Option<Column>) -> Result<Option<T>> {
-        self.number(column, |text| {
-            let digits =
-                text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|b| b == b'0'));
-            digits.map_or(text, |(whole, _)| whole).parse().map_err(|_| {
-                format!("`{}` is not a count. Write a whole number, such as 8.", excerpt(text))
-            })
-        })
+    pub fn string(&self, column: Option<Column>) -> Option<String> {
+        self.text(column).map(str::to_owned)
     }
 
-    /// A time with a unit, or bare seconds.
-    pub fn time(&self, column: Option<Column>) -> Result<Option<Time>> {
-        self.number(column, |text| match text.parse::<f64>() {
-            Ok(_) => format!("{text} s").parse(),
-            Err(_) => text.parse(),
-        })
+    pub fn count<T: TryFrom<u64>>(&self, column: Option<Column>) -> Result<Option<T>> {
+        self.number(column, cell::count)
+    }
+
+    /// A length of time, in `unit` if it states none.
+    pub fn time(&self, column: Option<Column>, unit: &str) -> Result<Option<Time>> {
+        self.number(column, |text| cell::time(text, unit))
+    }
+
+    /// A size, in `unit` if it states none.
+    pub fn bytes(&self, column: Option<Column>, unit: &str) -> Result<Option<Bytes>> {
+        self.number(column, |text| Bytes::parse_or_in(text, unit))
+    }
+
+    /// The cell as `parse` reads it, or its complaint with the row and column.
+    pub fn parsed<T>(
+        &self,
+        column: Option<Column>,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<Option<T>> {
+        let Some((text, Column(position))) = self.text(column).zip(column) else { return Ok(None) };
+        let in_column =
+            |cause| self.error(format!("in `{}`, {cause}", self.table.header[position].trim()));
+        parse(text).map(Some).map_err(in_column)
     }
 
     fn number<T>(
@@ -163,19 +206,25 @@ impl<'a> Row<'a> {
         column: Option<Column>,
         parse: impl Fn(&str) -> Result<T, String>,
     ) -> Result<Option<T>> {
-        let Some((text, Column(position))) = self.text(column).zip(column) else { return Ok(None) };
-        let value = if self.could_be_thousands(text) {
-            Err(format!(
-                "`{text}` could be thousands or a decimal. Save the file without thousands separators, or add a 0 after a decimal."
-            ))
-        } else if text.contains(',') {
-            parse(&text.replacen(',', ".", 1))
-        } else {
-            parse(text)
-        };
-        let in_column =
-            |cause| self.error(format!("in `{}`, {cause}", &self.table.header[position]));
-        value.map(Some).map_err(in_column)
+        self.parsed(column, |text| {
+            if self.could_be_thousands(text) {
+                Err(format!(
+                    "`{text}` could be thousands or a decimal. Save the file without thousands separators, or add a 0 after a decimal."
+                ))
+            } else if text.contains(',') {
+                parse(&text.replacen(',', ".", 1)).or_else(|_| parse(text))
+            } else {
+                parse(text)
+            }
+        })
+    }
+
+    /// Whether this is the last row, and its first cell calls it a sum of the others.
+    fn is_total(&self, rest: &[u8]) -> bool {
+        let is_blank =
+            |byte: &u8| byte.is_ascii_whitespace() || [self.table.delimiter, b'"'].contains(byte);
+        let label = || self.cells.iter().find(|cell| !cell.trim().is_empty()).unwrap_or_default();
+        rest.iter().all(is_blank) && TOTALS.iter().any(|total| same_name(label(), total))
     }
 
     /// `1,234` always could, and `1.234` where semicolons show that commas are decimals.

@@ -1,0 +1,80 @@
+//! The `inspect` command.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use trainyard::Input;
+use trainyard::unstable::{Inspection, Totals, format_seconds, inspect, locate};
+
+use crate::load::{BadInput, read_text, with_trace};
+use crate::print::{self, plain};
+
+#[derive(clap::Args)]
+pub struct Request {
+    /// A file of jobs, in any format that Trainyard reads
+    trace: PathBuf,
+    /// A scenario whose workload.columns and workload.units say how to read the trace
+    #[arg(long, value_name = "FILE")]
+    scenario: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// For people
+    #[default]
+    Table,
+    /// For programs
+    Json,
+}
+
+impl Request {
+    pub fn answer(&self, out: &mut impl Write) -> Result<io::Result<()>, BadInput> {
+        let scenario = self.scenario.as_deref().map(read_text).transpose()?.unwrap_or_default();
+        let input = with_trace(Input::new(scenario), &self.trace)?;
+        let inspection = inspect(&input).map_err(|error| match &self.scenario {
+            Some(path) if error.trace.is_none() => {
+                BadInput(format!("{}: {}", path.display(), locate(error, &input.scenario)))
+            }
+            _ => BadInput(error.to_string()),
+        })?;
+        print::warnings(&inspection.warnings);
+        Ok(match self.format {
+            Format::Table => table(&inspection, out),
+            Format::Json => print::json(&inspection, out),
+        })
+    }
+}
+
+fn table(inspection: &Inspection, out: &mut impl Write) -> io::Result<()> {
+    let Inspection { finished, running, pending, peak_gpus, peak_cpus, .. } = inspection;
+    let row = |(state, totals): (&str, &Totals)| {
+        let hours = |seconds: f64| format!("{:.1}", seconds / 3600.0);
+        [
+            state.to_owned(),
+            totals.jobs.to_string(),
+            hours(totals.gpu_seconds),
+            hours(totals.cpu_seconds),
+        ]
+    };
+    let rows = [("finished", finished), ("running", running), ("pending", pending)].map(row);
+    print::columns(["", "jobs", "GPU-hours", "CPU-hours"], rows.into(), 1, out)?;
+    writeln!(out, "\nformat         {}", inspection.format)?;
+    writeln!(out, "submitted over {}", format_seconds(inspection.span_s))?;
+    writeln!(out, "organisations  {}", inspection.organisations)?;
+    if let Some(job) = &inspection.largest_job {
+        writeln!(
+            out,
+            "largest job    {} GPUs, {} CPUs ({})",
+            job.gpus,
+            job.cpus,
+            plain(&job.name)
+        )?;
+    }
+    writeln!(out, "most at once   {peak_gpus} GPUs, {peak_cpus} CPUs")?;
+    for (reason, rows) in &inspection.skipped {
+        writeln!(out, "skipped        {rows} ({})", reason.replace('_', " "))?;
+    }
+    Ok(())
+}

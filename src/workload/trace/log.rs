@@ -1,0 +1,215 @@
+//! What a trace recorded, whatever its format.
+
+use super::table::{Row, Table};
+use crate::error::Result;
+use crate::scenario::Trace;
+use crate::units::{Bytes, Time};
+
+/// One job.
+#[derive(Clone, Default)]
+pub(super) struct Record {
+    /// Its line, or in JSON its place in the list.
+    pub line: usize,
+    pub name: String,
+    pub submit: Time,
+    pub gpus: u32,
+    pub cpus: u32,
+    pub memory: Bytes,
+    /// Zero if the trace gives only iterations.
+    pub duration: Time,
+    pub model: Option<String>,
+    pub iterations: Option<u64>,
+    pub estimate: Option<Time>,
+    pub organisation: Option<String>,
+    pub wait: Option<Time>,
+    pub progress: Progress,
+}
+
+/// How far a job had come when the trace was taken.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Progress {
+    #[default]
+    Finished,
+    Running {
+        since: Time,
+    },
+    Pending,
+}
+
+impl Record {
+    pub fn gpu_seconds(&self) -> f64 {
+        f64::from(self.gpus) * self.duration.seconds()
+    }
+
+    pub fn gpu_hours(&self) -> f64 {
+        self.gpu_seconds() / 3600.0
+    }
+}
+
+/// Why a row is not a job of the replay.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Skip {
+    NoSizeOrLength,
+    NeverStarted,
+    NoSubmitTime,
+    Step,
+    Total,
+}
+
+impl Skip {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoSizeOrLength => "no_size_or_length",
+            Self::NeverStarted => "never_started",
+            Self::NoSubmitTime => "no_submit_time",
+            Self::Step => "job_step",
+            Self::Total => "total_row",
+        }
+    }
+}
+
+pub(super) struct Skipped {
+    pub reason: Skip,
+    pub rows: usize,
+    first_line: usize,
+    gpu_hours: f64,
+}
+
+pub(super) struct Log<'a> {
+    pub trace: &'a Trace,
+    pub format: &'static str,
+    pub records: Vec<Record>,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+    /// Whether its times count from 1970, rather than from its own start.
+    pub is_dated: bool,
+    /// What a record's `line` counts.
+    pub place: &'static str,
+    last_moment: Time,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(trace: &'a Trace, format: &'static str) -> Self {
+        let (records, skipped, warnings, is_dated, last_moment) = Default::default();
+        Self { trace, format, records, skipped, warnings, is_dated, place: "line", last_moment }
+    }
+
+    pub fn dated(trace: &'a Trace, format: &'static str) -> Self {
+        Self { is_dated: true, ..Self::new(trace, format) }
+    }
+
+    pub fn read_rows(
+        &mut self,
+        table: &Table<'_>,
+        read: &mut dyn FnMut(&mut Self, &Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(line) = table.for_each_row(&mut |row| read(self, row))? {
+            self.skip(Skip::Total, line, 0.0);
+        }
+        Ok(())
+    }
+
+    /// A name for the next row's job, which has none.
+    pub fn row_name(&self) -> String {
+        let skipped: usize = self.skipped.iter().map(|skipped| skipped.rows).sum();
+        format!("row-{}", self.records.len() + skipped + 1)
+    }
+
+    /// Notes that the trace was taken no earlier than any of `moments`.
+    pub fn reaches(&mut self, moments: &[Option<Time>]) {
+        self.last_moment = moments.iter().flatten().copied().fold(self.last_moment, Time::max);
+    }
+
+    pub fn add(&mut self, mut record: Record) {
+        record.estimate = record.estimate.filter(|estimate| *estimate > Time::ZERO);
+        self.records.push(record);
+    }
+
+    /// Adds a job that started, and may have ended, at the given moments.
+    pub fn add_run(&mut self, mut record: Record, start: Option<Time>, end: Option<Time>) {
+        self.reaches(&[Some(record.submit), start, end]);
+        let Some(start) = start else { return self.skip(Skip::NeverStarted, record.line, 0.0) };
+        record.wait = Some(start.since(record.submit));
+        match end {
+            Some(end) => record.duration = end.since(start),
+            None => record.progress = Progress::Running { since: start },
+        }
+        self.add(record);
+    }
+
+    pub fn skip(&mut self, reason: Skip, line: usize, gpu_hours: f64) {
+        match self.skipped.iter_mut().find(|skipped| skipped.reason == reason) {
+            Some(skipped) => {
+                skipped.rows += 1;
+                skipped.gpu_hours += gpu_hours;
+            }
+            None => self.skipped.push(Skipped { reason, rows: 1, first_line: line, gpu_hours }),
+        }
+    }
+
+    pub fn warn(&mut self, about_trace: &str) {
+        self.warnings.push(format!("{} {about_trace}", self.trace.name));
+    }
+
+    /// Gives unfinished jobs their length, drops empty ones, and starts a dated trace at 0.
+    pub fn close(&mut self) {
+        let mut records = std::mem::take(&mut self.records);
+        records.retain_mut(|record| {
+            record.duration += match record.progress {
+                Progress::Finished => Time::ZERO,
+                Progress::Running { since } => self.last_moment.since(since),
+                Progress::Pending => self
+                    .last_moment
+                    .since(record.submit)
+                    .min(record.estimate.unwrap_or(Time::NEVER)),
+            };
+            let has_length = record.duration > Time::ZERO || record.iterations.is_some();
+            let is_job = has_length && (record.gpus > 0 || record.cpus > 0);
+            if !is_job {
+                self.skip(Skip::NoSizeOrLength, record.line, 0.0);
+            }
+            is_job
+        });
+        if self.is_dated {
+            let first = records.iter().map(|record| record.submit).min().unwrap_or_default();
+            records.iter_mut().for_each(|record| record.submit = record.submit - first);
+        }
+        self.records = records;
+        self.warn_of_skipped();
+        self.warn_of_unfinished();
+    }
+
+    fn warn_of_skipped(&mut self) {
+        for Skipped { reason, rows, first_line, gpu_hours } in &self.skipped {
+            let why = match reason {
+                Skip::NoSizeOrLength => "for a size or length of 0",
+                Skip::NeverStarted => "for never having started, which omits no GPU-hours",
+                Skip::NoSubmitTime => {
+                    &format!("for having no submit time, which omits {gpu_hours:.1} GPU-hours")
+                }
+                Skip::Total => "for being a total of the others",
+                // Its job holds all that a step used, so nothing is missing.
+                Skip::Step => continue,
+            };
+            let (name, place) = (&self.trace.name, self.place);
+            self.warnings.push(format!(
+                "Skipped {rows} of {name}'s rows {why}. The first is {place} {first_line}."
+            ));
+        }
+    }
+
+    fn warn_of_unfinished(&mut self) {
+        let unfinished = self.records.iter().filter(|record| record.progress != Progress::Finished);
+        if let jobs @ 1.. = unfinished.clone().count() {
+            self.warn(&format!(
+                "ends with {jobs} of its jobs running or pending. They are replayed up to its last moment, as {:.1} of its {:.1} GPU-hours.",
+                gpu_hours(unfinished),
+                gpu_hours(&self.records)
+            ));
+        }
+    }
+}
+
+pub(super) fn gpu_hours<'a>(records: impl IntoIterator<Item = &'a Record>) -> f64 {
+    records.into_iter().fold(0.0, |sum, record| sum + record.gpu_hours())
+}

@@ -1,0 +1,107 @@
+//! Jobs from a trace. Each format's reader fills a [`Log`], which is then replayed or inspected.
+
+mod alibaba;
+mod cell;
+mod date;
+mod helios;
+mod inspect;
+mod log;
+mod models;
+mod moment;
+mod philly;
+mod plain;
+mod replay;
+mod sacct;
+mod swf;
+mod table;
+mod tres;
+
+pub use inspect::{Inspection, LargestJob, Totals, inspect};
+use log::Log;
+pub(super) use replay::add;
+use table::Table;
+
+use crate::error::{Error, Result};
+use crate::scenario::{self, Trace};
+
+/// What a table is, by its header.
+#[derive(Clone, Copy)]
+enum Kind {
+    Sacct,
+    Helios,
+    Alibaba,
+    Pollux,
+    Plain,
+    /// Known, but not a trace to replay, for this reason.
+    Unusable(&'static str),
+}
+
+impl Kind {
+    fn of(table: &Table<'_>) -> Option<Self> {
+        let has_all = |names: &[&str]| names.iter().all(|name| table.has(&[name]));
+        Some(if table.has(sacct::ID) && table.has(sacct::SIZES) {
+            Self::Sacct
+        } else if has_all(&["gpu_num", "submit_time", "start_time", "end_time"]) {
+            Self::Helios
+        } else if has_all(&["cpu_milli", "num_gpu"]) && !table.has(&["duration"]) {
+            Self::Alibaba
+        } else if has_all(&["timestamp", "duration", "num_gpus"]) && !table.has(plain::SUBMIT) {
+            Self::Pollux
+        } else if table.has(plain::GPUS) || table.has(&["cpus"]) {
+            Self::Plain
+        } else if has_all(&["sn", "cpu_milli"]) || table.has(&["num_gpu_p_node"]) {
+            Self::Unusable(
+                "this is a list of nodes, with no jobs. Describe the nodes under [cluster], \
+                 and give the list of jobs or pods as the trace.",
+            )
+        } else if has_all(&["application", "num_replicas"]) {
+            Self::Unusable(
+                "this is a Pollux workload, whose jobs have no length. Add a `duration` column, \
+                 and name the others under [workload.columns].",
+            )
+        } else {
+            return None;
+        })
+    }
+}
+
+/// Reads a trace in whichever format its content shows, unless the scenario maps its columns.
+fn read<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Result<Log<'a>> {
+    let text = trace.text.trim_start_matches('\u{feff}');
+    let mut log = if !(settings.columns.is_empty() && settings.units.is_empty()) {
+        plain::read(trace, &plain::find_mapped(trace, settings)?, settings)
+    } else if philly::is_json(text) {
+        philly::read_json(trace, text)
+    } else if swf::is_swf(text) {
+        swf::read(trace, text)
+    } else {
+        read_table(trace, settings)
+    }?;
+    log.close();
+    Ok(log)
+}
+
+fn read_table<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Result<Log<'a>> {
+    let table = Table::find(trace, |table| Kind::of(table).is_some());
+    let (kind, table) =
+        table.as_ref().and_then(Kind::of).zip(table).ok_or_else(|| unknown(trace))?;
+    match kind {
+        Kind::Sacct => sacct::read(trace, &table.unquoted_if_piped()),
+        Kind::Helios => helios::read(trace, &table),
+        Kind::Alibaba => alibaba::read(trace, &table),
+        Kind::Pollux => philly::read_pollux(trace, &table),
+        Kind::Plain => plain::read(trace, &table, settings),
+        Kind::Unusable(reason) => Err(refusal(trace, None, reason)),
+    }
+}
+
+fn unknown(trace: &Trace) -> Error {
+    let message = "no header row has a `gpus` or `cpus` column, and this is no other known format. \
+        Start a CSV file like this: name,submit,gpus,duration. Or name its columns under \
+        [workload.columns]. For Slurm, run sacct with --parsable2 and keep its header.";
+    refusal(trace, None, message)
+}
+
+fn refusal(trace: &Trace, line: Option<usize>, message: impl Into<String>) -> Error {
+    Error { trace: Some(trace.name.clone()), line, ..Error::new(message) }
+}

@@ -1,0 +1,120 @@
+//! A table whose columns are job keys: by their own names, by those of Tiresias and the SwitchML
+//! simulator, or as the scenario maps them.
+
+use super::log::{Log, Record};
+use super::moment::Moments;
+use super::table::{Column, Table};
+use super::{refusal, unknown};
+use crate::error::{Error, Result, excerpt, unknown_name};
+use crate::scenario::{Trace, Workload};
+use crate::units::Time;
+
+pub(super) const GPUS: &[&str] = &["gpus", "num_gpu", "num_gpus"];
+pub(super) const SUBMIT: &[&str] = &["submit", "submit_time"];
+
+/// The header names that stand for a job key.
+fn names<'a>(key: &'a str, settings: &'a Workload) -> Vec<&'a str> {
+    match (settings.columns.get(key), key) {
+        (Some(mapped), _) => vec![mapped],
+        (None, "name") => vec![key, "job_id"],
+        (None, "submit") => SUBMIT.into(),
+        (None, "gpus") => GPUS.into(),
+        (None, "model") => vec![key, "model_name"],
+        (None, "iterations") => vec![key, "iteration"],
+        (None, "organisation") => vec![key, "organization"],
+        (None, _) => vec![key],
+    }
+}
+
+/// The table that has every column that the scenario names.
+pub(super) fn find_mapped<'a>(trace: &'a Trace, settings: &Workload) -> Result<Table<'a>> {
+    let has_size =
+        |table: &Table<'_>| ["gpus", "cpus"].iter().any(|key| table.has(&names(key, settings)));
+    let table = Table::find(trace, has_size)
+        .or_else(|| Table::find(trace, |table| table.names().count() > 1))
+        .ok_or_else(|| unknown(trace))?;
+    if let Some((key, name)) = settings.columns.iter().find(|(_, name)| !table.has(&[name])) {
+        let message = unknown_name("column", name, table.names());
+        return Err(Error::at(format!("workload.columns.{key}"), message));
+    }
+    if !has_size(&table) {
+        let header = excerpt(&table.names().collect::<Vec<_>>().join(", "));
+        let message = format!("say which column holds `gpus` or `cpus`. The trace has: {header}");
+        return Err(Error::at("workload.columns", message));
+    }
+    Ok(table)
+}
+
+pub(super) fn read<'a>(
+    trace: &'a Trace,
+    table: &Table<'_>,
+    settings: &Workload,
+) -> Result<Log<'a>> {
+    let names = Workload::COLUMN_KEYS.map(|key| names(key, settings));
+    let columns: [Option<Column>; _] = table.columns(names.each_ref().map(Vec::as_slice))?;
+    let [name, submit, gpus, cpus, memory, model, iterations, duration, estimate, organisation] =
+        columns;
+    let unit = |key, default| settings.units.get(key).map_or(default, String::as_str);
+    let [submit_unit, duration_unit, estimate_unit] =
+        ["submit", "duration", "estimate"].map(|key| unit(key, "s"));
+    let memory_unit = unit("memory", "");
+
+    let mut log = Log::new(trace, "csv");
+    if duration.or(iterations).is_none() {
+        let message = "the jobs have no length. Add a `duration` or an `iterations` column, or name one under [workload.columns].";
+        return Err(refusal(trace, None, message));
+    }
+    if submit.is_none() {
+        log.warn("has no `submit` column, so its jobs all arrive at 0 s.");
+    }
+    let mut moments = Moments::default();
+    let mut without_model = 0;
+    log.read_rows(table, &mut |log, row| {
+        let (gpus, cpus): (Option<u32>, _) = (row.count(gpus)?, row.count(cpus)?);
+        gpus.or(cpus).ok_or_else(|| row.lacks("GPU count"))?;
+        let submit = match submit {
+            Some(_) => moments
+                .date_or_time(row, submit, submit_unit)?
+                .ok_or_else(|| row.lacks("submit time"))?,
+            None => Time::ZERO,
+        };
+        let (mut iterations, duration) =
+            (row.count(iterations)?, row.time(duration, duration_unit)?);
+        let model = row.string(model);
+        match (iterations, &model, duration) {
+            (None, _, None) => return Err(row.lacks("duration or iteration count")),
+            (Some(1..), None, None) => {
+                return Err(row.lacks("model for its iterations, and no duration"));
+            }
+            (Some(1..), None, Some(_)) => {
+                without_model += 1;
+                iterations = None;
+            }
+            _ => {}
+        }
+        log.add(Record {
+            line: row.line(),
+            name: row.string(name).unwrap_or_else(|| log.row_name()),
+            submit,
+            gpus: gpus.unwrap_or(0),
+            cpus: cpus.unwrap_or(0),
+            memory: row.bytes(memory, memory_unit)?.unwrap_or_default(),
+            duration: duration.unwrap_or_default(),
+            model,
+            iterations: iterations.filter(|count| *count > 0),
+            estimate: row.time(estimate, estimate_unit)?,
+            organisation: row.string(organisation),
+            ..Record::default()
+        });
+        Ok(())
+    })?;
+    if iterations.is_some() && model.is_none() {
+        log.warn("has no `model` column, so its iterations are not used.");
+    } else if without_model > 0 {
+        log.warn(&format!(
+            "gives {without_model} of its jobs iterations but no model, so they run for their duration and send nothing."
+        ));
+    }
+    log.is_dated = moments.are_dates();
+    Ok(log)
+}

@@ -1,0 +1,94 @@
+//! From a trace's records to the jobs of a run, as the scenario's options reshape them.
+
+use super::log::{Log, Record, gpu_hours};
+use super::models::{Models, not_in_catalogue};
+use super::{read, refusal};
+use crate::error::Result;
+use crate::limits;
+use crate::scenario::{self, Trace};
+use crate::units::Time;
+use crate::workload::{Catalogue, Job, Work, Workload};
+
+/// Adds the trace's jobs to `workload`, in row order unless an option sorts them.
+pub(in crate::workload) fn add(
+    workload: &mut Workload,
+    trace: &Trace,
+    settings: &scenario::Workload,
+    catalogue: &Catalogue,
+) -> Result<()> {
+    let mut log = read(trace, settings)?;
+    select(&mut log, settings);
+    let mut models = Models::new(&settings.aliases, catalogue)?;
+    workload.jobs.reserve(log.records.len());
+    for record in log.records {
+        let line = Some(record.line).filter(|_| log.place == "line");
+        let job =
+            job(record, settings, &mut models).map_err(|cause| refusal(trace, line, cause))?;
+        workload.jobs.push(job);
+    }
+    workload.warnings.append(&mut log.warnings);
+    models.disclose(workload);
+    Ok(())
+}
+
+/// Keeps the window's jobs, and then the first of them.
+fn select(log: &mut Log<'_>, settings: &scenario::Workload) {
+    let window = settings.from..settings.until.unwrap_or(Time::NEVER);
+    let outside = log.records.iter().filter(|record| !window.contains(&record.submit));
+    if let jobs @ 1.. = outside.clone().count() {
+        log.warn(&format!(
+            "has {jobs} of its {} jobs outside the window, which omits {:.1} of its {:.1} GPU-hours.",
+            log.records.len(),
+            gpu_hours(outside),
+            gpu_hours(&log.records)
+        ));
+        log.records.retain(|record| window.contains(&record.submit));
+    }
+    if settings.first_jobs.is_some() || settings.submit_at_once {
+        log.records.sort_by_key(|record| record.submit);
+    }
+    if let Some(kept) = settings.first_jobs {
+        log.records.truncate(kept as usize);
+    }
+}
+
+fn job(
+    record: Record,
+    settings: &scenario::Workload,
+    models: &mut Models<'_>,
+) -> Result<Job, String> {
+    let divisor = u64::from(settings.divide_iterations);
+    let divided = |time: Time| (time / divisor).max(Time::from_picos(1));
+    let model_name = record.model.as_deref();
+    let work = Work::new(
+        model_name.and_then(|name| models.find(name)),
+        record.iterations.map(|count| (count / divisor).max(1)),
+        (record.duration > Time::ZERO).then(|| divided(record.duration)),
+    );
+    let work = work.ok_or_else(|| {
+        format!(
+            "this job has no duration, and {}",
+            not_in_catalogue(model_name.unwrap_or_default())
+        )
+    })?;
+    work.check_length()?;
+    let submit = match record.submit - settings.from {
+        _ if settings.submit_at_once => Time::ZERO,
+        submit if settings.multiply_load == 1.0 => submit,
+        submit => Time::from_seconds_f64(submit.seconds() / settings.multiply_load),
+    };
+    if submit.max(record.duration) > limits::TIME {
+        return Err("this job arrives or runs over 100 years on. Check the trace's times.".into());
+    }
+    // The real waits say nothing of another load.
+    let is_as_recorded = (settings.multiply_load, settings.multiply_gpus, divisor) == (1.0, 1, 1)
+        && !settings.submit_at_once;
+    Ok(Job {
+        cpus: record.cpus,
+        memory: record.memory,
+        estimate: record.estimate.map(divided),
+        organisation: record.organisation,
+        recorded_wait: record.wait.filter(|_| is_as_recorded),
+        ..Job::new(record.name, submit, record.gpus.saturating_mul(settings.multiply_gpus), work)
+    })
+}

@@ -1,0 +1,169 @@
+//! Slurm's accounting, from `sacct --parsable2`.
+
+use super::log::{Log, Progress, Record, Skip};
+use super::moment::Moments;
+use super::refusal;
+use super::table::{Column, Row, Table};
+use super::tres::{self, Resources};
+use crate::error::Result;
+use crate::limits;
+use crate::scenario::Trace;
+use crate::units::Time;
+
+pub(super) const ID: &[&str] = &["JobID", "JobIDRaw"];
+pub(super) const SIZES: &[&str] = &["AllocTRES", "ReqTRES", "AllocCPUS", "NCPUS", "ReqCPUS"];
+
+pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
+    if let Some(missing) = ["Submit", "Start", "End"].iter().find(|name| !table.has(&[name])) {
+        let message = format!(
+            "this is sacct's output without a `{missing}` column. Run sacct again with Submit, Start and End in its --format."
+        );
+        return Err(refusal(trace, None, message));
+    }
+    let mut reader = Reader {
+        times: Times::of(table)?,
+        sizes: Sizes::of(table)?,
+        labels: table.columns([ID, &["Account"], &["State"]])?,
+        moments: Moments::default(),
+    };
+    let mut log = Log::dated(trace, "sacct");
+    log.read_rows(table, &mut |log, row| reader.read(log, row))?;
+    let has_pending = log.records.iter().any(|record| record.progress == Progress::Pending);
+    match reader.sizes {
+        Sizes { allocated: None, requested: None, .. } => {
+            log.warn("has no `AllocTRES` column, so its jobs are replayed without GPUs.");
+        }
+        Sizes { requested: None, .. } if has_pending => {
+            log.warn("has no `ReqTRES` column, so its pending jobs are replayed without GPUs.");
+        }
+        _ => {}
+    }
+    Ok(log)
+}
+
+struct Reader {
+    /// The id, the account and the state.
+    labels: [Option<Column>; 3],
+    times: Times,
+    sizes: Sizes,
+    moments: Moments,
+}
+
+impl Reader {
+    fn read(&mut self, log: &mut Log<'_>, row: &Row<'_>) -> Result<()> {
+        let ([id, account, state], times, line) = (self.labels, &self.times, row.line());
+        let name = row.text(id).ok_or_else(|| row.lacks("id"))?;
+        if name.contains('.') && !name.contains('[') {
+            log.skip(Skip::Step, line, 0.0);
+            return Ok(());
+        }
+        let mut date = |column| self.moments.date(row, column);
+        let submit = date(times.submit)?.ok_or_else(|| row.lacks("submit time"))?;
+        let (eligible, start, end) = (date(times.eligible)?, date(times.start)?, date(times.end)?);
+        let Resources { gpus, cpus, memory } = self.sizes.read(row)?;
+        let record = Record {
+            line,
+            // Until its dependencies are met, a job is not waiting for the scheduler.
+            submit: eligible.unwrap_or(submit).max(submit),
+            gpus,
+            cpus,
+            memory,
+            estimate: times.limit(row)?,
+            organisation: row.string(account),
+            ..Record::default()
+        };
+        log.reaches(&[Some(submit)]);
+        let is_pending = row
+            .text(state)
+            .map_or(start.or(end).is_none(), |state| state.eq_ignore_ascii_case("pending"));
+        match start.filter(|_| !is_pending) {
+            Some(start) => {
+                // Unlike end minus start, the elapsed time survives a change of the clocks.
+                let reached = row.time(times.elapsed, "s")?.map(|elapsed| start + elapsed);
+                log.reaches(&[reached]);
+                let end = end.map(|end| reached.unwrap_or(end));
+                log.add_run(Record { name: name.to_owned(), ..record }, Some(start), end);
+            }
+            // A job that is held has no eligible time.
+            None if is_pending && (eligible.is_some() || times.eligible.is_none()) => {
+                let room = (limits::JOBS as usize).saturating_sub(log.records.len());
+                for name in row.parsed(id, |id| tres::tasks(id, room))?.unwrap_or_default() {
+                    log.add(Record { name, progress: Progress::Pending, ..record.clone() });
+                }
+            }
+            None => {
+                log.reaches(&[end]);
+                log.skip(Skip::NeverStarted, line, 0.0);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Times {
+    submit: Option<Column>,
+    eligible: Option<Column>,
+    start: Option<Column>,
+    end: Option<Column>,
+    elapsed: Option<Column>,
+    limit: Option<Column>,
+}
+
+impl Times {
+    fn of(table: &Table<'_>) -> Result<Self> {
+        let [submit, eligible, start, end, elapsed, limit] = table.columns([
+            &["Submit"],
+            &["Eligible"],
+            &["Start"],
+            &["End"],
+            &["ElapsedRaw", "Elapsed"],
+            &["TimelimitRaw", "Timelimit"],
+        ])?;
+        Ok(Self { submit, eligible, start, end, elapsed, limit })
+    }
+
+    /// `None` for a word, such as `UNLIMITED` or `Partition_Limit`.
+    fn limit(&self, row: &Row<'_>) -> Result<Option<Time>> {
+        let is_word =
+            row.text(self.limit).is_some_and(|text| text.starts_with(char::is_alphabetic));
+        if is_word { Ok(None) } else { row.time(self.limit, "min") }
+    }
+}
+
+struct Sizes {
+    allocated: Option<Column>,
+    requested: Option<Column>,
+    allocated_cpus: Option<Column>,
+    requested_cpus: Option<Column>,
+    memory: Option<Column>,
+    nodes: Option<Column>,
+}
+
+impl Sizes {
+    fn of(table: &Table<'_>) -> Result<Self> {
+        let [allocated, requested, allocated_cpus, requested_cpus, memory, nodes] =
+            table.columns([
+                &["AllocTRES"],
+                &["ReqTRES"],
+                &["AllocCPUS", "NCPUS"],
+                &["ReqCPUS"],
+                &["ReqMem"],
+                &["NNodes", "ReqNodes"],
+            ])?;
+        Ok(Self { allocated, requested, allocated_cpus, requested_cpus, memory, nodes })
+    }
+
+    /// What the job was given, or else what it asked for.
+    fn read(&self, row: &Row<'_>) -> Result<Resources> {
+        for column in [self.allocated, self.requested] {
+            if let Some(resources) = row.parsed(column, Resources::parse)? {
+                return Ok(resources);
+            }
+        }
+        let allocated = row.count(self.allocated_cpus)?.filter(|cpus| *cpus > 0);
+        let cpus = allocated.or(row.count(self.requested_cpus)?).unwrap_or(0);
+        let nodes = row.count(self.nodes)?.unwrap_or(1);
+        let memory = row.parsed(self.memory, |text| tres::requested_memory(text, cpus, nodes))?;
+        Ok(Resources { gpus: 0, cpus, memory: memory.unwrap_or_default() })
+    }
+}

@@ -1,0 +1,97 @@
+//! The Standard Workload Format of the Parallel Workloads Archive.
+
+use super::log::{Log, Record, Skip};
+use super::{cell, refusal};
+use crate::error::Result;
+use crate::scenario::Trace;
+use crate::units::{Bytes, Time};
+
+const FIELDS: usize = 18;
+// The fields that are read, numbered as in the standard.
+const JOB: usize = 1;
+const SUBMIT: usize = 2;
+const WAIT: usize = 3;
+const RUN_TIME: usize = 4;
+const PROCESSORS: usize = 5;
+const REQUESTED_TIME: usize = 9;
+const REQUESTED_MEMORY: usize = 10;
+const STATUS: usize = 11;
+const GROUP: usize = 13;
+
+/// The lines that are neither empty nor comments, with their numbers.
+fn rows(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    text.lines().map(str::trim).zip(1..).filter(|(row, _)| !row.is_empty() && !row.starts_with(';'))
+}
+
+/// Whether the first row is a run of numbers. It need not be whole, so that its fault gets named.
+pub(super) fn is_swf(text: &str) -> bool {
+    rows(text).next().is_some_and(|(row, _)| {
+        let numbers = row.split_whitespace().filter(|field| field.parse::<f64>().is_ok());
+        numbers.count() > FIELDS / 2
+    })
+}
+
+pub(super) fn read<'a>(trace: &'a Trace, text: &str) -> Result<Log<'a>> {
+    let mut log = Log::new(trace, "swf");
+    let mut fields = Vec::new();
+    for (row, line) in rows(text) {
+        fields.clear();
+        fields.extend(row.split_whitespace());
+        add(&mut log, &Fields(&fields), line).map_err(|cause| refusal(trace, Some(line), cause))?;
+    }
+    Ok(log)
+}
+
+struct Fields<'a>(&'a [&'a str]);
+
+impl Fields<'_> {
+    /// `None` for a negative number, which means unknown.
+    fn get<T>(
+        &self,
+        number: usize,
+        parse: fn(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, String> {
+        let text = self.0[number - 1];
+        if text.starts_with('-') && text.parse::<f64>().is_ok() {
+            return Ok(None);
+        }
+        parse(text).map(Some).map_err(|cause| format!("in field {number}, {cause}"))
+    }
+
+    fn count(&self, number: usize) -> Result<Option<u32>, String> {
+        self.get(number, cell::count)
+    }
+
+    fn time(&self, number: usize) -> Result<Option<Time>, String> {
+        self.get(number, |text| Time::parse_or_in(text, "s"))
+    }
+}
+
+fn add(log: &mut Log<'_>, fields: &Fields<'_>, line: usize) -> Result<(), String> {
+    if fields.0.len() != FIELDS {
+        return Err(format!(
+            "this row has {} fields, but SWF has {FIELDS}. Complete or remove it.",
+            fields.0.len()
+        ));
+    }
+    let cpus = fields.count(PROCESSORS)?.unwrap_or(0);
+    let memory_each = fields.get(REQUESTED_MEMORY, |text| Bytes::parse_or_in(text, "KiB"))?;
+    match (fields.count(STATUS)?, fields.time(SUBMIT)?) {
+        // One stretch of a checkpointed job, which has a row of its own.
+        (Some(2..=4), _) => log.skip(Skip::Step, line, 0.0),
+        (_, None) => log.skip(Skip::NoSubmitTime, line, 0.0),
+        (_, Some(submit)) => log.add(Record {
+            line,
+            name: fields.0[JOB - 1].to_owned(),
+            submit,
+            cpus,
+            memory: memory_each.unwrap_or_default().times(cpus),
+            duration: fields.time(RUN_TIME)?.unwrap_or_default(),
+            estimate: fields.time(REQUESTED_TIME)?,
+            organisation: fields.count(GROUP)?.map(|group| format!("group-{group}")),
+            wait: fields.time(WAIT)?,
+            ..Record::default()
+        }),
+    }
+    Ok(())
+}
