@@ -72,7 +72,8 @@ impl Decimal {
     const PRECISION: u128 = 10u128.pow(20);
 
     fn parse(text: &str) -> Option<Self> {
-        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let (mantissa, exponent) =
+            text.split_once(|c: char| c.eq_ignore_ascii_case(&'e')).unwrap_or((text, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         if whole.is_empty() && fraction.is_empty() {
             return None;

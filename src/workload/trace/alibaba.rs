@@ -36,7 +36,7 @@ pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
             name: row.string(name).unwrap_or_else(|| log.row_name()),
             submit: row.time(created, "s")?.ok_or_else(|| row.lacks("creation time"))?,
             gpus: row.count(gpus)?.ok_or_else(|| row.lacks("GPU count"))?,
-            cpus: row.count::<u32>(cpus)?.unwrap_or(0).div_ceil(WHOLE),
+            cpus: row.count::<u32>(cpus)?.ok_or_else(|| row.lacks("CPU count"))?.div_ceil(WHOLE),
             memory: row.bytes(memory, "MiB")?.unwrap_or_default(),
             ..Record::default()
         };

@@ -46,7 +46,7 @@ impl Written {
             None => (text, "0:00"),
         };
         let date = date.strip_suffix(['T', 't']).unwrap_or(date);
-        let mut words = date.split(['-', '/', '.', ',', ' ']).filter(|word| !word.is_empty());
+        let mut words = date.split(is_separator).filter(|word| !word.is_empty());
         let (year, day, month, could_be_swapped) = match std::array::from_fn(|_| words.next()) {
             [Some(year), Some(month), Some(day), None]
                 if year.len() == 4 && year.starts_with(is_digit) =>
@@ -96,6 +96,10 @@ fn is_digit(character: char) -> bool {
     character.is_ascii_digit()
 }
 
+fn is_separator(character: char) -> bool {
+    matches!(character, '-' | '/' | '.' | ',' | ' ')
+}
+
 fn month_number(word: &str) -> Option<u8> {
     let begins =
         |name: &str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
@@ -105,7 +109,7 @@ fn month_number(word: &str) -> Option<u8> {
 
 /// Reads `9:05`, `09:05:07.25`, `9:05:07 PM` or `09:05:07+08:00`.
 fn time_and_zone(text: &str) -> Option<(Time, Option<i64>)> {
-    let rest = text.trim_start_matches(|c| is_digit(c) || [':', '.'].contains(&c));
+    let rest = text.trim_start_matches(|c| is_digit(c) || matches!(c, ':' | '.'));
     let mut parts = text[..text.len() - rest.len()].splitn(3, ':');
     let mut whole_below = |limit| parts.next()?.parse::<u64>().ok().filter(|part| *part < limit);
     let (hour, minute) = (whole_below(24)?, whole_below(60)?);

@@ -175,6 +175,9 @@ impl<'a> Log<'a> {
             records.iter_mut().for_each(|record| record.submit = record.submit - first);
         }
         self.records = records;
+        if self.records.is_empty() {
+            self.warn("has no jobs to replay.");
+        }
         self.warn_of_skipped();
         self.warn_of_unfinished();
     }

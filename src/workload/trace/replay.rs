@@ -92,3 +92,55 @@ fn job(
         ..Job::new(record.name, submit, record.gpus.saturating_mul(settings.multiply_gpus), work)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::units::Bytes;
+
+    fn only_job(text: &str, settings: &scenario::Workload) -> Job {
+        let trace = Trace { name: "jobs".into(), text: text.replace('@', "2025-03-01T") };
+        let mut workload = Workload::default();
+        add(&mut workload, &trace, settings, &Catalogue::with(&Default::default())).unwrap();
+        workload.jobs.pop().unwrap()
+    }
+
+    const SWF: &str = "1 0 30 60 4 -1 -1 4 600 524288 1 1 7 -1 1 -1 -1 -1";
+
+    #[test]
+    fn a_job_has_what_its_trace_recorded() {
+        let (minutes, half_minute) = (Some(Time::from_secs(600)), Some(Time::from_secs(30)));
+        for (text, organisation, wait) in [
+            ("cpus,memory,duration,estimate,organisation\n4,2 GiB,60,600,x", "x", None),
+            (SWF, "group-7", half_minute),
+            (
+                "JobID|Account|Submit|Start|End|Timelimit|AllocTRES\n1|x|@1:00:00|@1:00:30|@1:01:30|00:10:00|cpu=4,mem=2G",
+                "x",
+                half_minute,
+            ),
+            (
+                "JobID|Account|Submit|Start|End|TimelimitRaw|NCPUS|ReqMem\n1|x|@1:00:00|@1:00:30|@1:01:30|10|4|512Mc",
+                "x",
+                half_minute,
+            ),
+        ] {
+            let job = only_job(text, &Default::default());
+            assert_eq!(
+                (job.gpus, job.cpus, job.memory, job.estimate),
+                (0, 4, Bytes(2 << 30), minutes),
+                "{text}"
+            );
+            assert_eq!(
+                (job.organisation.as_deref(), job.recorded_wait),
+                (Some(organisation), wait),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn another_load_has_no_recorded_waits() {
+        let settings = scenario::Workload { multiply_load: 2.0, ..Default::default() };
+        assert_eq!(only_job(SWF, &settings).recorded_wait, None);
+    }
+}

@@ -229,8 +229,8 @@ impl<'a> Row<'a> {
 
     /// `1,234` always could, and `1.234` where semicolons show that commas are decimals.
     fn could_be_thousands(&self, text: &str) -> bool {
-        let marks: &[char] = if self.table.delimiter == b';' { &[',', '.'] } else { &[','] };
-        text.split_once(marks).is_some_and(|(before, after)| {
+        let is_mark = |c| c == ',' || c == '.' && self.table.delimiter == b';';
+        text.split_once(is_mark).is_some_and(|(before, after)| {
             (1..=3).contains(&before.len())
                 && after.len() == 3
                 && !before.starts_with('0')
