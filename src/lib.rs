@@ -40,8 +40,8 @@ mod workload;
 
 pub use error::Error;
 pub use report::{
-    Delay, DelayCause, HostShare, JobReport, JobState, LinkReport, QueuePeaks, Report, Summary,
-    TimeSplit, TrainingMetrics,
+    Delay, DelayCause, HostShare, JobReport, JobState, LinkReport, QueuePeaks, Report, StintReport,
+    Summary, TimeSplit, TrainingMetrics,
 };
 pub use scenario::{Input, Trace};
 pub use schedule::WaitReason;
@@ -68,6 +68,7 @@ pub mod unstable {
             workload::GPU_TYPES.menu(),
             sim::plan::FIDELITIES.menu(),
             schedule::queue::QUEUES.menu(),
+            schedule::backfill::BACKFILLS.menu(),
             schedule::placement::PLACEMENTS.menu(),
             training::collective::COLLECTIVES.menu(),
             training::collective::WEIGHTINGS.menu(),

@@ -10,7 +10,7 @@ use crate::error::{Result, require};
 use crate::ids::{HostId, LinkId, NodeId};
 use crate::limits;
 use crate::scenario::{self, Children};
-use crate::units::{Bandwidth, Time};
+use crate::units::{Bandwidth, Bytes, Time};
 
 /// A GPU type, by its position in the list that the cluster was built with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +41,9 @@ pub(crate) struct Level {
 /// A tree of switches with every host at the same depth.
 #[derive(Debug)]
 pub(crate) struct Cluster {
+    /// Of each host. `None` is no limit.
+    pub cpus: Option<u32>,
+    pub memory: Option<Bytes>,
     hosts: Vec<Host>,
     levels: Vec<Level>,
     /// The switch above each node. The top switch is the last node, and has none.
@@ -67,7 +70,13 @@ impl Cluster {
             let cable = Cable { bandwidth: level.bandwidth, delay: level.delay };
             levels.push(Level { name: level.name.clone(), cable, switches: first..next_node });
         }
-        Ok(Self { hosts: hosts(given, host_count, gpu_type)?, levels, parents })
+        Ok(Self {
+            cpus: given.cpus,
+            memory: given.memory,
+            hosts: hosts(given, host_count, gpu_type)?,
+            levels,
+            parents,
+        })
     }
 
     pub fn hosts(&self) -> &[Host] {
@@ -184,9 +193,9 @@ fn hosts(
     }
     let gpus: u64 = hosts.iter().map(|host| u64::from(host.gpus)).sum();
     require(
-        (1..=limits::GPUS).contains(&gpus),
+        gpus <= limits::GPUS && (gpus > 0 || given.cpus.is_some()),
         "cluster.gpus",
-        format_args!("this makes {gpus} GPUs in all. Use 1 to {}.", limits::GPUS),
+        format_args!("this makes {gpus} GPUs in all. Use 1 to {}, or 0 with `cpus`.", limits::GPUS),
     )?;
     Ok(hosts)
 }

@@ -61,7 +61,7 @@ pub(crate) trait Network {
     /// Sets up `job` on `tree` with `slots` slots in each switch. `key` seeds its losses.
     fn open(&mut self, job: JobId, tree: &Tree, slots: u32, key: Key) -> ChannelId;
 
-    /// Ends a channel whose transfers have all been delivered.
+    /// Ends a channel, and drops any transfer that it is in.
     fn close(&mut self, channel: ChannelId);
 
     /// Starts a member's part of the channel's next transfer.

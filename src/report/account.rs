@@ -4,155 +4,19 @@
 //! its running time less its compute. The stall that it would have had alone is communication,
 //! and the rest is contention.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
-use super::{TrainingMetrics, share};
+use super::{
+    Delay, DelayCause, HostShare, JobReport, JobState, StintReport, TimeSplit, TrainingMetrics,
+    share,
+};
 use crate::cluster::Cluster;
 use crate::ids::JobId;
 use crate::network::{Blame, Cause, Protocol};
-use crate::schedule::{Allocation, WaitReason};
+use crate::schedule::{Allocation, Waits};
 use crate::training::Record;
 use crate::units::Time;
 use crate::workload::Job;
-
-/// One job's account.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct JobReport {
-    /// Not necessarily unique.
-    pub name: String,
-    /// `None` for a job that only holds its GPUs for a duration.
-    pub model: Option<String>,
-    /// Whose job it is.
-    pub organisation: Option<String>,
-    /// Its size.
-    pub gpus: u32,
-    /// The cores that it asked for.
-    pub cpus: u32,
-    /// How far it got.
-    pub state: JobState,
-    /// Why it was rejected.
-    pub reason: Option<String>,
-    /// When it was submitted.
-    pub submit_s: f64,
-    /// When it first started.
-    pub start_s: Option<f64>,
-    /// When it finished.
-    pub finish_s: Option<f64>,
-    /// How often it was stopped for another job.
-    pub preemptions: u32,
-    /// Its waiting time, by reason.
-    pub waiting_s: BTreeMap<WaitReason, f64>,
-    /// How long its trace says that it really waited.
-    pub recorded_wait_s: Option<f64>,
-    /// Its time from submission to finish, by cause.
-    pub time_s: TimeSplit,
-    /// Its completion time over the time that it would take alone in the same place.
-    pub slowdown: Option<f64>,
-    /// Its contention time by neighbour and cause, largest first.
-    pub delayed_by: Vec<Delay>,
-    /// Where it ran.
-    pub hosts: Vec<HostShare>,
-    /// `None` unless its layers were simulated.
-    pub training: Option<TrainingMetrics>,
-}
-
-/// How far a job got. A run that ends by itself leaves only finished and rejected jobs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum JobState {
-    /// Not yet submitted.
-    Future,
-    /// In the queue.
-    Waiting,
-    /// Holding its GPUs.
-    Running,
-    /// Done.
-    Finished,
-    /// It could never run on this cluster.
-    Rejected,
-}
-
-impl JobState {
-    /// As in the JSON report.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Future => "future",
-            Self::Waiting => "waiting",
-            Self::Running => "running",
-            Self::Finished => "finished",
-            Self::Rejected => "rejected",
-        }
-    }
-}
-
-/// Seconds, which add up to a job's completion time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct TimeSplit {
-    /// Without its GPUs.
-    pub waiting: f64,
-    /// Forward and backward steps, or a fixed job's duration.
-    pub compute: f64,
-    /// Stalled on its own aggregations and updates, as it would be alone.
-    pub communication: f64,
-    /// Stalled because of other jobs.
-    pub contention: f64,
-    /// Spent on work that was thrown away.
-    pub lost: f64,
-}
-
-impl TimeSplit {
-    /// The time that it held its GPUs.
-    pub fn running(&self) -> f64 {
-        self.compute + self.communication + self.contention + self.lost
-    }
-
-    /// The completion time.
-    pub fn total(&self) -> f64 {
-        self.waiting + self.running()
-    }
-}
-
-/// One neighbour's part of a job's contention time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Delay {
-    /// The neighbour's position in the report's jobs.
-    pub job: usize,
-    /// What the two jobs competed for.
-    pub cause: DelayCause,
-    /// The same in words, such as `rack 0's uplink`.
-    pub over: String,
-    /// Its part.
-    pub seconds: f64,
-}
-
-/// What two jobs competed for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum DelayCause {
-    /// A cable.
-    Link,
-    /// Turns at the collective scheduler.
-    Scheduler,
-    /// A switch's slot memory.
-    Slots,
-}
-
-/// A job's GPUs on one host.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct HostShare {
-    /// The host's number.
-    pub host: u32,
-    /// Their indices on that host.
-    pub gpus: Vec<u32>,
-}
 
 /// What the run knows of one job.
 #[derive(Clone, Debug)]
@@ -163,45 +27,75 @@ pub(crate) enum Outcome {
     Started(Box<Progress>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Progress {
+    pub stints: Vec<Stint>,
+    pub is_finished: bool,
+    /// Over the stints that have ended.
+    pub account: Account,
+    pub packets: u64,
+    /// Those left when its last stint ended, or when its present one began.
+    pub iterations: Range<u64>,
+    /// When it last began to train, and what it did then.
+    pub last_record: Option<(Time, Record)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stint {
     pub start: Time,
-    pub finish: Option<Time>,
+    pub end: Option<Time>,
     pub allocation: Allocation,
-    /// `None` for a job that only takes time.
-    pub record: Option<Record>,
-    /// `None` if no other job delayed it.
-    pub stall_alone: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Account {
+    pub compute: Time,
+    pub communication: Time,
+    pub contention: Time,
+    pub lost: Time,
+    pub blame: Blame,
+}
+
+impl Outcome {
+    pub fn progress(&self) -> Option<&Progress> {
+        if let Self::Started(progress) = self { Some(progress) } else { None }
+    }
+}
+
+impl Progress {
+    pub fn finish(&self) -> Option<Time> {
+        self.stints.last().filter(|_| self.is_finished)?.end
+    }
 }
 
 impl JobReport {
     pub(crate) fn new(
         job: &Job,
         outcome: &Outcome,
-        waits: Vec<(WaitReason, Time)>,
-        now: Time,
+        waits: Waits,
         cluster: &Cluster,
         protocol: &Protocol,
     ) -> Self {
-        let waiting: Time = waits.iter().map(|(_, time)| *time).sum();
+        let waiting: Time = waits.iter().map(|(_, time)| time).sum();
         let mut report = Self {
             name: job.name.clone(),
             model: job.work.model().map(|model| model.name.clone()),
             organisation: job.organisation.clone(),
             gpus: job.gpus,
             cpus: job.cpus,
-            recorded_wait_s: job.recorded_wait.map(Time::seconds),
             state: JobState::Future,
             reason: None,
             submit_s: job.submit.seconds(),
             start_s: None,
             finish_s: None,
             preemptions: 0,
-            waiting_s: waits.into_iter().map(|(reason, time)| (reason, time.seconds())).collect(),
+            waiting_s: waits.iter().map(|(reason, time)| (reason, time.seconds())).collect(),
+            recorded_wait_s: job.recorded_wait.map(Time::seconds),
             time_s: TimeSplit { waiting: waiting.seconds(), ..TimeSplit::default() },
             slowdown: None,
             delayed_by: Vec::new(),
             hosts: Vec::new(),
+            stints: Vec::new(),
             training: None,
         };
         match outcome {
@@ -210,43 +104,51 @@ impl JobReport {
             Outcome::Rejected(reason) => {
                 (report.state, report.reason) = (JobState::Rejected, Some(reason.clone()))
             }
-            Outcome::Started(progress) => report.add_progress(progress, now, cluster, protocol),
+            Outcome::Started(progress) => report.add_progress(progress, cluster, protocol),
         }
         report
     }
 
-    fn add_progress(
-        &mut self,
-        progress: &Progress,
-        now: Time,
-        cluster: &Cluster,
-        protocol: &Protocol,
-    ) {
-        let Progress { start, finish, allocation, record, stall_alone } = progress;
-        self.state = if finish.is_some() { JobState::Finished } else { JobState::Running };
-        self.start_s = Some(start.seconds());
-        self.finish_s = finish.map(Time::seconds);
-        self.hosts = allocation
-            .iter()
-            .map(|(host, gpus)| HostShare { host: host.0, gpus: gpus.clone() })
-            .collect();
+    fn add_progress(&mut self, progress: &Progress, cluster: &Cluster, protocol: &Protocol) {
+        let Progress { stints, is_finished, account, last_record, .. } = progress;
+        let Some((first, last)) = stints.first().zip(stints.last()) else { return };
+        self.state = match (is_finished, last.end) {
+            (true, _) => JobState::Finished,
+            (false, Some(_)) => JobState::Waiting,
+            (false, None) => JobState::Running,
+        };
+        self.start_s = Some(first.start.seconds());
+        self.finish_s = progress.finish().map(Time::seconds);
+        self.preemptions = stints.len() as u32 - u32::from(self.state != JobState::Waiting);
+        self.hosts = hosts(last);
+        if self.preemptions > 0 {
+            let stint = |stint: &Stint| StintReport {
+                start_s: stint.start.seconds(),
+                end_s: stint.end.map(Time::seconds),
+                hosts: hosts(stint),
+            };
+            self.stints = stints.iter().map(stint).collect();
+        }
 
-        let running = finish.unwrap_or(now) - *start;
-        // A running job has booked steps that it has not yet reached.
-        let compute = record.as_ref().map_or(running, |record| record.compute().min(running));
-        let stall = running - compute;
-        let communication = stall_alone.map_or(stall, |alone| alone.min(stall));
-        self.time_s.compute = compute.seconds();
-        self.time_s.communication = communication.seconds();
-        self.time_s.contention = (stall - communication).seconds();
-        let alone = self.time_s.compute + self.time_s.communication;
-        self.slowdown = finish.map(|_| share(self.time_s.total(), alone));
-
-        let Some(record) = record else { return };
-        self.delayed_by = delays(&record.blame, self.time_s.contention, cluster);
-        self.training =
-            finish.map(|_| TrainingMetrics::new(record, *start, allocation, cluster, protocol));
+        let time = &mut self.time_s;
+        [time.compute, time.communication, time.contention, time.lost] =
+            [account.compute, account.communication, account.contention, account.lost]
+                .map(Time::seconds);
+        self.slowdown = is_finished.then(|| share(time.total(), time.compute + time.communication));
+        self.delayed_by = delays(&account.blame, time.contention, cluster);
+        let record = last_record.as_ref().filter(|_| *is_finished);
+        self.training = record.map(|(start, record)| {
+            TrainingMetrics::new(record, *start, &last.allocation, cluster, protocol)
+        });
     }
+}
+
+fn hosts(stint: &Stint) -> Vec<HostShare> {
+    stint
+        .allocation
+        .iter()
+        .map(|(host, gpus)| HostShare { host: host.0, gpus: gpus.clone() })
+        .collect()
 }
 
 fn delays(blame: &Blame, contention: f64, cluster: &Cluster) -> Vec<Delay> {

@@ -2,6 +2,7 @@
 
 mod account;
 mod finding;
+mod job;
 mod metrics;
 pub(crate) mod recording;
 pub(crate) mod sampler;
@@ -11,9 +12,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use account::{Delay, DelayCause, HostShare, JobReport, JobState, TimeSplit};
-pub(crate) use account::{Outcome, Progress};
+pub(crate) use account::{Outcome, Progress, Stint};
 pub(crate) use finding::finding;
+pub use job::{Delay, DelayCause, HostShare, JobReport, JobState, StintReport, TimeSplit};
 pub use metrics::TrainingMetrics;
 pub use summary::{QueuePeaks, Summary};
 

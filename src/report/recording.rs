@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use crate::cluster::Cluster;
 use crate::ids::{LinkId, NodeId};
 use crate::network::PacketEvent;
-use crate::scenario;
 use crate::training::{Span, Step};
 use crate::units::Bytes;
 use crate::workload::GPU_TYPES;
@@ -119,7 +118,7 @@ pub struct Uplink {
 }
 
 impl Layout {
-    pub(crate) fn new(cluster: &Cluster, given: &scenario::Cluster, mtu: Bytes) -> Self {
+    pub(crate) fn new(cluster: &Cluster, mtu: Bytes) -> Self {
         let nodes = (0..cluster.node_count()).map(NodeId::new).map(|node| {
             let host = cluster.hosts().get(node.index());
             let uplink = cluster.parent(node).map(|parent| {
@@ -142,8 +141,8 @@ impl Layout {
         });
         Self {
             nodes: nodes.collect(),
-            cpus: given.cpus,
-            memory: given.memory.map(|bytes| bytes.to_string()),
+            cpus: cluster.cpus,
+            memory: cluster.memory.map(|bytes| bytes.to_string()),
         }
     }
 }

@@ -77,6 +77,13 @@ impl Network {
 
 impl Policy {
     fn check(&self) -> Result<()> {
+        let is_rising =
+            self.thresholds.first() != Some(&0) && self.thresholds.is_sorted_by(|a, b| a < b);
+        require(
+            is_rising,
+            "policy.thresholds",
+            "give rising numbers of GPU-seconds, such as [3250, 7200].",
+        )?;
         positive(self.chunk.0, "policy.chunk")?;
         within(self.compression_probability, 0.0..=1.0, "policy.compression_probability")
     }
@@ -108,12 +115,17 @@ impl Job {
     fn check(&self, position: usize) -> Result<()> {
         let job = format!("jobs.{position}");
         let placed: u64 = self.place.values().map(|gpus| u64::from(*gpus)).sum();
+        let has_gpus = self.gpus.is_some_and(|gpus| gpus > 0) || !self.place.is_empty();
         require(
-            self.gpus.is_some() || !self.place.is_empty(),
+            has_gpus || self.cpus > 0,
             &job,
-            "this job has no size. Add one, such as `gpus = 2`.",
+            "this job has no size. Add one, such as `gpus = 2` or `cpus = 16`.",
         )?;
-        positive(self.gpus.unwrap_or(1), format_args!("{job}.gpus"))?;
+        require(
+            has_gpus || self.model.is_none(),
+            format_args!("{job}.model"),
+            "a job with a model needs GPUs. Add `gpus = 1`.",
+        )?;
         for (host, gpus) in &self.place {
             positive(*gpus, format_args!("{job}.place.{host}"))?;
         }

@@ -199,6 +199,11 @@ impl Network {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Policy {
     pub queue: String,
+    /// `None` is the queue policy's own.
+    pub backfill: Option<String>,
+    pub preemption_cost: Time,
+    /// In GPU-seconds.
+    pub thresholds: Vec<u32>,
     pub placement: String,
     pub placement_fallback: bool,
     pub collective: String,
@@ -212,6 +217,9 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             queue: "fifo".into(),
+            backfill: None,
+            preemption_cost: Time::ZERO,
+            thresholds: vec![3_250, 7_200],
             placement: "round-robin".into(),
             placement_fallback: false,
             collective: "none".into(),

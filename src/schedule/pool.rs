@@ -1,90 +1,165 @@
-//! Which GPUs are free.
+//! What is free on each host, and the room that this leaves for one job.
 
 use std::sync::Arc;
 
+use super::need::Need;
 use crate::cluster::Cluster;
 use crate::ids::HostId;
 
-/// GPU counts by host.
+/// A job's units by host.
 pub(crate) type Shares = Vec<(HostId, u32)>;
 
-/// GPU indices by host, in ascending order.
-pub(crate) type Allocation = Vec<(HostId, Vec<u32>)>;
-
+/// Free GPUs, cores and memory. A resource that the cluster does not state has no entries.
+#[derive(Clone)]
 pub(crate) struct Pool {
     pub cluster: Arc<Cluster>,
-    /// By host.
-    free: Vec<u32>,
-    total_free: u64,
-    largest_host: u32,
-    /// By host and GPU. A host's list grows as its GPUs are first used.
-    is_taken: Vec<Vec<bool>>,
+    /// By resource, and then by host.
+    free: [Vec<u64>; 3],
+    totals: [u128; 3],
 }
 
 impl Pool {
     pub fn idle(cluster: Arc<Cluster>) -> Self {
-        let free: Vec<u32> = cluster.hosts().iter().map(|host| host.gpus).collect();
-        Self {
-            total_free: cluster.total_gpus(),
-            largest_host: free.iter().copied().max().unwrap_or(0),
-            is_taken: vec![Vec::new(); free.len()],
-            free,
-            cluster,
+        let everywhere = |amount: Option<u64>| {
+            amount.map_or(Vec::new(), |amount| vec![amount; cluster.hosts().len()])
+        };
+        let free = [
+            cluster.hosts().iter().map(|host| host.gpus.into()).collect(),
+            everywhere(cluster.cpus.map(u64::from)),
+            everywhere(cluster.memory.map(|bytes| bytes.0)),
+        ];
+        Self { totals: free.each_ref().map(|free| total(free)), free, cluster }
+    }
+
+    /// Whether enough is free in all, wherever it is.
+    pub fn has_enough(&self, need: &Need) -> bool {
+        self.totals.iter().zip(need.amounts()).all(|(total, amount)| *total >= amount.into())
+    }
+
+    /// Whether exactly these shares are free.
+    pub fn holds(&self, need: &Need, shares: &Shares) -> bool {
+        shares.iter().all(|(host, units)| self.units_on(need, *host) >= *units)
+    }
+
+    pub fn take(&mut self, need: &Need, shares: &Shares) {
+        self.for_each_part(need, shares, |free, total, part| {
+            (*free, *total) = (*free - part, *total - u128::from(part))
+        });
+    }
+
+    pub fn give(&mut self, need: &Need, shares: &Shares) {
+        self.for_each_part(need, shares, |free, total, part| {
+            (*free, *total) = (*free + part, *total + u128::from(part))
+        });
+    }
+
+    fn for_each_part(
+        &mut self,
+        need: &Need,
+        shares: &Shares,
+        change: impl Fn(&mut u64, &mut u128, u64),
+    ) {
+        for (resource, amount) in
+            need.amounts().into_iter().enumerate().filter(|(_, amount)| *amount > 0)
+        {
+            for (host, units) in shares {
+                change(
+                    &mut self.free[resource][host.index()],
+                    &mut self.totals[resource],
+                    need.part(amount, *units),
+                );
+            }
         }
     }
 
-    pub fn free(&self, host: HostId) -> u32 {
-        self.free[host.index()]
+    /// Keeps only what is free in `other` too.
+    pub fn intersect(&mut self, other: &Self) {
+        for (resource, free) in self.free.iter_mut().enumerate() {
+            free.iter_mut()
+                .zip(&other.free[resource])
+                .for_each(|(ours, theirs)| *ours = (*ours).min(*theirs));
+            self.totals[resource] = total(free);
+        }
     }
 
-    /// Every host with its free GPUs, in ascending order.
-    pub fn hosts(&self) -> impl DoubleEndedIterator<Item = (HostId, u32)> + Clone + '_ {
+    /// How many of a job's units a host has room for. It can be more than the job has.
+    pub fn units_on(&self, need: &Need, host: HostId) -> u32 {
+        let asked = self.free.iter().zip(need.amounts()).filter(|(_, amount)| *amount > 0);
+        let units = asked.map(|(free, amount)| need.units_in(amount, free[host.index()])).min();
+        units.map_or(need.units, |units| units.min(u32::MAX.into()) as u32)
+    }
+
+    /// The most units of a job that any one host has room for.
+    pub fn largest_host(&self, need: &Need) -> u32 {
+        self.room(need, 0).free.into_iter().max().unwrap_or(0)
+    }
+
+    /// `largest_host` is that of the idle cluster.
+    pub fn room(&self, need: &Need, largest_host: u32) -> Room<'_> {
+        let free: Vec<u32> = if need.amounts() == [need.units.into(), 0, 0] {
+            self.free[0].iter().map(|gpus| *gpus as u32).collect()
+        } else {
+            (0..self.free[0].len()).map(|host| self.units_on(need, HostId::new(host))).collect()
+        };
+        Room {
+            cluster: &self.cluster,
+            pool: self,
+            total: free.iter().map(|units| u64::from(*units)).sum(),
+            free,
+            largest_host,
+        }
+    }
+}
+
+fn total(free: &[u64]) -> u128 {
+    free.iter().map(|amount| u128::from(*amount)).sum()
+}
+
+/// How many of one job's units each host has room for. It is all that a placement policy sees.
+pub(crate) struct Room<'a> {
+    pub cluster: &'a Cluster,
+    pool: &'a Pool,
+    free: Vec<u32>,
+    total: u64,
+    /// The most that any host would hold if it were idle.
+    pub largest_host: u32,
+}
+
+impl Room<'_> {
+    /// Every host with its room, in ascending order.
+    pub fn hosts(&self) -> impl Iterator<Item = (HostId, u32)> + Clone + '_ {
         self.free.iter().enumerate().map(|(host, free)| (HostId::new(host), *free))
     }
 
-    pub fn host_count(&self) -> usize {
-        self.free.len()
+    pub fn has_free(&self, units: u32) -> bool {
+        self.total >= units.into()
     }
 
-    pub fn has_free(&self, gpus: u32) -> bool {
-        self.total_free >= gpus.into()
+    pub fn is_idle(&self, host: HostId) -> bool {
+        let [gpus, cpus, _] = self.pool.free.each_ref().map(|free| free.get(host.index()).copied());
+        gpus == Some(self.cluster.hosts()[host.index()].gpus.into())
+            && cpus == self.cluster.cpus.map(u64::from)
     }
 
-    /// What one host must have free for a job that stays whole if any host could hold it.
-    pub fn needed_on_a_host(&self, gpus: u32) -> u32 {
-        if gpus <= self.largest_host { gpus } else { 1 }
+    /// The hosts that a job can use if it stays whole whenever an idle host could hold it.
+    pub fn usable_whole_or_spanning(
+        &self,
+        units: u32,
+    ) -> impl Iterator<Item = (HostId, u32)> + Clone + '_ {
+        let needed = if units <= self.largest_host { units } else { 1 };
+        self.hosts().filter(move |(_, free)| *free >= needed)
     }
+}
 
-    /// Whether a job that stays whole, if any host could hold it, can start.
-    pub fn fits_whole_or_spanning(&self, gpus: u32) -> bool {
-        let needed = self.needed_on_a_host(gpus);
-        self.has_free(gpus) && self.free.iter().any(|free| *free >= needed)
-    }
-
-    /// Takes the lowest-numbered free GPUs of each host.
-    pub fn take(&mut self, mut shares: Shares) -> Allocation {
-        shares.sort_unstable();
-        let take = |(host, count): (HostId, u32)| {
-            self.free[host.index()] -= count;
-            self.total_free -= u64::from(count);
-            let is_taken = &mut self.is_taken[host.index()];
-            let is_free = |gpu: &u32| !is_taken.get(*gpu as usize).copied().unwrap_or(false);
-            let gpus: Vec<u32> = (0..).filter(is_free).take(count as usize).collect();
-            is_taken.resize(
-                is_taken.len().max(gpus.last().map_or(0, |last| *last as usize + 1)),
-                false,
-            );
-            gpus.iter().for_each(|gpu| is_taken[*gpu as usize] = true);
-            (host, gpus)
-        };
-        shares.into_iter().map(take).collect()
-    }
-
-    pub fn release(&mut self, allocation: &Allocation) {
-        for (host, gpus) in allocation {
-            self.free[host.index()] += gpus.len() as u32;
-            self.total_free += gpus.len() as u64;
-            gpus.iter().for_each(|gpu| self.is_taken[host.index()][*gpu as usize] = false);
+/// Takes all that each of `hosts` has until it has `units`.
+pub(super) fn fill(units: u32, hosts: impl Iterator<Item = (HostId, u32)>) -> Option<Shares> {
+    let (mut shares, mut missing) = (Shares::new(), units);
+    for (host, free) in hosts {
+        shares.push((host, free.min(missing)));
+        missing = missing.saturating_sub(free);
+        if missing == 0 {
+            return Some(shares);
         }
     }
+    None
 }

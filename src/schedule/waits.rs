@@ -9,49 +9,50 @@ use crate::units::Time;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WaitReason {
-    /// Too few GPUs are free.
+    /// Too few GPUs or cores are free, or too little memory.
     NoCapacity,
-    /// Enough GPUs are free, but not where its placement needs them.
+    /// Enough is free, but not where its placement needs them.
     Fragmented,
     /// The queue policy has not let it try.
     BehindAnotherJob,
+    /// It was stopped for another job, and has not resumed.
+    Preempted,
 }
 
 impl WaitReason {
     /// Words that complete "The job waited …".
     pub fn phrase(self) -> &'static str {
         match self {
-            Self::NoCapacity => "for GPUs to come free",
-            Self::Fragmented => "because the free GPUs were in the wrong places",
+            Self::NoCapacity => "for room to come free",
+            Self::Fragmented => "because what was free was in the wrong places",
             Self::BehindAnotherJob => "behind earlier jobs in the queue",
+            Self::Preempted => "after being preempted",
         }
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Waits {
-    ended: Vec<(WaitReason, Time)>,
-    current: Option<(WaitReason, Time)>,
-}
+/// Time by reason.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Waits([Time; 4]);
 
 impl Waits {
-    /// From `now` the job waits for `reason`, or not at all.
-    pub(super) fn set(&mut self, now: Time, reason: Option<WaitReason>) {
-        if self.current.map(|(current, _)| current) == reason {
-            return;
-        }
-        let last = std::mem::replace(&mut self.current, reason.map(|reason| (reason, now)));
-        let Some((reason, since)) = last.filter(|(_, since)| *since < now) else { return };
-        match self.ended.iter_mut().find(|(known, _)| *known == reason) {
-            Some((_, total)) => *total += now - since,
-            None => self.ended.push((reason, now - since)),
-        }
+    const REASONS: [WaitReason; 4] = [
+        WaitReason::NoCapacity,
+        WaitReason::Fragmented,
+        WaitReason::BehindAnotherJob,
+        WaitReason::Preempted,
+    ];
+
+    pub(super) fn add(&mut self, reason: WaitReason, time: Time) {
+        self.0[reason as usize] += time;
     }
 
-    /// The time spent on each reason up to `now`.
-    pub fn totals(&self, now: Time) -> Vec<(WaitReason, Time)> {
-        let mut waits = self.clone();
-        waits.set(now, None);
-        waits.ended
+    /// The reasons that took any time.
+    pub fn iter(self) -> impl Iterator<Item = (WaitReason, Time)> {
+        Self::REASONS.into_iter().zip(self.0).filter(|(_, time)| *time > Time::ZERO)
+    }
+
+    pub(super) fn since(self, earlier: Self) -> Self {
+        Self(std::array::from_fn(|reason| self.0[reason] - earlier.0[reason]))
     }
 }

@@ -77,7 +77,7 @@ impl Alone {
         // One key for every probe, so that a pace does not depend on which job asked first.
         let key = Key::seed(plan.scenario.seed).named("alone");
         let [first, longer] = [1, 1 + further]
-            .map(|iterations| probe(trainer, Assignment { iterations, key, ..job.clone() }));
+            .map(|count| probe(trainer, Assignment { iterations: 0..count, key, ..job.clone() }));
         let further = Cost {
             time: longer.time.since(first.time) / further,
             stall: longer.stall.since(first.stall) / further,
@@ -90,7 +90,7 @@ fn probe(trainer: &mut Trainer, assignment: Assignment) -> Cost {
     let start = trainer.now();
     trainer.start(JobId(0), assignment);
     let compute = match trainer.advance(Time::NEVER, &mut { Budget::UNLIMITED }) {
-        Stop::Finished(_, record) => record.compute(),
+        Stop::Finished(_, record) => record.checkpoint.compute,
         Stop::Reached | Stop::BudgetSpent => Time::ZERO,
     };
     let time = trainer.now() - start;

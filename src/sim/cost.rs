@@ -21,7 +21,7 @@ impl Simulation {
         let mut trees_by_size = BTreeMap::new();
         let hops = plan.workload.jobs.iter().zip(&plan.keys).filter_map(|(job, key)| {
             let preview = || {
-                let shares = self.scheduler.preview(&plan.scenario.policy, job, *key)?;
+                let shares = self.scheduler.preview(job, *key)?;
                 Some(Tree::new(&plan.cluster, shares.into_iter().map(|(host, _)| host)))
             };
             let tree = trees_by_size.entry((job.gpus, &job.place)).or_insert_with(preview);

@@ -1,5 +1,6 @@
 //! A scenario with its names resolved into parts.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::cluster::{Cluster, Tree};
@@ -93,6 +94,11 @@ impl Plan {
                 "`network.loss` has no effect: only `packet` fidelity loses packets.".to_owned(),
             );
         }
+        if cluster.cpus.is_none() && workload.jobs.iter().any(|job| job.gpus == 0) {
+            workload.warnings.push(
+                "Jobs without GPUs never wait, because `cluster.cpus` is not set.".to_owned(),
+            );
+        }
         let keys = workload.keys(Key::seed(scenario.seed));
         Ok(Self { scenario, cluster: Arc::new(cluster), fidelity, training, workload, keys })
     }
@@ -110,7 +116,7 @@ impl Plan {
     pub fn assignment(
         &self,
         model: &Arc<Model>,
-        iterations: u64,
+        iterations: Range<u64>,
         hosts: impl Iterator<Item = HostId>,
         key: Key,
     ) -> Assignment {

@@ -1,5 +1,7 @@
 //! Gathers a run's report.
 
+use std::collections::BTreeMap;
+
 use super::Simulation;
 use crate::ids::{JobId, LinkId, NodeId};
 use crate::report::{JobReport, JobState, LinkReport, Outcome, Report, Summary, finding, share};
@@ -8,19 +10,35 @@ use crate::units::Time;
 impl Simulation {
     /// The report so far. Before the end of the run, it has jobs that have not finished.
     pub fn report(&mut self) -> Report {
-        for job in self.running.keys().copied().collect::<Vec<_>>() {
-            self.update_record(job, Some(self.trainer.record(job)));
-        }
-        let (now, plan) = (self.now(), &self.plan);
-        let accounts =
-            plan.workload.jobs.iter().zip(&self.outcomes).zip(0..).map(|((job, outcome), id)| {
-                let waits = self.scheduler.waits(now, JobId(id));
-                JobReport::new(job, outcome, waits, now, &plan.cluster, &plan.training.protocol)
-            });
+        let now = self.now();
+        self.scheduler.book_waits(now);
+        let running: Vec<JobId> = self.running.keys().copied().collect();
+        let so_far = running
+            .into_iter()
+            .filter_map(|job| Some((job, Outcome::Started(Box::new(self.progress_so_far(job)?)))));
+        let so_far: BTreeMap<JobId, Outcome> = so_far.collect();
+        let plan = &self.plan;
+        let outcomes = || {
+            (0..)
+                .map(JobId)
+                .zip(&self.outcomes)
+                .map(|(id, outcome)| (id, so_far.get(&id).unwrap_or(outcome)))
+        };
+        let accounts = outcomes().map(|(id, outcome)| {
+            JobReport::new(
+                &plan.workload.jobs[id.index()],
+                outcome,
+                self.scheduler.waits(id),
+                &plan.cluster,
+                &plan.training.protocol,
+            )
+        });
         let jobs: Vec<JobReport> = accounts.collect();
+        let packets_sent = outcomes()
+            .filter_map(|(_, outcome)| outcome.progress())
+            .map(|progress| progress.packets);
         let makespan = self.makespan();
-        let packets =
-            self.trainer.network().queue_peaks().map(|peaks| (self.packets_sent(), peaks));
+        let packets = self.trainer.network().queue_peaks().map(|peaks| (packets_sent.sum(), peaks));
         Report {
             name: plan.scenario.name.clone(),
             seed: plan.scenario.seed,
@@ -39,18 +57,10 @@ impl Simulation {
         for (job, outcome) in self.plan.workload.jobs.iter().zip(&self.outcomes) {
             if let Outcome::Started(progress) = outcome {
                 first = first.min(job.submit);
-                last = last.max(progress.finish.unwrap_or(self.now()));
+                last = last.max(progress.finish().unwrap_or(self.now()));
             }
         }
         last.since(first)
-    }
-
-    fn packets_sent(&self) -> u64 {
-        let records = self.outcomes.iter().filter_map(|outcome| match outcome {
-            Outcome::Started(progress) => progress.record.as_ref(),
-            _ => None,
-        });
-        records.map(|record| record.traffic.packets).sum()
     }
 
     fn links(&self, makespan: Time) -> Vec<LinkReport> {

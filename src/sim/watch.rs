@@ -76,7 +76,7 @@ pub fn recording(mut simulation: Simulation) -> Recording {
 /// The cluster that is being simulated.
 pub fn layout(simulation: &Simulation) -> Layout {
     let plan = &simulation.plan;
-    Layout::new(&plan.cluster, &plan.scenario.cluster, plan.training.protocol.mtu)
+    Layout::new(&plan.cluster, plan.training.protocol.mtu)
 }
 
 /// The simulated time that the run has reached.

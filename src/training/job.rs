@@ -1,10 +1,11 @@
 //! One running job: its hosts' training loops, joined to the network.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::collective::Chunk;
 use super::outbox::Outbox;
-use super::replica::{Backward, Jitter, Replica, Totals};
+use super::replica::{Backward, Checkpoint, Jitter, Replica, Totals};
 use super::spans::Step;
 use super::{Event, Shared, What};
 use crate::cluster::{GpuType, Tree};
@@ -18,7 +19,8 @@ use crate::workload::Model;
 #[derive(Clone)]
 pub(crate) struct Assignment {
     pub model: Arc<Model>,
-    pub iterations: u64,
+    /// Those that it has yet to do.
+    pub iterations: Range<u64>,
     pub tree: Tree,
     /// Of each of the tree's hosts.
     pub gpus: Vec<GpuType>,
@@ -28,7 +30,9 @@ pub(crate) struct Assignment {
 /// What a job has done so far.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Record {
-    /// On every host.
+    /// Of the lowest-numbered host.
+    pub checkpoint: Checkpoint,
+    /// In this stint.
     pub iterations: u64,
     /// In the order of the tree's hosts.
     pub hosts: Vec<HostRecord>,
@@ -37,13 +41,6 @@ pub(crate) struct Record {
     pub compressed: Elements,
     pub uncompressed: Elements,
     pub blame: Blame,
-}
-
-impl Record {
-    /// The forward and backward time of the lowest-numbered host.
-    pub fn compute(&self) -> Time {
-        self.hosts.first().map_or(Time::ZERO, |host| host.totals.compute)
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +67,8 @@ struct Worker {
 
 pub(super) struct RunningJob {
     id: JobId,
+    /// Tells its events from those of the job's earlier stints.
+    pub serial: u32,
     pub assignment: Assignment,
     /// `None` on one host, which sends nothing.
     pub connection: Option<Connection>,
@@ -78,6 +77,8 @@ pub(super) struct RunningJob {
     chunks_done: u64,
     /// When the last iteration ended on a lone host, and the totals then.
     last_boundary: Option<(Time, Totals)>,
+    /// The time and the compute time of each iteration that was jumped over.
+    skipped: Option<(Time, Time)>,
     compressed: Elements,
     uncompressed: Elements,
     /// For the time before it started.
@@ -96,11 +97,14 @@ impl RunningJob {
         let workers = gpus.iter().zip(0..).map(|(gpu, member)| {
             let jitter =
                 Jitter { share: shared.settings.jitter, key: key.named("jitter").numbered(member) };
-            let replica = Replica::new(shared.now(), model.tensors().len(), *iterations, jitter);
+            let replica =
+                Replica::new(shared.now(), model.tensors().len(), iterations.clone(), jitter);
             Worker { gpu: *gpu, replica, outbox: Outbox::default() }
         });
         let mut job = Self {
             id,
+            serial: shared.starts,
+            skipped: None,
             workers: workers.collect(),
             assignment,
             connection,
@@ -239,21 +243,25 @@ impl RunningJob {
     /// is recording are jumped over, which gives exactly the result of running them.
     fn skip_repeats(&mut self, shared: &Shared) {
         let [Worker { replica, .. }] = &mut self.workers[..] else { return };
-        if shared.settings.jitter > 0.0 || replica.done < 2 {
+        if shared.settings.jitter > 0.0 || replica.done < self.assignment.iterations.start + 2 {
             return;
         }
         if let Some((last_end, last_totals)) = self.last_boundary {
             let period = replica.busy_until - last_end;
             let unwatched =
                 shared.spans.unwatched_until(shared.now()).since(replica.updating_until);
-            let count = unwatched.count_of(period).min(self.assignment.iterations - replica.done);
-            replica.skip(count, period, replica.totals - last_totals);
+            let count = unwatched
+                .count_of(period)
+                .min((self.assignment.iterations.end - replica.done).saturating_sub(1));
+            let each = replica.totals - last_totals;
+            replica.skip(count, period, each);
+            self.skipped = Some((period, each.compute));
         }
         self.last_boundary = Some((replica.busy_until, replica.totals));
     }
 
     fn event(&self, member: usize, what: What) -> Event {
-        Event { job: self.id, member: member as u32, what }
+        Event { job: self.id, serial: self.serial, member: member as u32, what }
     }
 
     /// When the aggregation that its lowest-numbered host is in began.
@@ -261,8 +269,23 @@ impl RunningJob {
         self.workers[0].outbox.sending_since()
     }
 
-    pub fn iterations_done(&self) -> u64 {
-        self.workers.iter().map(|worker| worker.replica.done).min().unwrap_or(0)
+    /// As of `now`, which a jump over repeated iterations may have left behind.
+    pub fn checkpoint(&self, now: Time) -> Checkpoint {
+        let Checkpoint { iterations, at, compute } = self.workers[0].replica.checkpoint;
+        let Some((period, each)) = self.skipped.filter(|_| at > now) else {
+            return Checkpoint { iterations, at, compute };
+        };
+        let ahead = (at - now - Time::from_picos(1)).count_of(period) + 1;
+        Checkpoint {
+            iterations: iterations - ahead,
+            at: at - period * ahead,
+            compute: compute - each * ahead,
+        }
+    }
+
+    /// For a job whose lowest-numbered host has aggregated everything.
+    pub fn checkpoint_before_last(&self) -> Checkpoint {
+        self.workers[0].replica.previous_checkpoint
     }
 
     pub fn record(&self, shared: &Shared) -> Record {
@@ -271,8 +294,10 @@ impl RunningJob {
             sending: outbox.sending_time,
             updated_at: replica.updating_until,
         });
+        let checkpoint = self.checkpoint(shared.now());
         let mut record = Record {
-            iterations: self.iterations_done(),
+            checkpoint,
+            iterations: checkpoint.iterations - self.assignment.iterations.start,
             hosts: hosts.collect(),
             traffic: Traffic::default(),
             compressed: self.compressed,

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use collective::{Board, Order, Scheduler};
 pub(crate) use job::{Assignment, HostRecord, Record};
 use job::{Connection, RunningJob};
+use replica::Checkpoint;
 pub use spans::Step;
 pub(crate) use spans::{Span, SpanLog};
 
@@ -59,6 +60,8 @@ struct Shared {
     scheduler: Option<Box<dyn Scheduler>>,
     board: Board,
     spans: SpanLog,
+    /// How many stints have started.
+    starts: u32,
 }
 
 impl Shared {
@@ -69,6 +72,7 @@ impl Shared {
 
 struct Event {
     job: JobId,
+    serial: u32,
     member: u32,
     what: What,
 }
@@ -98,6 +102,7 @@ impl Trainer {
             scheduler: settings.collective.scheduler(),
             board: Board::new(settings.collective.compression_chance()),
             spans: SpanLog::default(),
+            starts: 0,
         };
         let slots = SlotMemory::new(settings.switch_slots);
         Self { cluster, running: Vec::new(), slots, awaiting_slots: Vec::new(), shared }
@@ -134,7 +139,7 @@ impl Trainer {
 
     fn try_start(&mut self, mut job: Unconnected) {
         let now = self.now();
-        job.blame.merge(&job.holders, (now - job.since).picos_f64());
+        job.blame = job.record(now).blame;
         let Assignment { tree, key, model, .. } = &job.assignment;
         let mut connection = None;
         if tree.hosts().len() > 1 {
@@ -153,6 +158,7 @@ impl Trainer {
         if self.running.len() <= job.id.index() {
             self.running.resize_with(job.id.index() + 1, || None);
         }
+        self.shared.starts = self.shared.starts.wrapping_add(1);
         let running =
             RunningJob::start(job.id, job.assignment, connection, job.blame, &mut self.shared);
         self.running[job.id.index()] = Some(Box::new(running));
@@ -172,12 +178,13 @@ impl Trainer {
                 break;
             } else if has_orders {
                 self.carry_out_orders();
-            } else if let Some((at, Event { job, member, what })) =
+            } else if let Some((at, Event { job, serial, member, what })) =
                 self.shared.events.pop_until(until)
             {
                 self.set_now(at);
                 let member = member as usize;
                 match what {
+                    _ if self.job(job).is_none_or(|running| running.serial != serial) => {}
                     What::BackwardEnd { layer } => {
                         self.with_job(job, |job, shared| {
                             job.on_backward_end(member, layer as usize, shared)
@@ -241,12 +248,50 @@ impl Trainer {
         self.running.get(id.index())?.as_deref()
     }
 
-    /// What a job that has not finished has done so far.
-    pub fn record(&self, id: JobId) -> Record {
-        self.job(id).map(|job| job.record(&self.shared)).unwrap_or_default()
+    /// What a job has done so far. `None` if it has not begun to train.
+    pub fn record(&self, id: JobId) -> Option<Record> {
+        let waiting = || {
+            self.awaiting_slots.iter().find(|job| job.id == id).map(|job| job.record(self.now()))
+        };
+        self.job(id).map(|job| job.record(&self.shared)).or_else(waiting)
     }
 
-    pub fn iterations_done(&self, id: JobId) -> u64 {
-        self.job(id).map_or(0, RunningJob::iterations_done)
+    /// Stops a job at the time that the trainer has reached, and drops what it has in flight.
+    pub fn stop(&mut self, id: JobId) -> Option<Record> {
+        let mut record = self.record(id)?;
+        self.awaiting_slots.retain(|job| job.id != id);
+        if let Some(job) = self.job(id) {
+            // Only its last updates are left, and they are redone with their iteration.
+            if record.checkpoint.iterations == job.assignment.iterations.end {
+                record.checkpoint = job.checkpoint_before_last();
+            }
+            self.finish(id);
+            self.shared
+                .board
+                .orders
+                .retain(|(Order::Send(job, _) | Order::Reprioritise(job, _))| *job != id);
+            self.shared.spans.cut(id, self.shared.board.now);
+            if let Some(scheduler) = &mut self.shared.scheduler {
+                scheduler.job_stopped(&mut self.shared.board, id);
+            }
+        }
+        Some(record)
+    }
+
+    pub fn iterations_done(&self, id: JobId) -> Option<u64> {
+        self.job(id).map(|job| job.checkpoint(self.now()).iterations)
+    }
+}
+
+impl Unconnected {
+    fn record(&self, now: Time) -> Record {
+        let checkpoint = Checkpoint {
+            iterations: self.assignment.iterations.start,
+            at: now,
+            compute: Time::ZERO,
+        };
+        let mut blame = self.blame.clone();
+        blame.merge(&self.holders, (now - self.since).picos_f64());
+        Record { checkpoint, blame, ..Record::default() }
     }
 }

@@ -9,7 +9,7 @@
 //! A step's end is known as soon as its start is, so forward steps and updates are booked ahead
 //! and cost no events. Only the end of a backward step, which readies a tensor, is an event.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Mul, Range, Sub};
 
 use super::spans::{Lane, Step};
 use crate::random::Key;
@@ -83,9 +83,24 @@ pub(super) struct Backward {
     pub layer: usize,
 }
 
+/// A host's state when its last whole iteration ended, which is where a stopped job resumes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Checkpoint {
+    /// From the start of the job, not of this stint.
+    pub iterations: u64,
+    pub at: Time,
+    /// The forward and backward time of this stint's whole iterations.
+    pub compute: Time,
+}
+
 pub(super) struct Replica {
     jitter: Jitter,
+    /// The number at which it stops.
     iterations: u64,
+    pub checkpoint: Checkpoint,
+    pub previous_checkpoint: Checkpoint,
+    /// `totals.compute` when the last backward pass had been booked.
+    compute_through_backward: Time,
     /// Iterations whose tensors have all been aggregated.
     pub done: u64,
     /// The iteration whose forward pass is next to be booked, and how far that has got.
@@ -106,12 +121,15 @@ pub(super) struct Replica {
 }
 
 impl Replica {
-    pub fn new(now: Time, layer_count: usize, iterations: u64, jitter: Jitter) -> Self {
+    pub fn new(now: Time, layer_count: usize, iterations: Range<u64>, jitter: Jitter) -> Self {
         Self {
             jitter,
-            iterations,
-            done: 0,
-            forward_iteration: 0,
+            iterations: iterations.end,
+            checkpoint: Checkpoint { iterations: iterations.start, at: now, compute: Time::ZERO },
+            previous_checkpoint: Checkpoint::default(),
+            compute_through_backward: Time::ZERO,
+            done: iterations.start,
+            forward_iteration: iterations.start,
             next_forward: 0,
             updated_at: vec![Some(now); layer_count],
             tensors_missing: 0,
@@ -171,6 +189,7 @@ impl Replica {
             layers[layer].backward,
             lane,
         );
+        self.compute_through_backward = self.totals.compute;
         Backward { at: self.busy_until, layer }
     }
 
@@ -197,6 +216,9 @@ impl Replica {
         self.totals.full_iterations += self.updating_until - self.iteration_began;
         self.totals.exchanging += now - self.first_ready;
         self.done += 1;
+        self.previous_checkpoint = self.checkpoint;
+        self.checkpoint =
+            Checkpoint { iterations: self.done, at: now, compute: self.compute_through_backward };
         true
     }
 
@@ -211,6 +233,8 @@ impl Replica {
         self.done += count;
         self.forward_iteration += count;
         self.totals = self.totals + each * count;
+        self.checkpoint =
+            Checkpoint { iterations: self.done, at: self.busy_until, compute: self.totals.compute };
     }
 
     fn compute(

@@ -61,6 +61,17 @@ impl SpanLog {
         if now < self.window.end { self.window.start } else { Time::NEVER }
     }
 
+    /// Takes back what a job that stops `now` had booked ahead.
+    pub(super) fn cut(&mut self, job: JobId, now: Time) {
+        if now <= self.window.end {
+            self.spans.retain_mut(|span| {
+                span.during.end =
+                    if span.job == job { span.during.end.min(now) } else { span.during.end };
+                span.during.start <= span.during.end
+            });
+        }
+    }
+
     pub(super) fn lane(&mut self, job: JobId, member: usize) -> Lane<'_> {
         Lane { job, log: (member == 0).then_some(self) }
     }

@@ -8,6 +8,7 @@ mod examples;
 mod links;
 mod placement;
 mod properties;
+mod queues;
 mod recordings;
 mod reference;
 mod scenarios;

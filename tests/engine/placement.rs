@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use trainyard::{JobState, Report};
+use trainyard::{JobState, Report, WaitReason};
 
 use crate::run;
 
@@ -137,4 +137,38 @@ fn an_impossible_rule_rejects_or_falls_back() {
         together(ONE_AND_THREE, "'random-multi-rack', placement_fallback = true", &[2, 2]);
     assert_eq!(places(&lenient), [vec![(0, 1), (1, 1)], vec![(1, 2)]]);
     assert_eq!(lenient.jobs[1].start_s, Some(0.0));
+}
+
+#[test]
+fn consolidated_takes_idle_hosts_or_waits() {
+    // The third job's odd GPU joins the first job. The fourth finds 2 free, on different hosts.
+    let report =
+        together("{ gpus = 4, levels = [{ children = 4 }] }", "'consolidated'", &[2, 3, 9, 2]);
+    assert_eq!(places(&report)[..3], [vec![(0, 2)], vec![(1, 3)], vec![(0, 1), (2, 4), (3, 4)]]);
+    assert_eq!(report.jobs[3].waiting_s, [(WaitReason::Fragmented, 3_600.0)].into());
+}
+
+#[test]
+fn spread_deals_to_the_emptiest_host() {
+    let report = together("{ gpus = 4, levels = [{ children = 3 }] }", "'spread'", &[4, 3]);
+    assert_eq!(places(&report), [vec![(0, 2), (1, 1), (2, 1)], vec![(0, 1), (1, 1), (2, 1)]]);
+}
+
+#[test]
+fn cores_and_memory_limit_a_host_too() {
+    let report = run(
+        "cluster = { gpus = 8, cpus = 16, memory = '64 GiB', levels = [{ children = 2 }] }
+         policy = { queue = 'first-fit', placement = 'pack' }
+         jobs = [{ gpus = 4, cpus = 24, duration = '9 s' }, { cpus = 6, duration = '5 s' },
+                 { gpus = 1, memory = '60 GiB', duration = '7 s' }, { gpus = 2, memory = '126 GiB', duration = '1 s' },
+                 { cpus = 33, duration = '1 s' }, { gpus = 1, cpus = 17, duration = '1 s' }]",
+    );
+    // At 6 cores a GPU a host holds two, and has 4 cores left.
+    assert_eq!(places(&report)[..2], [vec![(0, 2), (1, 2)], vec![(0, 0), (1, 0)]]);
+    assert_eq!(report.jobs[3].waiting_s, [(WaitReason::NoCapacity, 7.0)].into());
+    assert_eq!(
+        report.jobs[4].reason.as_deref(),
+        Some("it needs 33 cores, and the whole cluster has 32")
+    );
+    assert!(report.jobs[5].reason.as_ref().unwrap().contains("cores and memory"));
 }

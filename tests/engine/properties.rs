@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use trainyard::unstable::{self, Layout, Recording, Watch, menus};
-use trainyard::{Input, JobState, Report, Simulation};
+use trainyard::{HostShare, Input, JobReport, JobState, Report, Simulation};
 
 fn any_of(key: &str) -> impl Strategy<Value = &'static str> + use<> {
     let menu = menus().into_iter().find(|menu| menu.key == key).unwrap();
@@ -16,7 +16,7 @@ fn any_of(key: &str) -> impl Strategy<Value = &'static str> + use<> {
 fn cluster() -> impl Strategy<Value = String> {
     (vec(1..4u32, 1..4), 1..4u32, select(&[10, 25, 100][..]), 0..4u32, 1..5u32).prop_map(|(racks, gpus, uplink, delay, first_gpus)| {
         format!(
-            "[cluster]\ngpus = {gpus}\nhosts = [{{ first = 0, gpus = {first_gpus} }}]
+            "[cluster]\ncpus = 6\nmemory = '8 GiB'\ngpus = {gpus}\nhosts = [{{ first = 0, gpus = {first_gpus} }}]
              levels = [{{ children = {racks:?}, delay = '{delay} us' }}, {{ children = {}, bandwidth = '{uplink} Gbps' }}]",
             racks.len()
         )
@@ -33,12 +33,22 @@ fn network() -> impl Strategy<Value = String> {
     })
 }
 
+fn queue() -> impl Strategy<Value = String> {
+    let backfill = prop_oneof![
+        Just(String::new()),
+        any_of("policy.backfill").prop_map(|name| format!("backfill = '{name}'"))
+    ];
+    (any_of("policy.queue"), backfill, select(&[0, 30][..])).prop_map(|(queue, backfill, cost)| {
+        format!("queue = '{queue}'\n{backfill}\npreemption_cost = '{cost} us'")
+    })
+}
+
 fn policy() -> impl Strategy<Value = String> {
     let names =
         (any_of("policy.placement"), any_of("policy.collective"), any_of("policy.weighting"));
-    (names, any::<[bool; 2]>(), 3_000..60_000u32).prop_map(|((placement, collective, weighting), [fallback, compression], chunk)| {
+    (queue(), names, any::<[bool; 2]>(), 3_000..60_000u32).prop_map(|(queue, (placement, collective, weighting), [fallback, compression], chunk)| {
         format!(
-            "[policy]\nplacement = '{placement}'\nplacement_fallback = {fallback}\ncollective = '{collective}'
+            "[policy]\n{queue}\nplacement = '{placement}'\nplacement_fallback = {fallback}\ncollective = '{collective}'
              weighting = '{weighting}'\nchunk = {chunk}\ncompression = {compression}\ncompression_probability = 0.5"
         )
     })
@@ -53,8 +63,11 @@ fn job(number: usize) -> impl Strategy<Value = String> {
         1 => (1..400u32).prop_map(move |us| format!("model = 'm{number}'\nduration = '{us} us'")),
         1 => (1..400u32).prop_map(|us| format!("duration = '{us} us'")),
     ];
-    (vec(layer, 1..4), length, 1..7u32, 0..4u32).prop_map(move |(layers, length, gpus, submit)| {
-        format!("[models.m{number}]\nlayers = [{}]\n[[jobs]]\ngpus = {gpus}\nsubmit = '{} us'\n{length}", layers.concat(), 50 * submit)
+    let extra = select(
+        &["", "", "cpus = 5", "memory = '6 GiB'", "estimate = '60 us'", "estimate = '1 ms'"][..],
+    );
+    (vec(layer, 1..4), length, extra, 1..7u32, 0..8u32).prop_map(move |(layers, length, extra, gpus, submit)| {
+        format!("[models.m{number}]\nlayers = [{}]\n[[jobs]]\ngpus = {gpus}\nsubmit = '{} us'\n{length}\n{extra}", layers.concat(), 50 * submit)
     })
 }
 
@@ -77,6 +90,18 @@ pub fn watched(scenario: &str, watch: Watch) -> (Report, Layout, Recording) {
     (simulation.report(), unstable::layout(&simulation), unstable::recording(simulation))
 }
 
+/// Each start and end, and the hosts in between.
+fn stints(job: &JobReport) -> Vec<(f64, f64, &[HostShare])> {
+    match (job.start_s.zip(job.finish_s), job.preemptions) {
+        (Some((start, finish)), 0) => vec![(start, finish, &job.hosts)],
+        _ => job
+            .stints
+            .iter()
+            .map(|stint| (stint.start_s, stint.end_s.unwrap(), &stint.hosts[..]))
+            .collect(),
+    }
+}
+
 proptest! {
     #[test]
     fn no_link_carries_more_than_its_capacity(scenario in scenario()) {
@@ -94,15 +119,14 @@ proptest! {
     fn no_host_gives_more_gpus_than_it_has(scenario in scenario()) {
         let (report, layout, _) = watched(&scenario, Watch::default());
         let mut uses: BTreeMap<(u32, u32), Vec<(f64, f64)>> = BTreeMap::new();
-        for job in report.jobs.iter().filter(|job| job.state == JobState::Finished) {
-            let gpus: Vec<_> = job.hosts.iter().flat_map(|share| share.gpus.iter().map(|gpu| (share.host, *gpu))).collect();
+        for (job, (start, end, hosts)) in report.jobs.iter().flat_map(|job| stints(job).into_iter().map(move |stint| (job, stint))) {
+            let gpus: Vec<_> = hosts.iter().flat_map(|share| share.gpus.iter().map(|gpu| (share.host, *gpu))).collect();
             prop_assert_eq!(gpus.len(), job.gpus as usize);
-            let (start, finish) = (job.start_s.unwrap(), job.finish_s.unwrap());
             for (host, gpu) in gpus {
                 prop_assert!(gpu < layout.nodes[host as usize].gpus);
                 let others = uses.entry((host, gpu)).or_default();
-                prop_assert!(others.iter().all(|other| other.1 <= start || finish <= other.0));
-                others.push((start, finish));
+                prop_assert!(others.iter().all(|other| other.1 <= start || end <= other.0));
+                others.push((start, end));
             }
         }
     }
@@ -114,7 +138,8 @@ proptest! {
             let (time, is_near) = (job.time_s, |a: f64, b: f64| (a - b).abs() < 1e-15);
             prop_assert_eq!(job.state, JobState::Finished);
             prop_assert!(is_near(time.total(), job.finish_s.unwrap() - job.submit_s));
-            prop_assert!(is_near(time.waiting, job.start_s.unwrap() - job.submit_s));
+            prop_assert!(is_near(time.running(), stints(job).iter().map(|(start, end, _)| end - start).sum()));
+            prop_assert!(job.preemptions > 0 || time.lost == 0.0);
             prop_assert!(is_near(time.waiting, job.waiting_s.values().sum()));
             prop_assert!(is_near(time.contention, job.delayed_by.iter().map(|delay| delay.seconds).sum()));
             prop_assert!(job.delayed_by.iter().all(|delay| delay.job != position));

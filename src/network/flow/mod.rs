@@ -50,6 +50,8 @@ struct Channel {
     cap: f64,
     /// From draining to delivery.
     tail: Time,
+    /// Of its pending [`Event::Deliver`].
+    delivers_at: Time,
     joined: usize,
     priority: Priority,
     flow: Option<Flow>,
@@ -204,7 +206,8 @@ impl FlowNetwork {
         if flow.drains_at <= self.now {
             flow.checks_at = Time::NEVER;
             self.changed.push(id);
-            self.events.schedule(self.now + channel.tail, Event::Deliver(id));
+            channel.delivers_at = self.now + channel.tail;
+            self.events.schedule(channel.delivers_at, Event::Deliver(id));
         } else {
             flow.checks_at = flow.drains_at.min(Time::NEVER);
             if flow.checks_at < Time::NEVER {
@@ -237,6 +240,7 @@ impl Network for FlowNetwork {
             shared: Vec::new(),
             cap: self.protocol.mtu.0 as f64 / path.picos_per_packet(slots),
             tail: path.round_trip - path.serialisation,
+            delivers_at: Time::NEVER,
             joined: 0,
             priority: Priority::default(),
             flow: None,
@@ -252,7 +256,16 @@ impl Network for FlowNetwork {
     }
 
     fn close(&mut self, id: ChannelId) {
-        let route = std::mem::take(&mut self.channels[id.0].route);
+        if self.channels[id.0].flow.is_some() {
+            // Its neighbours are settled while it is still there to be blamed.
+            self.changed.push(id);
+            self.spread_changes();
+            (0..self.changed.len()).for_each(|position| self.settle(self.changed[position]));
+        }
+        self.changed.retain(|other| *other != id);
+        let channel = &mut self.channels[id.0];
+        (channel.flow, channel.delivers_at) = (None, Time::NEVER);
+        let route = std::mem::take(&mut channel.route);
         for link in &route {
             let link = &mut self.links[link.index()];
             link.channels.retain(|other| *other != id);
@@ -314,7 +327,13 @@ impl Network for FlowNetwork {
             self.now = at;
             match event {
                 Event::Check(id) => self.check(id),
-                Event::Deliver(id) => self.delivering = Some((id, self.channels[id.0].members)),
+                Event::Deliver(id) => {
+                    let channel = &mut self.channels[id.0];
+                    if channel.delivers_at == at {
+                        (channel.delivers_at, self.delivering) =
+                            (Time::NEVER, Some((id, channel.members)));
+                    }
+                }
             }
         }
     }

@@ -64,6 +64,8 @@ impl Gradients for NoPayload {
 pub(crate) struct PacketNetwork<G: Gradients = NoPayload> {
     protocol: Protocol,
     is_lossy: bool,
+    /// Whether a channel has ever closed with packets on their way.
+    has_orphans: bool,
     /// The full time at some recent tick.
     clock: Time,
     wires: Wires<Packet<G::Value>>,
@@ -98,6 +100,7 @@ impl<G: Gradients + Default> PacketNetwork<G> {
         Self {
             protocol,
             is_lossy: protocol.loss > 0.0,
+            has_orphans: false,
             clock: Time::ZERO,
             wires: Wires::new(cluster, protocol.mtu),
             timers: VecDeque::new(),
@@ -133,7 +136,7 @@ impl<G: Gradients> PacketNetwork<G> {
 
     /// Runs events for up to `horizon` picoseconds, and returns a host that finished its transfer.
     ///
-    /// `PLAIN` promises no loss and no log, which takes their tests out of the hottest loop.
+    /// `PLAIN` promises no loss, orphans or log, which takes their tests out of the hottest loop.
     fn run<const PLAIN: bool>(
         &mut self,
         horizon: u64,
@@ -239,9 +242,13 @@ impl<G: Gradients> Network for PacketNetwork<G> {
     }
 
     fn close(&mut self, id: ChannelId) {
+        if std::mem::take(&mut self.channels[id.0].sending) > 0 {
+            self.has_orphans = true;
+            self.share_blame(id);
+        }
         let Channel { tree, vertices, .. } = &mut self.channels[id.0];
-        if self.is_lossy {
-            // Late copies still take their turn on the wire, but must not reach a later job.
+        if self.is_lossy || self.has_orphans {
+            // Its packets still take their turn on the wire, but must not reach a later job.
             let is_ours = |vertex: VertexId| self.vertices[vertex.0 as usize].channel == id;
             self.wires.for_each_packet(tree.links(), |packet| {
                 if is_ours(packet.edge) {
@@ -279,7 +286,7 @@ impl<G: Gradients> Network for PacketNetwork<G> {
         const FARTHEST: Time = Time::from_picos(1 << 62);
         let finished = loop {
             let horizon = until.since(self.clock).min(FARTHEST);
-            let run = if self.is_lossy || self.log.job.is_some() {
+            let run = if self.is_lossy || self.has_orphans || self.log.job.is_some() {
                 Self::run::<false>
             } else {
                 Self::run::<true>

@@ -1,23 +1,26 @@
 //! Placement policies: which hosts a job's GPUs come from.
 
+mod consolidated;
 mod pack;
 mod random;
 mod random_gpus;
 mod round_robin;
+mod spread;
 
 pub(super) use pack::pack;
 
-use super::{Pool, Shares};
-use crate::random::Stream;
+use super::pool::{Room, Shares, fill};
+use crate::random::Key;
 use crate::registry::Registry;
 use crate::scenario::Policy;
 
 pub(crate) trait Placement {
-    /// Whether a job of this size can be placed now.
-    fn fits(&self, gpus: u32, pool: &Pool) -> bool;
+    /// Chooses hosts, in any order, for a job that `room` has enough for in all. `None` if they
+    /// are not where the policy needs them. `key` names the job's own draws.
+    fn place(&self, units: u32, room: &Room<'_>, key: Key) -> Option<Shares>;
 
-    /// Chooses hosts, in any order, for a job that fits. `draws` is the job's own stream.
-    fn place(&mut self, gpus: u32, pool: &Pool, draws: &mut Stream) -> Shares;
+    /// A job has started on what [`Self::place`] chose.
+    fn commit(&mut self, _shares: &Shares) {}
 }
 
 type Build = fn(&Policy) -> Box<dyn Placement>;
@@ -29,6 +32,8 @@ pub(crate) const PLACEMENTS: Registry<Build> = Registry {
         round_robin::ROUND_ROBIN,
         random::RANDOM,
         pack::PACK,
+        consolidated::CONSOLIDATED,
+        spread::SPREAD,
         random_gpus::ANYWHERE,
         random_gpus::DISTRIBUTED,
         random_gpus::SINGLE_RACK,

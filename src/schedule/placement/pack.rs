@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Build, Placement, Pool, Shares, Stream};
+use super::{Build, Key, Placement, Room, Shares};
 use crate::ids::HostId;
 use crate::registry::Registered;
 
@@ -17,22 +17,18 @@ pub(super) const PACK: Registered<Build> =
 struct Pack;
 
 impl Placement for Pack {
-    fn fits(&self, gpus: u32, pool: &Pool) -> bool {
-        pool.has_free(gpus)
-    }
-
-    fn place(&mut self, gpus: u32, pool: &Pool, _: &mut Stream) -> Shares {
-        pack(gpus, pool)
+    fn place(&self, units: u32, room: &Room<'_>, _: Key) -> Option<Shares> {
+        Some(pack(units, room))
     }
 }
 
-pub(in crate::schedule) fn pack(gpus: u32, pool: &Pool) -> Shares {
-    if let Some(share) = fullest_that_fits(gpus, pool.hosts()) {
+pub(in crate::schedule) fn pack(units: u32, room: &Room<'_>) -> Shares {
+    if let Some(share) = fullest_that_fits(units, room.hosts()) {
         return vec![share];
     }
-    let mut hosts: Shares = pool.hosts().filter(|(_, free)| *free > 0).collect();
+    let mut hosts: Shares = room.hosts().filter(|(_, free)| *free > 0).collect();
     hosts.sort_by_key(|(_, free)| Reverse(*free));
-    let (mut whole, mut missing) = (0, gpus);
+    let (mut whole, mut missing) = (0, units);
     while let Some((_, free)) = hosts.get(whole).filter(|(_, free)| *free < missing) {
         missing -= free;
         whole += 1;
@@ -43,9 +39,9 @@ pub(in crate::schedule) fn pack(gpus: u32, pool: &Pool) -> Shares {
 }
 
 fn fullest_that_fits(
-    gpus: u32,
+    units: u32,
     hosts: impl Iterator<Item = (HostId, u32)>,
 ) -> Option<(HostId, u32)> {
-    let (host, _) = hosts.filter(|(_, free)| *free >= gpus).min_by_key(|(_, free)| *free)?;
-    Some((host, gpus))
+    let (host, _) = hosts.filter(|(_, free)| *free >= units).min_by_key(|(_, free)| *free)?;
+    Some((host, units))
 }

@@ -2,7 +2,7 @@
 //!
 //! A job larger than every host takes all that each drawn host has free until it has enough.
 
-use super::{Build, Placement, Pool, Shares, Stream};
+use super::{Build, Key, Placement, Room, Shares, fill};
 use crate::registry::Registered;
 
 pub(super) const RANDOM: Registered<Build> = Registered::new(
@@ -14,19 +14,9 @@ pub(super) const RANDOM: Registered<Build> = Registered::new(
 struct Random;
 
 impl Placement for Random {
-    fn fits(&self, gpus: u32, pool: &Pool) -> bool {
-        pool.fits_whole_or_spanning(gpus)
-    }
-
-    fn place(&mut self, gpus: u32, pool: &Pool, draws: &mut Stream) -> Shares {
-        let needed = pool.needed_on_a_host(gpus);
-        let mut with_room: Shares = pool.hosts().filter(|(_, free)| *free >= needed).collect();
-        let (mut shares, mut missing) = (Shares::new(), gpus);
-        while missing > 0 {
-            let (host, free) = with_room.swap_remove(draws.below(with_room.len()));
-            shares.push((host, free.min(missing)));
-            missing -= free.min(missing);
-        }
-        shares
+    fn place(&self, units: u32, room: &Room<'_>, key: Key) -> Option<Shares> {
+        let (mut hosts, mut draws): (Shares, _) =
+            (room.usable_whole_or_spanning(units).collect(), key.stream());
+        fill(units, (1..=hosts.len()).rev().map(|left| hosts.swap_remove(draws.below(left))))
     }
 }

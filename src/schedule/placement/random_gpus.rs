@@ -3,8 +3,9 @@
 //! A one-GPU job goes anywhere. A job whose rule cannot be met waits, or with
 //! `placement_fallback` tries each later rule of [`RULES`].
 
-use super::{Build, Placement, Pool, Shares, Stream};
+use super::{Build, Key, Placement, Room, Shares};
 use crate::ids::HostId;
+use crate::random::Stream;
 use crate::registry::Registered;
 use crate::scenario::Policy;
 
@@ -58,15 +59,12 @@ impl RandomGpus {
     }
 
     /// The first rule that can be met, and the hosts that have a free GPU.
-    fn rule(&self, gpus: u32, pool: &Pool) -> Option<(Rule, Shares)> {
-        if !pool.has_free(gpus) {
-            return None;
-        }
-        let free: Shares = pool.hosts().filter(|(_, free)| *free > 0).collect();
+    fn rule(&self, gpus: u32, room: &Room<'_>) -> Option<(Rule, Shares)> {
+        let free: Shares = room.hosts().filter(|(_, free)| *free > 0).collect();
         let rules = if gpus == 1 { &[Rule::Anywhere] } else { self.rules };
         let rule = rules.iter().find(|rule| match rule {
-            Rule::SingleRack => racks_with_room(gpus, &free, pool).next().is_some(),
-            rule => rule.holds(&free, pool),
+            Rule::SingleRack => racks_with_room(gpus, &free, room).next().is_some(),
+            rule => rule.holds(&free, room),
         })?;
         Some((*rule, free))
     }
@@ -74,8 +72,8 @@ impl RandomGpus {
 
 impl Rule {
     /// Whether `hosts`, in ascending order, are spread widely enough.
-    fn holds(self, hosts: &[(HostId, u32)], pool: &Pool) -> bool {
-        let rack = |host: Option<&(HostId, u32)>| host.map(|(host, _)| pool.cluster.rack(*host));
+    fn holds(self, hosts: &[(HostId, u32)], room: &Room<'_>) -> bool {
+        let rack = |host: Option<&(HostId, u32)>| host.map(|(host, _)| room.cluster.rack(*host));
         match self {
             Self::MultiRack => rack(hosts.first()) != rack(hosts.last()),
             Self::SingleRack | Self::Distributed => hosts.len() > 1,
@@ -85,21 +83,17 @@ impl Rule {
 }
 
 impl Placement for RandomGpus {
-    fn fits(&self, gpus: u32, pool: &Pool) -> bool {
-        self.rule(gpus, pool).is_some()
-    }
-
-    fn place(&mut self, gpus: u32, pool: &Pool, draws: &mut Stream) -> Shares {
-        let (rule, free) = self.rule(gpus, pool).expect("only a job that fits is placed");
-        let racks = racks_with_room(gpus, &free, pool).map(|rack| (rack, total(rack) as f64));
+    fn place(&self, gpus: u32, room: &Room<'_>, key: Key) -> Option<Shares> {
+        let ((rule, free), draws) = (self.rule(gpus, room)?, &mut key.stream());
+        let racks = racks_with_room(gpus, &free, room).map(|rack| (rack, total(rack) as f64));
         let rack = if rule == Rule::SingleRack { draws.weighted(racks) } else { None };
         let hosts = rack.unwrap_or(&free).iter();
         let mut hosts_of_gpus: Vec<HostId> =
             hosts.flat_map(|(host, free)| (0..*free).map(|_| *host)).collect();
         loop {
             let shares = draw(gpus as usize, &mut hosts_of_gpus, draws);
-            if rule.holds(&shares, pool) {
-                return shares;
+            if rule.holds(&shares, room) {
+                return Some(shares);
             }
         }
     }
@@ -112,9 +106,9 @@ fn total(hosts: &[(HostId, u32)]) -> u64 {
 fn racks_with_room<'a>(
     gpus: u32,
     free: &'a Shares,
-    pool: &'a Pool,
+    room: &'a Room<'_>,
 ) -> impl Iterator<Item = &'a [(HostId, u32)]> + Clone {
-    let racks = free.chunk_by(|a, b| pool.cluster.rack(a.0) == pool.cluster.rack(b.0));
+    let racks = free.chunk_by(|a, b| room.cluster.rack(a.0) == room.cluster.rack(b.0));
     racks.filter(move |rack| rack.len() > 1 && total(rack) >= gpus.into())
 }
 

@@ -84,4 +84,8 @@ impl Scheduler for Drr {
         self.sending.retain(|other| *other != job);
         self.try_round(board);
     }
+
+    fn job_stopped(&mut self, board: &mut Board, job: JobId) {
+        self.chunk_done(board, job);
+    }
 }

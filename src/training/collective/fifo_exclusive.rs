@@ -44,4 +44,9 @@ impl Scheduler for FifoExclusive {
         self.sending.retain(|other| *other != job);
         self.start_heads(board);
     }
+
+    fn job_stopped(&mut self, board: &mut Board, job: JobId) {
+        self.queue.retain(|(other, _)| *other != job);
+        self.chunk_done(board, job);
+    }
 }

@@ -20,11 +20,13 @@ use crate::registry::{Registered, Registry};
 use crate::scenario::Policy;
 use crate::units::Elements;
 
-/// A job leaves the board only when all its chunks are done, so a scheduler is not told of that.
 pub(crate) trait Scheduler {
     fn tensor_ready(&mut self, board: &mut Board, job: JobId, layer: usize);
 
     fn chunk_done(&mut self, board: &mut Board, job: JobId);
+
+    /// A job has left the board with its tensors unsent. One that finishes leaves nothing behind.
+    fn job_stopped(&mut self, _board: &mut Board, _job: JobId) {}
 }
 
 /// `None` lets each host send each whole tensor as soon as it has it.

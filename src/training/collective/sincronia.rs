@@ -121,4 +121,8 @@ impl Scheduler for Sincronia {
     fn chunk_done(&mut self, board: &mut Board, _: JobId) {
         self.reschedule(board);
     }
+
+    fn job_stopped(&mut self, board: &mut Board, job: JobId) {
+        self.chunk_done(board, job);
+    }
 }

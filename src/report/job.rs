@@ -1,0 +1,159 @@
+//! One job's part of the report.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::TrainingMetrics;
+use crate::schedule::WaitReason;
+
+/// One job's account.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JobReport {
+    /// Not necessarily unique.
+    pub name: String,
+    /// `None` for a job that only holds its GPUs for a duration.
+    pub model: Option<String>,
+    /// Whose job it is.
+    pub organisation: Option<String>,
+    /// Its size.
+    pub gpus: u32,
+    /// The cores that it asked for.
+    pub cpus: u32,
+    /// How far it got.
+    pub state: JobState,
+    /// Why it was rejected.
+    pub reason: Option<String>,
+    /// When it was submitted.
+    pub submit_s: f64,
+    /// When it first started.
+    pub start_s: Option<f64>,
+    /// When it finished.
+    pub finish_s: Option<f64>,
+    /// How often it was stopped for another job.
+    pub preemptions: u32,
+    /// Its waiting time, by reason.
+    pub waiting_s: BTreeMap<WaitReason, f64>,
+    /// How long its trace says that it really waited.
+    pub recorded_wait_s: Option<f64>,
+    /// Its time from submission to finish, by cause.
+    pub time_s: TimeSplit,
+    /// Its completion time over the time that it would take alone in the same place.
+    pub slowdown: Option<f64>,
+    /// Its contention time by neighbour and cause, largest first.
+    pub delayed_by: Vec<Delay>,
+    /// Where it ran last.
+    pub hosts: Vec<HostShare>,
+    /// Each time that it held resources, if it was ever preempted.
+    pub stints: Vec<StintReport>,
+    /// Of its last stint. `None` unless its layers were simulated and it finished.
+    pub training: Option<TrainingMetrics>,
+}
+
+/// How far a job got. A run that ends by itself leaves only finished and rejected jobs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum JobState {
+    /// Not yet submitted.
+    Future,
+    /// In the queue.
+    Waiting,
+    /// Holding its GPUs.
+    Running,
+    /// Done.
+    Finished,
+    /// It could never run on this cluster.
+    Rejected,
+}
+
+impl JobState {
+    /// As in the JSON report.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Future => "future",
+            Self::Waiting => "waiting",
+            Self::Running => "running",
+            Self::Finished => "finished",
+            Self::Rejected => "rejected",
+        }
+    }
+}
+
+/// Seconds, which add up to a job's completion time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TimeSplit {
+    /// Without its GPUs.
+    pub waiting: f64,
+    /// Forward and backward steps, or a fixed job's duration.
+    pub compute: f64,
+    /// Stalled on its own aggregations and updates, as it would be alone.
+    pub communication: f64,
+    /// Stalled because of other jobs.
+    pub contention: f64,
+    /// Restarting after a preemption, or on an iteration that one cut short.
+    pub lost: f64,
+}
+
+impl TimeSplit {
+    /// The time that it held its GPUs.
+    pub fn running(&self) -> f64 {
+        self.compute + self.communication + self.contention + self.lost
+    }
+
+    /// The completion time.
+    pub fn total(&self) -> f64 {
+        self.waiting + self.running()
+    }
+}
+
+/// One neighbour's part of a job's contention time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Delay {
+    /// The neighbour's position in the report's jobs.
+    pub job: usize,
+    /// What the two jobs competed for.
+    pub cause: DelayCause,
+    /// The same in words, such as `rack 0's uplink`.
+    pub over: String,
+    /// Its part.
+    pub seconds: f64,
+}
+
+/// What two jobs competed for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DelayCause {
+    /// A cable.
+    Link,
+    /// Turns at the collective scheduler.
+    Scheduler,
+    /// A switch's slot memory.
+    Slots,
+}
+
+/// A job's GPUs on one host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HostShare {
+    /// The host's number.
+    pub host: u32,
+    /// Their indices on that host.
+    pub gpus: Vec<u32>,
+}
+
+/// One spell of holding resources.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StintReport {
+    /// When it began.
+    pub start_s: f64,
+    /// When the job was preempted, or finished.
+    pub end_s: Option<f64>,
+    /// Where it was.
+    pub hosts: Vec<HostShare>,
+}

@@ -1,0 +1,58 @@
+//! Backfill rules: what may start when a job ahead of it cannot. Any rule goes with any order.
+
+mod conservative;
+mod easy;
+
+pub(super) use conservative::CONSERVATIVE;
+pub(super) use easy::EASY;
+
+use super::pass::Pass;
+use crate::registry::{Registered, Registry};
+use crate::units::Time;
+
+pub(crate) trait Rule {
+    /// Called once in each instant that a job arrives, finishes or is demoted.
+    fn schedule(&mut self, pass: &mut Pass<'_>);
+
+    /// When it needs a pass, even if nothing else happens.
+    fn next_pass(&self) -> Time {
+        Time::NEVER
+    }
+}
+
+pub(crate) type BuildRule = fn() -> Box<dyn Rule>;
+
+pub(crate) const BACKFILLS: Registry<BuildRule> = Registry {
+    key: "policy.backfill",
+    noun: "backfill rule",
+    entries: &[NONE, ANY, EASY, CONSERVATIVE],
+};
+
+pub(super) const NONE: Registered<BuildRule> =
+    Registered::new("none", "A job that does not fit blocks all behind it.", || Box::new(Blocking));
+
+pub(super) const ANY: Registered<BuildRule> =
+    Registered::new("any", "Every job that fits starts. Nothing is reserved.", || {
+        Box::new(Skipping)
+    });
+
+struct Blocking;
+
+impl Rule for Blocking {
+    fn schedule(&mut self, pass: &mut Pass<'_>) {
+        pass.start_front();
+    }
+}
+
+struct Skipping;
+
+impl Rule for Skipping {
+    fn schedule(&mut self, pass: &mut Pass<'_>) {
+        while let Some(job) = pass.next() {
+            match pass.place_by_preempting(job) {
+                Some(shares) => pass.start(job, shares),
+                None => pass.refuse_alike(job),
+            }
+        }
+    }
+}
