@@ -53,6 +53,7 @@ pub mod unstable {
     pub use crate::link::{ENGINE_VERSION, LONGEST_FRAGMENT, Shared};
     pub use crate::proto::ViewState;
     pub use crate::proto::view_state::Selection;
+    use crate::registry::menu;
     pub use crate::registry::{Choice, Menu};
     pub use crate::report::recording::*;
     pub use crate::scenario::{Draft, locate};
@@ -63,17 +64,15 @@ pub mod unstable {
     use crate::{schedule, sim, training, workload};
 
     /// Every scenario key whose value is one of a list of names.
-    pub fn menus() -> Vec<Menu> {
-        vec![
-            workload::GPU_TYPES.menu(),
-            sim::plan::FIDELITIES.menu(),
-            schedule::queue::QUEUES.menu(),
-            schedule::backfill::BACKFILLS.menu(),
-            schedule::placement::PLACEMENTS.menu(),
-            training::collective::COLLECTIVES.menu(),
-            training::collective::WEIGHTINGS.menu(),
-        ]
-    }
+    pub const MENUS: &[Menu] = &[
+        menu!(workload::GPU_TYPES),
+        menu!(sim::plan::FIDELITIES),
+        menu!(schedule::queue::QUEUES),
+        menu!(schedule::backfill::BACKFILLS),
+        menu!(schedule::placement::PLACEMENTS),
+        menu!(training::collective::COLLECTIVES),
+        menu!(training::collective::WEIGHTINGS),
+    ];
 
     /// The names of the built-in models.
     pub fn model_names() -> Vec<String> {

@@ -46,14 +46,31 @@ impl<T> Registry<T> {
         })
     }
 
-    pub fn menu(&self) -> Menu {
-        Menu { key: self.key, choices: self.entries.iter().map(|entry| entry.choice).collect() }
+    /// For [`menu`]. `N` is the number of entries.
+    pub const fn choices<const N: usize>(&self) -> [Choice; N] {
+        let (mut choices, mut position) = ([self.entries[0].choice; N], 0);
+        while position < N {
+            choices[position] = self.entries[position].choice;
+            position += 1;
+        }
+        choices
     }
 }
+
+/// A registry's [`Menu`], made at compile time so that the page does not link the policies' code.
+macro_rules! menu {
+    ($registry:expr) => {
+        $crate::registry::Menu {
+            key: $registry.key,
+            choices: &$registry.choices::<{ $registry.entries.len() }>(),
+        }
+    };
+}
+pub(crate) use menu;
 
 /// The choices for one scenario key, for people.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Menu {
     pub key: &'static str,
-    pub choices: Vec<Choice>,
+    pub choices: &'static [Choice],
 }

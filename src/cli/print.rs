@@ -75,6 +75,7 @@ fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
         "compute",
         "communication",
         "contention",
+        "lost",
         "JCT",
     ];
     columns(header, report.jobs.iter().map(table_row).collect(), 3, out)?;
@@ -84,16 +85,19 @@ fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
     Ok(())
 }
 
-fn table_row(job: &JobReport) -> [String; 10] {
+fn table_row(job: &JobReport) -> [String; 11] {
     let time = &job.time_s;
-    let [waiting, compute, communication, contention, jct] =
-        [time.waiting, time.compute, time.communication, time.contention, time.total()].map(
-            |seconds| if job.start_s.is_some() { format_seconds(seconds) } else { "-".to_owned() },
-        );
+    let [waiting, compute, communication, contention, lost, jct] =
+        [time.waiting, time.compute, time.communication, time.contention, time.lost, time.total()]
+            .map(
+                |seconds| {
+                    if job.start_s.is_some() { format_seconds(seconds) } else { "-".to_owned() }
+                },
+            );
     let (name, model) = (plain(&job.name), plain(job.model.as_deref().unwrap_or("-")));
     let (state, gpus, submit) =
         (job.state.name().to_owned(), job.gpus.to_string(), format_seconds(job.submit_s));
-    [name, model, state, gpus, submit, waiting, compute, communication, contention, jct]
+    [name, model, state, gpus, submit, waiting, compute, communication, contention, lost, jct]
 }
 
 /// The first `text_columns` are aligned left, and the rest right.

@@ -10,7 +10,7 @@ use crate::units::format_seconds;
 /// A share below this is not worth a sentence.
 const NOTABLE: f64 = 0.01;
 
-pub(crate) fn finding(jobs: &[JobReport]) -> String {
+pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
     let finished: Vec<&JobReport> =
         jobs.iter().filter(|job| job.state == JobState::Finished).collect();
     if finished.is_empty() {
@@ -31,11 +31,14 @@ pub(crate) fn finding(jobs: &[JobReport]) -> String {
     let sentence = queueing
         .flatten()
         .or_else(|| about_contention(&finished, jobs))
-        .or_else(|| about_communication(&finished));
-    sentence.unwrap_or_else(|| {
-        "Jobs spend all their time computing: queueing and the network cost next to nothing."
-            .to_owned()
-    })
+        .or_else(|| about_communication(&finished))
+        .or_else(|| about_waiting(&finished, waiting_share).filter(|_| waiting_share >= NOTABLE));
+    let otherwise = if has_traffic {
+        "The queue and the network each cost jobs under 1% of their time."
+    } else {
+        "Jobs spend under 1% of their time waiting, and no network traffic is simulated."
+    };
+    sentence.unwrap_or_else(|| otherwise.to_owned())
 }
 
 /// The first of the jobs that score highest.

@@ -78,20 +78,22 @@ fn reword(message: &str) -> String {
         );
     };
     let expected = match expected {
-        "u32" => "a whole number from 0 to 4294967295",
+        "u32" => "a whole number, from 0 to 4 billion",
         "u64" => "a whole number, 0 or more",
         "f64" => "a finite number",
         "a string" => "text in quotes",
         "a boolean" => "true or false",
         "a sequence" => "a list",
-        table if table.starts_with("struct ") || table == "a map" => "a table of keys",
+        table if table.starts_with("struct ") || table == "a map" => {
+            "a table, written { key = value }"
+        }
         other => other,
     };
     let found = match found.split_once(": ").map_or(found, |(_, found)| found) {
         "map" => "a table",
         "sequence" => "a list",
         "null" => "no value",
-        other => other,
+        other => other.trim_start_matches("string "),
     };
     format!("expected {expected}, but found {}.", excerpt(found))
 }

@@ -86,7 +86,9 @@ impl Pool {
     pub fn units_on(&self, need: &Need, host: HostId) -> u32 {
         let asked = self.free.iter().zip(need.amounts()).filter(|(_, amount)| *amount > 0);
         let units = asked.map(|(free, amount)| need.units_in(amount, free[host.index()])).min();
-        units.map_or(need.units, |units| units.min(u32::MAX.into()) as u32)
+        // Where nothing counts its units, a host has room for the whole job and no more.
+        let most = if need.gpus > 0 || need.cpus > 0 { u32::MAX } else { need.units };
+        units.map_or(most, |units| units.min(most.into()) as u32)
     }
 
     /// The most units of a job that any one host has room for.

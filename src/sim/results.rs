@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Simulation;
 use crate::ids::{JobId, LinkId, NodeId};
 use crate::report::{JobReport, JobState, LinkReport, Outcome, Report, Summary, finding, share};
-use crate::units::Time;
+use crate::units::{Time, format_seconds};
 
 impl Simulation {
     /// The report so far. Before the end of the run, it has jobs that have not finished.
@@ -38,14 +38,15 @@ impl Simulation {
             .filter_map(|(_, outcome)| outcome.progress())
             .map(|progress| progress.packets);
         let makespan = self.makespan();
+        let links = self.links(makespan);
         let packets = self.trainer.network().queue_peaks().map(|peaks| (packets_sent.sum(), peaks));
         Report {
             name: plan.scenario.name.clone(),
             seed: plan.scenario.seed,
             fidelity: plan.fidelity.name().to_owned(),
-            finding: finding(&jobs),
+            finding: finding(&jobs, !links.is_empty()),
             summary: Summary::new(&jobs, makespan.seconds(), plan.cluster.total_gpus(), packets),
-            links: self.links(makespan),
+            links,
             model_aliases: plan.workload.aliases.clone(),
             warnings: self.warnings(&jobs),
             jobs,
@@ -97,6 +98,23 @@ impl Simulation {
                 job.name
             ));
         }
+        warnings.extend(unlike_recorded(jobs));
         warnings
     }
+}
+
+/// A replay whose waits are far from the trace's own is probably of the wrong cluster or policy.
+fn unlike_recorded(jobs: &[JobReport]) -> Option<String> {
+    let finished = jobs.iter().filter(|job| job.state == JobState::Finished);
+    let pairs = finished.filter_map(|job| Some((job.recorded_wait_s?, job.time_s.waiting)));
+    let (count, recorded, replayed) =
+        pairs.fold((0.0, 0.0, 0.0), |sums, pair| (sums.0 + 1.0, sums.1 + pair.0, sums.2 + pair.1));
+    let (recorded, replayed) = (share(recorded, count), share(replayed, count));
+    (recorded.max(replayed) > 2.0 * recorded.min(replayed) + 60.0).then(|| {
+        format!(
+            "The trace's jobs really waited {} on average, but here they wait {}. Check the cluster's size and the policy before relying on a comparison.",
+            format_seconds(recorded),
+            format_seconds(replayed)
+        )
+    })
 }

@@ -118,7 +118,7 @@ impl Workload {
             (Some(trace), _) => trace::add(&mut workload, trace, settings, &catalogue)?,
             (None, Some(name)) => {
                 let message = format!(
-                    "the trace `{}` is not loaded. Drop it on the page, or pass it with --trace.",
+                    "the trace `{}` is not loaded. A link holds only a small one, so open its file too.",
                     excerpt(name)
                 );
                 return Err(Error::at("workload.trace", message));

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use trainyard::unstable::menus;
+use trainyard::unstable::MENUS;
 use trainyard::{Input, Simulation};
 
 #[test]
@@ -27,7 +27,7 @@ fn every_scenario_in_the_manual_is_accepted() {
 #[test]
 fn the_reference_lists_every_registered_choice() {
     let page = include_str!("../../docs/scenario.md");
-    for menu in menus() {
+    for menu in MENUS {
         let rows: String = menu
             .choices
             .iter()

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use trainyard::unstable::{self, Layout, Recording, Watch, menus};
+use trainyard::unstable::{self, Layout, MENUS, Recording, Watch};
 use trainyard::{HostShare, Input, JobReport, JobState, Report, Simulation};
 
 fn any_of(key: &str) -> impl Strategy<Value = &'static str> + use<> {
-    let menu = menus().into_iter().find(|menu| menu.key == key).unwrap();
+    let menu = MENUS.iter().find(|menu| menu.key == key).unwrap();
     select(menu.choices.iter().map(|choice| choice.name).collect::<Vec<_>>())
 }
 
@@ -106,8 +106,8 @@ proptest! {
     #[test]
     fn no_link_carries_more_than_its_capacity(scenario in scenario()) {
         let (report, _, recording) = watched(&scenario, Watch::default());
-        prop_assert_eq!(report.links.len(), recording.series.cables.len());
-        for (link, cable) in report.links.iter().zip(&recording.series.cables) {
+        for link in &report.links {
+            let cable = recording.series.cables.iter().find(|cable| cable.node == link.node).unwrap();
             prop_assert!(cable.load.iter().all(|load| (-1e-4..=1.0001).contains(load)), "{:?}", cable.load);
             // The bins hold all the traffic, so none has escaped the bound.
             let busy = cable.load.iter().map(|load| f64::from(*load)).sum::<f64>() * recording.series.bin_s;

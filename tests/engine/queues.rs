@@ -123,10 +123,10 @@ fn nobody_is_evicted_for_a_job_that_still_could_not_be_placed() {
          jobs = [{} {{ gpus = 8, duration = '100 s', submit = '1 s' }}]",
         held.collect::<String>()
     ));
-    // At 50 s one host is cleared, and its long job moves to another at once.
+    // Only at 50 s does an eviction help, and then one is enough.
     assert_eq!(starts(&report)[8], 50.0);
     assert_eq!(report.jobs.iter().map(|job| job.preemptions).sum::<u32>(), 1);
-    assert!(report.jobs[..8].iter().all(|job| job.time_s.waiting == 0.0));
+    assert_eq!(report.jobs[..8].iter().map(|job| job.time_s.waiting).sum::<f64>(), 100.0);
 }
 
 #[test]
@@ -193,4 +193,18 @@ proptest! {
         let [all, earlier] = [&jobs[..], &jobs[..jobs.len() / 2]].map(|jobs| starts(&on_one_host(6, "queue = 'conservative'", jobs)));
         prop_assert_eq!(&all[..earlier.len()], &earlier[..]);
     }
+}
+
+#[test]
+fn a_replay_far_from_its_recorded_waits_says_so() {
+    let warnings = |cpus: u32| {
+        let swf = "1 0 0 600 4 -1 -1 4 600 -1 1 1 1 -1 1 -1 -1 -1\n2 0 600 600 4 -1 -1 4 600 -1 1 1 1 -1 1 -1 -1 -1";
+        let scenario =
+            format!("cluster = {{ gpus = 0, cpus = {cpus}, levels = [{{ children = 1 }}] }}");
+        trainyard::simulate(&trainyard::Input::new(scenario).with_trace("log.swf", swf))
+            .unwrap()
+            .warnings
+    };
+    assert!(warnings(4).is_empty());
+    assert!(warnings(8)[0].contains("really waited 5.00 min on average, but here they wait 0 s"));
 }

@@ -11,8 +11,8 @@ const OPENING: &str = "shared-uplink.toml";
 pub struct Example {
     pub file: &'static str,
     pub name: String,
-    /// The first sentence of its opening comment.
-    pub summary: String,
+    /// What it opens with.
+    pub comment: String,
     pub input: Input,
 }
 
@@ -31,15 +31,18 @@ pub(crate) fn opening() -> Input {
     all().swap_remove(0).input
 }
 
+/// The comment that a scenario starts with, as one line.
+pub(crate) fn opening_comment(text: &str) -> String {
+    text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ")
+}
+
 fn example(file: &'static str, text: &str) -> Option<Example> {
     let draft = Draft::read(text).ok()?;
-    let comment =
-        text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ");
+    let comment = opening_comment(text);
     let mut input = Input::new(text);
     if let Some(wanted) = draft.get("workload.trace") {
         let (name, trace) = FILES.iter().find(|(name, _)| *name == wanted)?;
         input = input.with_trace(*name, *trace);
     }
-    let summary = comment.split_inclusive(". ").next()?.trim().to_owned();
-    Some(Example { file, name: draft.get("name")?, summary, input })
+    Some(Example { file, name: draft.get("name")?, comment, input })
 }

@@ -45,7 +45,8 @@ async fn read(file: &File) -> Result<Action, String> {
     }
     let text = String::from_utf8(bytes)
         .map_err(|_| format!("{name} is not UTF-8 text. Save it again with the encoding UTF-8."))?;
-    Ok(if is_scenario(&name) {
+    // Philly's log is JSON too, but a list.
+    Ok(if is_scenario(&name) && !(name.ends_with(".json") && text.trim_start().starts_with('[')) {
         Action::OpenScenario { name, text }
     } else {
         Action::OpenTrace { name, text }

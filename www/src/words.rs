@@ -1,5 +1,6 @@
 //! Numbers as the page writes them.
 
+use trainyard::JobReport;
 pub use trainyard::unstable::format_seconds as time;
 
 pub fn percent(share: f64) -> String {
@@ -21,6 +22,15 @@ pub fn grouped(number: u64) -> String {
 /// Such as `1 job` or `2,000 jobs`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// A job's GPUs, or its cores if it has none.
+pub fn size(job: &JobReport) -> String {
+    if job.gpus > 0 {
+        counted(job.gpus as usize, "GPU")
+    } else {
+        counted(job.cpus as usize, "core")
+    }
 }
 
 /// With a decimal prefix: `1.5 GB`.

@@ -3,7 +3,7 @@
 use super::log::{Log, Record, gpu_hours};
 use super::models::{Models, not_in_catalogue};
 use super::{read, refusal};
-use crate::error::Result;
+use crate::error::{Result, excerpt};
 use crate::limits;
 use crate::scenario::{self, Trace};
 use crate::units::Time;
@@ -60,8 +60,11 @@ fn job(
     let divisor = u64::from(settings.divide_iterations);
     let divided = |time: Time| (time / divisor).max(Time::from_picos(1));
     let model_name = record.model.as_deref();
+    if let Some(name) = model_name.filter(|_| record.gpus == 0 && record.duration == Time::ZERO) {
+        return Err(format!("this job trains `{}`, but has no GPUs. Give it some.", excerpt(name)));
+    }
     let work = Work::new(
-        model_name.and_then(|name| models.find(name)),
+        model_name.filter(|_| record.gpus > 0).and_then(|name| models.find(name)),
         record.iterations.map(|count| (count / divisor).max(1)),
         (record.duration > Time::ZERO).then(|| divided(record.duration)),
     );

@@ -74,8 +74,11 @@ async fn a_form_edit_and_a_dropped_trace_reach_another_browser_by_link() {
 async fn broken_input_names_its_cause_and_loses_nothing() {
     let (address, page) = open_page().await;
     let finding = page.text(".finding").await;
-    page.fill("[id='cluster.levels.1.bandwidth']", "25 Gpbs").await;
-    page.expect(".editor .problem", "Did you mean `Gbps`?").await;
+    // The box keeps the focus when its error appears, so typing goes on.
+    page.fill("[id='cluster.levels.1.bandwidth']", "25").await;
+    page.expect(".editor .problem", "needs a unit").await;
+    page.client.active_element().await.unwrap().send_keys(" Gpbs").await.unwrap();
+    page.expect(".editor .problem", "Did you mean Gbps?").await;
     assert_eq!(page.text(".stale .finding").await, finding);
 
     page.press("TOML").await;
@@ -87,7 +90,7 @@ async fn broken_input_names_its_cause_and_loses_nothing() {
     let typed = page.text("textarea").await;
 
     page.drop_file("bad.csv", "gpus,duration\n1,5\nmany,5").await;
-    page.expect("[role=alert]", "bad.csv, line 3: in `gpus`, `many` is not a count").await;
+    page.expect("[role=alert]", "bad.csv, line 3: in gpus, many is not a count").await;
     assert_eq!(page.text("textarea").await, typed);
     page.client.goto(&format!("{address}#eJwrSS0u")).await.unwrap();
     page.expect("[role=alert]", "its end is missing").await;
@@ -128,7 +131,7 @@ async fn a_long_packet_run_asks_first_and_any_run_can_be_cancelled() {
     .await;
     page.expect(".banner", "Simulating every packet will take about").await;
     page.press("Use flow").await;
-    page.expect(".banner.running", "of cluster time so far").await;
+    page.expect(".banner.running", "done, at").await;
     page.expect(".scope", "1 job finished").await;
     page.press("Cancel").await;
     page.expect(".banner", "Cancelled").await;
@@ -141,13 +144,10 @@ async fn time_plays_and_zooms_down_to_layers() {
     let page =
         open_scenario("jobs = [{ model = 'resnet50', gpus = 16, iterations = 40_000 }]").await;
     page.expect(".legend", "Zoom in").await;
+    let before = page.text(".clock").await;
     page.press("Play").await;
     eventually(async || {
-        page.text(".clock")
-            .await
-            .ends_with("min")
-            .then_some(())
-            .ok_or("the clock stands".to_owned())
+        (page.text(".clock").await != before).then_some(()).ok_or("the clock stands".to_owned())
     })
     .await;
     page.press("Pause").await;

@@ -200,12 +200,23 @@ impl State {
         if draft.get("workload.trace").is_some() || listed == 0 && !is_generated {
             self.replace(Same::new(beside));
         } else {
-            let instead = self.edited(|draft| {
+            let mut instead = self.edited(|draft| {
                 draft.remove("jobs")?;
                 draft.remove("workload.generate")?;
                 draft.set("name", name)?;
                 draft.set("workload.trace", name)
             })?;
+            // An example's opening comment was about the jobs that have gone.
+            if examples::all()
+                .iter()
+                .any(|example| example.comment == examples::opening_comment(&instead.scenario))
+            {
+                instead.scenario = instead
+                    .scenario
+                    .split_inclusive('\n')
+                    .skip_while(|line| line.starts_with("# "))
+                    .collect();
+            }
             self.replace(Same::new(instead.with_trace(name, text)));
             let others = if is_generated {
                 "generated jobs".to_owned()
@@ -239,8 +250,12 @@ impl State {
             Some(Reply::Refused(error)) => {
                 match self.before_trace.take().filter(|_| error.trace.is_some()) {
                     Some(before) => {
+                        // Its columns or its models may only need mapping, which the trace's card offers.
+                        let offer = Some(("Load it anyway", self.input.clone()));
                         self.replace(before);
-                        return self.complain(error.to_string());
+                        self.notice =
+                            Some(Notice { text: error.to_string(), is_error: true, offer });
+                        return;
                     }
                     None => Status::Refused(error),
                 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use trainyard::unstable::{CableSeries, Layout, LayoutNode, Recording, Series, SpanRecord};
-use trainyard::{Input, JobReport, JobState, Report};
+use trainyard::{HostShare, Input, JobReport, JobState, Report};
 
 use super::{Same, Window};
 use crate::engine::Results;
@@ -67,29 +67,52 @@ impl Run {
         Some(self.node(node).uplink.as_ref()?.parent)
     }
 
-    /// When a job waited, and when it ran. Either can be empty.
+    /// A job's first wait, and the time from its first start to its finish. Either can be empty.
     pub fn phases(&self, job: u32) -> (Range<f64>, Range<f64>) {
         let JobReport { submit_s, start_s, finish_s, .. } = *self.job(job);
         let start = start_s.unwrap_or(self.extent.until);
         (submit_s..start, start..finish_s.unwrap_or(self.extent.until))
     }
 
+    /// When and where a job held resources.
+    pub fn stints(&self, job: u32) -> impl Iterator<Item = (Range<f64>, &[HostShare])> {
+        stints(self.job(job))
+            .map(|(start, end, hosts)| (start..end.unwrap_or(self.extent.until), hosts))
+    }
+
+    /// `None` if it is not running then.
+    pub fn hosts_at(&self, job: u32, time: f64) -> Option<&[HostShare]> {
+        self.stints(job).find(|(during, _)| during.contains(&time)).map(|(_, hosts)| hosts)
+    }
+
     /// The share of the cluster's GPUs that jobs hold.
     pub fn gpu_use_at(&self, time: f64) -> f64 {
-        value_at(&self.gpus_in_use, time) as f64 / self.total_gpus as f64
+        value_at(&self.gpus_in_use, time) as f64 / self.total_gpus.max(1) as f64
+    }
+
+    /// The jobs that have been submitted and have not finished.
+    fn present_at(&self, time: f64) -> impl Iterator<Item = u32> + '_ {
+        let submitted = self
+            .by_submission
+            .iter()
+            .copied()
+            .take_while(move |job| self.job(*job).submit_s <= time);
+        submitted.filter(move |job| time < self.phases(*job).1.end)
     }
 
     pub fn waiting_at(&self, time: f64) -> impl Iterator<Item = u32> + '_ {
-        self.by_submission.iter().copied().filter(move |job| self.phases(*job).0.contains(&time))
+        self.present_at(time).filter(move |job| self.hosts_at(*job, time).is_none())
     }
 
     pub fn running_at(&self, time: f64) -> impl Iterator<Item = u32> + '_ {
-        self.by_submission.iter().copied().filter(move |job| self.phases(*job).1.contains(&time))
+        self.present_at(time).filter(move |job| self.hosts_at(*job, time).is_some())
     }
 
     /// A job's hosts, then each level of switches up to the one that covers them, which is last.
-    pub fn tree(&self, job: u32) -> Vec<u32> {
-        let mut nodes: Vec<u32> = self.job(job).hosts.iter().map(|share| share.host).collect();
+    /// If it is not running at `time`, they are those where it ran last.
+    pub fn tree(&self, job: u32, time: f64) -> Vec<u32> {
+        let hosts = self.hosts_at(job, time).unwrap_or(&self.job(job).hosts);
+        let mut nodes: Vec<u32> = hosts.iter().map(|share| share.host).collect();
         let mut level = 0..nodes.len();
         while level.len() > 1 {
             let mut parents: Vec<u32> =
@@ -102,19 +125,20 @@ impl Run {
     }
 
     /// The nodes under the cables that a job sends on.
-    pub fn route(&self, job: u32) -> Vec<u32> {
-        let mut nodes = self.tree(job);
+    pub fn route(&self, job: u32, time: f64) -> Vec<u32> {
+        let mut nodes = self.tree(job, time);
         nodes.pop();
         nodes.retain(|_| self.job(job).model.is_some());
         nodes
     }
 }
 
-/// When the links are busiest with the most GPUs in use, or else when the GPUs are.
+/// When the most links and GPUs are busy, or else the most GPUs.
 fn busiest_moment(Series { from_s, bin_s, cables }: &Series, gpus_in_use: &[(f64, u64)]) -> f64 {
     let middle = |bin: usize| from_s + (bin as f64 + 0.5) * bin_s;
     let score = |bin: &usize| {
-        let load: u64 = cables.iter().map(|cable| (100.0 * cable.load[*bin]).round() as u64).sum();
+        let load: u64 =
+            cables.iter().map(|cable| (100.0 * cable.load[*bin].sqrt()).round() as u64).sum();
         load * value_at(gpus_in_use, middle(*bin))
     };
     let bins = cables.first().map_or(0, |cable| cable.load.len());
@@ -126,10 +150,21 @@ fn value_at(steps: &[(f64, u64)], time: f64) -> u64 {
     steps[..steps.partition_point(|(from, _)| *from <= time)].last().map_or(0, |(_, value)| *value)
 }
 
+/// Each start, end and place. The report lists stints only for a job that was preempted.
+fn stints(job: &JobReport) -> impl Iterator<Item = (f64, Option<f64>, &[HostShare])> {
+    let only = job
+        .start_s
+        .filter(|_| job.stints.is_empty())
+        .map(|start| (start, job.finish_s, &job.hosts[..]));
+    job.stints.iter().map(|stint| (stint.start_s, stint.end_s, &stint.hosts[..])).chain(only)
+}
+
 fn gpus_in_use(jobs: &[JobReport]) -> Vec<(f64, u64)> {
-    let edges = jobs
-        .iter()
-        .flat_map(|job| [(job.start_s, i64::from(job.gpus)), (job.finish_s, -i64::from(job.gpus))]);
+    let edges = jobs.iter().flat_map(|job| {
+        stints(job).flat_map(|(start, end, _)| {
+            [(Some(start), i64::from(job.gpus)), (end, -i64::from(job.gpus))]
+        })
+    });
     let mut edges: Vec<(f64, i64)> =
         edges.filter_map(|(time, change)| Some((time?, change))).collect();
     edges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));

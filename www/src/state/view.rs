@@ -148,7 +148,7 @@ impl View {
                 self.is_playing &= self.cursor < Some(run.extent.until);
             }
             Look::Play(is_playing) => {
-                if is_playing && (self.cursor.is_none() || cursor >= run.extent.until) {
+                if is_playing && cursor >= run.extent.until {
                     self.seek(run.extent.from, window, run);
                 }
                 self.is_playing = is_playing;

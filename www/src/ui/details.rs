@@ -7,7 +7,7 @@ use yew::prelude::*;
 use super::parts::{TimePart, icon_button, icons, job_link, split_bar, swatch, time_parts};
 use super::{ViewProps, look};
 use crate::state::{Dispatch, Look, Run, Same};
-use crate::words::{counted, grouped, percent, prefixed, time};
+use crate::words::{counted, grouped, percent, prefixed, size, time};
 
 /// How many jobs or hosts a list names.
 const LISTED: usize = 8;
@@ -63,11 +63,11 @@ fn split_table(parts: &[TimePart]) -> Html {
         <>
             {split_bar(parts)}
             <dl class="facts shares">
-                for (name, meaning, seconds) in parts {
+                for (name, meaning, seconds) in parts.iter().filter(|(.., seconds)| *seconds > 0.0) {
                     <div title={*meaning}>
                         <dt><i class={*name} />{*name}</dt>
                         <dd>{time(*seconds)}</dd>
-                        <dd>{percent(if total > 0.0 { seconds / total } else { 0.0 })}</dd>
+                        <dd>{percent(seconds / total)}</dd>
                     </div>
                 }
             </dl>
@@ -99,7 +99,7 @@ fn about_all(run: &Run, dispatch: &Dispatch) -> Html {
     );
     html! {
         <>
-            <p>{format!("Summed over {}. Select a job, a host or a link for its own account.", counted(run.by_submission.len(), "job"))}</p>
+            <p>{format!("Shares of completion time, summed over {}.", counted(run.by_submission.len(), "job"))}</p>
             {split_table(&parts)}
             {list("Most delayed by others", delayed)}
         </>
@@ -107,7 +107,7 @@ fn about_all(run: &Run, dispatch: &Dispatch) -> Html {
 }
 
 fn about_job(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Html {
-    let size = counted(job.gpus as usize, "GPU");
+    let size = size(job);
     if let Some(reason) = &job.reason {
         return html! { <p class="caution">{format!("Rejected: {reason}. It blocks nobody.")}</p> };
     }
@@ -123,6 +123,7 @@ fn about_job(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Html {
         Some(slowdown) => format!("{}, {slowdown:.2}× its time alone", time(job.time_s.total())),
         None => job.state.name().to_owned(),
     };
+    let preempted = (job.preemptions > 0).then(|| counted(job.preemptions as usize, "preemption"));
     let waits = job.waiting_s.iter().map(
         |(reason, seconds)| html! { <><span>{reason.phrase()}</span><b>{time(*seconds)}</b></> },
     );
@@ -131,10 +132,11 @@ fn about_job(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Html {
     });
     html! {
         <>
-            <p>{[job.model.clone(), Some(place), Some(outcome)].into_iter().flatten().collect::<Vec<_>>().join(" · ")}</p>
+            <p>{[job.organisation.clone(), job.model.clone(), Some(place), Some(outcome), preempted].into_iter().flatten().collect::<Vec<_>>().join(" · ")}</p>
             {split_table(&time_parts(&job.time_s))}
             {list("It waited", waits)}
             {list("It was slowed by", delays)}
+            {facts(job.recorded_wait_s.map(|seconds| ("its recorded wait", time(seconds), "What the trace says that it really waited.")))}
             if let Some(training) = &job.training {
                 <h3>{"Training"}</h3>
                 {training_facts(training)}
@@ -193,10 +195,11 @@ fn training_facts(training: &TrainingMetrics) -> Html {
 fn users(
     ViewProps { scene, focus, dispatch }: &ViewProps,
     node: u32,
-    nodes: fn(&Run, u32) -> Vec<u32>,
+    nodes: fn(&Run, u32, f64) -> Vec<u32>,
 ) -> Html {
     let run = &scene.run;
-    let jobs = run.running_at(focus.cursor).filter(|job| nodes(run, *job).contains(&node));
+    let jobs =
+        run.running_at(focus.cursor).filter(|job| nodes(run, *job, focus.cursor).contains(&node));
     list("Used now by", jobs.map(|job| html! { <><span>{job_link(run, job, dispatch)}</span><b>{run.job(job).model.clone()}</b></> }))
 }
 

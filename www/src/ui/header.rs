@@ -49,11 +49,11 @@ struct ExamplesProps {
 
 #[component]
 fn Examples(ExamplesProps { dispatch }: &ExamplesProps) -> Html {
-    let entry = |Example { name, summary, input, .. }: Example| {
+    let entry = |Example { name, comment, input, .. }: Example| {
         let onclick = on(dispatch, move || {
             Action::OpenShared(Shared::new(input.clone(), Default::default()))
         });
-        html! { <button popovertarget="examples" {onclick}><strong>{name}</strong><span>{summary}</span></button> }
+        html! { <button popovertarget="examples" {onclick}><strong>{name}</strong><span>{comment.split_inclusive(". ").next().unwrap_or_default()}</span></button> }
     };
     html! {
         <>

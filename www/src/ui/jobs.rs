@@ -25,30 +25,6 @@ enum Cell {
 const COLUMNS: [(&str, &str, Cell); 11] = [
     ("Job", "Its name.", Cell::Text(|job| &job.name)),
     (
-        "Model",
-        "Without one, a job only holds its GPUs.",
-        Cell::Text(|job| job.model.as_deref().unwrap_or("–")),
-    ),
-    ("State", "How far it got.", Cell::Text(|job| job.state.name())),
-    ("GPUs", "Its size.", Cell::Number(|job| Some(job.gpus.into()), |gpus| gpus.to_string())),
-    (
-        "Hosts",
-        "How many hosts it ran on.",
-        Cell::Number(|job| job.start_s.map(|_| job.hosts.len() as f64), |hosts| hosts.to_string()),
-    ),
-    ("Submitted", "When it joined the queue.", Cell::Number(|job| Some(job.submit_s), time)),
-    ("Waiting", "In the queue.", Cell::Number(|job| job.start_s.map(|_| job.time_s.waiting), time)),
-    (
-        "Compute",
-        "Forward and backward steps.",
-        Cell::Number(|job| job.start_s.map(|_| job.time_s.compute), time),
-    ),
-    (
-        "Contention",
-        "Stalled because of other jobs.",
-        Cell::Number(|job| job.start_s.map(|_| job.time_s.contention), time),
-    ),
-    (
         "JCT",
         "From submission to finish.",
         Cell::Number(|job| job.finish_s.map(|_| job.time_s.total()), time),
@@ -58,8 +34,36 @@ const COLUMNS: [(&str, &str, Cell); 11] = [
         "Its JCT over its time alone.",
         Cell::Number(|job| job.slowdown, |times| format!("{times:.2}×")),
     ),
+    (
+        "Waiting",
+        "In the queue, or preempted.",
+        Cell::Number(|job| job.start_s.map(|_| job.time_s.waiting), time),
+    ),
+    (
+        "Compute",
+        "Forward and backward steps.",
+        Cell::Number(|job| job.start_s.map(|_| job.time_s.compute), time),
+    ),
+    (
+        "Comm.",
+        "Communication: stalled as it would be alone.",
+        Cell::Number(|job| job.start_s.map(|_| job.time_s.communication), time),
+    ),
+    (
+        "Contention",
+        "Stalled because of other jobs.",
+        Cell::Number(|job| job.start_s.map(|_| job.time_s.contention), time),
+    ),
+    ("Submitted", "When it joined the queue.", Cell::Number(|job| Some(job.submit_s), time)),
+    ("GPUs", "Its size.", Cell::Number(|job| Some(job.gpus.into()), |gpus| gpus.to_string())),
+    (
+        "Model",
+        "Without one, a job only holds its resources.",
+        Cell::Text(|job| job.model.as_deref().unwrap_or("–")),
+    ),
+    ("State", "How far it got.", Cell::Text(|job| job.state.name())),
 ];
-const SUBMITTED: usize = 5;
+const SUBMITTED: usize = 7;
 
 impl Cell {
     fn compare(&self, a: &JobReport, b: &JobReport) -> Ordering {

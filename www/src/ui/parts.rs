@@ -37,6 +37,20 @@ pub fn icon_button(
     html! { <button class="quiet square" title={label.clone()} aria-label={label} {onclick}>{icon(path)}</button> }
 }
 
+/// A message of the engine's, with what it puts in backticks set as code.
+pub fn with_code(text: &str) -> Html {
+    let parts = text.split('`').enumerate();
+    parts
+        .map(|(position, part)| {
+            if position % 2 == 1 {
+                html! { <code>{part}</code> }
+            } else {
+                html! { {part} }
+            }
+        })
+        .collect()
+}
+
 pub fn swatch(job: u32) -> Html {
     html! { <span class="swatch" style={format!("background: var({})", job_colour(job))} /> }
 }
@@ -50,9 +64,9 @@ pub fn job_link(run: &Run, job: u32, dispatch: &Dispatch) -> Html {
 /// A part of a job's time: its name, which is also its class, what it means, and its seconds.
 pub type TimePart = (&'static str, &'static str, f64);
 
-pub fn time_parts(time: &TimeSplit) -> [TimePart; 4] {
+pub fn time_parts(time: &TimeSplit) -> [TimePart; 5] {
     [
-        ("waiting", "In the queue, without GPUs.", time.waiting),
+        ("waiting", "In the queue, or preempted.", time.waiting),
         ("compute", "Forward and backward steps, or a fixed job's duration.", time.compute),
         (
             "communication",
@@ -60,6 +74,11 @@ pub fn time_parts(time: &TimeSplit) -> [TimePart; 4] {
             time.communication,
         ),
         ("contention", "Stalled because of other jobs.", time.contention),
+        (
+            "lost",
+            "Restarting after a preemption, or on an iteration that one cut short.",
+            time.lost,
+        ),
     ]
 }
 

@@ -2,8 +2,9 @@
 
 use yew::prelude::*;
 
+use super::header::OpenButton;
 use super::on;
-use super::parts::{icon_button, icons};
+use super::parts::{icon_button, icons, with_code};
 use crate::state::{Action, Dispatch, Notice, Status};
 use crate::words;
 
@@ -27,10 +28,11 @@ pub fn Banners(props: &BannersProps) -> Html {
 }
 
 fn banner(is_error: bool, text: String, controls: Html) -> Html {
-    let text = text.strip_prefix("this ").map_or(text.clone(), |rest| format!("This {rest}"));
+    let is_sentence = ["this ", "the "].iter().any(|start| text.starts_with(start));
+    let text = if is_sentence { format!("T{}", &text[1..]) } else { text };
     html! {
         <div class={classes!("banner", is_error.then_some("error"))} role={if is_error { "alert" } else { "status" }}>
-            <p>{text}</p>
+            <p>{with_code(&text)}</p>
             {controls}
         </div>
     }
@@ -54,7 +56,7 @@ fn status_banner(BannersProps { status, is_stale, onstop, dispatch, .. }: &Banne
         Status::Starting | Status::Finished => Html::default(),
         Status::Running { done, clock_s } => html! {
             <div class="banner running">
-                <p>{format!("Simulating: {} of cluster time so far", words::time(*clock_s))}</p>
+                <p>{format!("Simulating: {} done, at {}", words::percent(*done), words::time(*clock_s))}</p>
                 <progress aria-label="Progress" value={done.to_string()} />
                 <button onclick={onstop}>{"Cancel"}</button>
             </div>
@@ -74,6 +76,11 @@ fn status_banner(BannersProps { status, is_stale, onstop, dispatch, .. }: &Banne
                 html! { <><button class="primary" onclick={flow}>{"Use flow"}</button>{run("Run every packet")}</> },
             )
         }
+        Status::Refused(error) if error.key.as_deref() == Some("workload.trace") => banner(
+            true,
+            error.message.clone(),
+            html! { <OpenButton label="Choose the file" dispatch={dispatch.clone()} /> },
+        ),
         Status::Refused(error) => banner(
             true,
             error.to_string(),

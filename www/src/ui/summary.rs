@@ -2,6 +2,7 @@
 
 use yew::prelude::*;
 
+use super::parts::with_code;
 use crate::state::{Run, Same};
 use crate::words::{counted, percent, time};
 
@@ -13,6 +14,9 @@ pub struct SummaryProps {
 #[component]
 pub fn Summary(SummaryProps { run }: &SummaryProps) -> Html {
     let (report, summary) = (&run.report, &run.report.summary);
+    let is_off = report.fidelity == "off";
+    let fidelity =
+        if is_off { "no network".to_owned() } else { format!("{} fidelity", report.fidelity) };
     let figures = [
         (
             "Mean JCT",
@@ -30,8 +34,8 @@ pub fn Summary(SummaryProps { run }: &SummaryProps) -> Html {
             "The share of the cluster's GPU time that jobs held.",
         ),
         (
-            "Lost to contention",
-            percent(summary.contention_share),
+            "GPU time lost to contention",
+            if is_off { "–".to_owned() } else { percent(summary.contention_share) },
             "The share of held GPU time spent stalled because of other jobs.",
         ),
         ("Makespan", time(summary.makespan_s), "From the first submission to the last finish."),
@@ -50,12 +54,12 @@ pub fn Summary(SummaryProps { run }: &SummaryProps) -> Html {
                 </dl>
                 <p class="scope">
                     <span>{format!("{} finished on {}", counted(summary.finished, "job"), counted(run.total_gpus as usize, "GPU"))}</span>
-                    <span>{format!("{} fidelity · seed {}", report.fidelity, report.seed)}</span>
+                    <span>{format!("{fidelity} · seed {}", report.seed)}</span>
                 </p>
             </div>
             if !report.warnings.is_empty() || !aliases.is_empty() {
                 <ul class="warnings">
-                    for warning in &report.warnings { <li class="caution">{warning}</li> }
+                    for warning in &report.warnings { <li class="caution">{with_code(warning)}</li> }
                     if !aliases.is_empty() { <li>{aliases}</li> }
                 </ul>
             }

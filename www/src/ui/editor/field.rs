@@ -1,17 +1,17 @@
 //! Controls that each edit one key of the scenario.
 
-use trainyard::unstable::{Choice, Draft, Menu, menus};
+use trainyard::unstable::{Choice, Draft, MENUS};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use super::EditorProps;
 use crate::state::{Action, Dispatch};
 use crate::ui::on;
+use crate::ui::parts::with_code;
 
 pub struct Form<'a> {
     pub draft: Draft,
     pub props: &'a EditorProps,
-    menus: Vec<Menu>,
 }
 
 /// The words of one control.
@@ -34,11 +34,7 @@ impl Words {
     }
 }
 
-impl<'a> Form<'a> {
-    pub fn new(draft: Draft, props: &'a EditorProps) -> Self {
-        Self { draft, props, menus: menus() }
-    }
-
+impl Form<'_> {
     /// A handler that sets `key`, or with an empty value removes it.
     pub fn setter<E>(&self, key: &str, value: &'static str) -> Callback<E> {
         let key = key.to_owned();
@@ -46,11 +42,15 @@ impl<'a> Form<'a> {
     }
 
     /// The engine's complaint about `key` itself or, if `inside`, about anything in it.
-    pub fn problem(&self, key: &str, inside: bool) -> Option<Html> {
+    fn complaint(&self, key: &str, inside: bool) -> Option<&str> {
         let error = self.props.error.as_ref()?;
         let rest = error.key.as_ref()?.strip_prefix(key)?;
-        (rest.is_empty() || inside && rest.starts_with('.'))
-            .then(|| html! { <p class="problem">{&error.message}</p> })
+        (rest.is_empty() || inside && rest.starts_with('.')).then_some(&error.message)
+    }
+
+    /// Always one node, so that a box before it is not rebuilt, and keeps the focus, when it appears.
+    pub fn problem(&self, key: &str, inside: bool) -> Html {
+        html! { if let Some(message) = self.complaint(key, inside) { <p class="problem">{with_code(message)}</p> } }
     }
 
     fn field(&self, key: &str, words: Words, control: Html) -> Html {
@@ -73,7 +73,7 @@ impl<'a> Form<'a> {
         );
         let placeholder = placeholder.unwrap_or_else(|| words.empty.to_owned());
         let (is_invalid, dispatch) =
-            (self.problem(key, true).is_some(), self.props.dispatch.clone());
+            (self.complaint(key, true).is_some(), self.props.dispatch.clone());
         self.field(
             key,
             words,
@@ -124,7 +124,7 @@ impl<'a> Form<'a> {
     }
 
     fn choices(&self, key: &str) -> impl Iterator<Item = Choice> {
-        self.menus
+        MENUS
             .iter()
             .filter(move |menu| menu.key == key)
             .flat_map(|menu| menu.choices.iter().copied())

@@ -4,6 +4,7 @@ use trainyard::unstable::model_names;
 use yew::prelude::*;
 
 use super::field::{Form, Words, words};
+use crate::examples::opening_comment;
 use crate::state::Action;
 use crate::ui::header::OpenButton;
 use crate::ui::on;
@@ -21,6 +22,7 @@ pub fn view(form: &Form<'_>) -> Html {
     html! {
         <>
             <div class="section">
+                <p class="note">{opening_comment(&form.props.input.scenario)}</p>
                 {form.text("name", words("Name", "What the run is called."))}
                 <div class="with-button">
                     {form.text("seed", words("Seed", "Decides every random draw. The same seed gives the same run."))}
@@ -112,6 +114,8 @@ fn cluster(form: &Form<'_>) -> Html {
         <>
             {form.select("cluster.gpu", words("GPU type", "Picks the measured compute times of each model."), form.names("cluster.gpu"))}
             {form.text("cluster.gpus", words("GPUs per host", "A job's GPUs on one host share that host's link."))}
+            {form.text("cluster.cpus", words("Cores per host", "Limits the jobs that ask for cores.").or("no limit"))}
+            {form.text("cluster.memory", words("Memory per host", "Limits the jobs that ask for memory, such as 512 GiB.").or("no limit"))}
             {cards(form, "cluster.levels", level)}
             {cards(form, "cluster.hosts", group)}
             <div class="buttons">
@@ -148,6 +152,20 @@ fn policy(form: &Form<'_>, key: &str, words: Words) -> Html {
 fn setting(form: &Form<'_>, key: &'static str) -> Html {
     let text = |label, hint, empty| form.text(key, words(label, hint).or(empty));
     match key {
+        "policy.backfill" => policy(
+            form,
+            key,
+            words("Backfill", "What may start when a job ahead of it cannot.")
+                .or("the policy's own"),
+        ),
+        "policy.preemption_cost" => text(
+            "Restart time",
+            "What a preempted job loses each time it resumes, such as 30 s.",
+            "",
+        ),
+        "policy.thresholds" => {
+            text("Thresholds", "The GPU-seconds at which a job moves down a queue.", "")
+        }
         "policy.placement_fallback" => form.flag(
             key,
             words(
@@ -240,6 +258,9 @@ fn job(form: &Form<'_>, position: usize, key: &str, models: &[String]) -> Html {
             {text("iterations", words("Iterations", "The job's length, if it has a model.").or("–"))}
             {text("duration", words("Duration", "Its length if it has no iterations, such as 2 h. Neighbours can stretch it.").or("–"))}
             {text("submit", words("Submit at", "When it joins the queue."))}
+            {text("estimate", words("Estimate", "What the scheduler is told of its length.").or("its length"))}
+            {text("cpus", words("Cores", "For the whole job. It may have cores and no GPUs."))}
+            {text("memory", words("Memory", "For the whole job, such as 64 GiB.").or("–"))}
             <div class="wide">{text("place", words("Place", "GPUs by host, such as { 0 = 4, 4 = 4 }.").or("by the placement policy"))}</div>
         </div>
     };
@@ -261,10 +282,15 @@ fn trace_card(form: &Form<'_>, name: &str) -> Html {
         .map_or("not loaded".to_owned(), |trace| counted(trace.text.lines().count(), "line"));
     let body = html! {
         <>
+            {form.text("workload.from", words("From", "Keeps the jobs submitted from this time on, such as 7 d."))}
+            {form.text("workload.until", words("Until", "Keeps the jobs submitted before this time.").or("the end"))}
+            {form.text("workload.multiply_load", words("Multiply load by", "At 2, the same jobs arrive twice as fast."))}
             {form.text("workload.first_jobs", words("First jobs", "Keeps only this many, in order of submission.").or("all"))}
             {form.text("workload.divide_iterations", words("Divide lengths by", "Divides each job's iterations and duration."))}
             {form.text("workload.multiply_gpus", words("Multiply GPUs by", "Makes every job larger."))}
             {form.flag("workload.submit_at_once", words("Submit at once", "Every job arrives at 0 s."))}
+            {form.text("workload.columns", words("Columns", "Names the columns of any other table, such as { gpus = \"num_chips\" }.").or("recognised"))}
+            {form.text("workload.units", words("Units", "What a column's bare numbers count, such as { submit = \"us\" }.").or("seconds"))}
             {form.text("workload.aliases", words("Model aliases", "Maps the trace's model names to known ones, such as { deepspeech2 = \"resnet50\" }.").or("none"))}
         </>
     };

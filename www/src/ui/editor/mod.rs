@@ -26,7 +26,7 @@ pub fn Editor(props: &EditorProps) -> Html {
     };
     let body = match (!*is_text).then(|| Draft::read(&props.input.scenario)) {
         None => text::view(props),
-        Some(Ok(draft)) => form::view(&field::Form::new(draft, props)),
+        Some(Ok(draft)) => form::view(&field::Form { draft, props }),
         Some(Err(error)) => html! {
             <div class="empty"><p>{"The form needs text that it can read."}</p><p class="problem">{error.to_string()}</p>{tab("Fix it in the text", true)}</div>
         },

@@ -99,6 +99,13 @@ impl Geometry {
         Rect { height: (host.height * 0.16).min(4.0), ..host }
     }
 
+    /// The mark of a host's `position`th job without GPUs. Those that do not fit share the last.
+    pub fn tally(&self, host: u32, position: u32) -> Rect {
+        let host = self.nodes[host as usize];
+        let x = (host.x + 5.0 * f64::from(position)).min(host.right() - 4.0).max(host.x);
+        Rect::new(x, host.bottom() - 3.0, host.width.min(4.0), 5.0)
+    }
+
     /// Each of a host's `count` GPUs.
     pub fn gpus(&self, host: u32, count: u32) -> impl Fn(u32) -> Rect + use<> {
         let host = self.nodes[host as usize];

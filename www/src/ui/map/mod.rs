@@ -40,6 +40,9 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
                     <small>{if waiting.is_empty() { "none waiting".to_owned() } else { format!("{} waiting", grouped(waiting.len() as u64)) }}</small>
                     {for waiting.iter().take(QUEUE_SHOWN).map(|job| job_link(run, *job, dispatch))}
                 </div>
+                if !run.report.links.is_empty() {
+                    <small class="key"><i class="stroke communication" />{"load"}<i class="stroke contention" />{"full and shared"}</small>
+                }
             </div>
             <div class="surface">
                 <canvas ref={canvas} role="img" aria-label={format!("Map of the cluster, with {running}. The Jobs and Network tabs have the same facts as tables.")} {onclick} />

@@ -1,5 +1,7 @@
 //! Paints the cluster at the cursor: GPUs by job, and cables by load.
 
+use std::collections::BTreeMap;
+
 use trainyard::unstable::Selection;
 
 use super::geometry::Geometry;
@@ -17,16 +19,18 @@ type Traffic<'a> = &'a dyn Fn(u32) -> (f64, &'a str);
 pub fn cluster(painter: &Painter, scene: &Scene, focus: Focus) {
     let (run, theme) = (&scene.run, &painter.theme);
     let mut users = vec![0u32; run.layout.nodes.len()];
-    run.running_at(focus.cursor)
-        .flat_map(|job| run.route(job))
-        .for_each(|node| users[node as usize] += 1);
+    let routes = run.running_at(focus.cursor).map(|job| run.route(job, focus.cursor));
+    let is_sending = |route: &Vec<u32>| {
+        route.first().is_some_and(|host| scene.load(*host, focus.cursor) >= IDLE)
+    };
+    routes.filter(is_sending).flatten().for_each(|node| users[node as usize] += 1);
     let traffic = |node: u32| {
         let load = scene.load(node, focus.cursor);
         let is_contended = load >= FULL && users[node as usize] > 1;
         (load, if is_contended { &*theme.contention } else { &*theme.communication })
     };
     let geometry = Geometry::new(run, painter.bounds);
-    let selected = focus.job().filter(|job| run.phases(*job).1.contains(&focus.cursor));
+    let selected = focus.job().filter(|job| run.hosts_at(*job, focus.cursor).is_some());
     cables(painter, run, focus, selected, &geometry, &traffic);
     nodes(painter, run, focus, &geometry, &traffic);
     jobs(painter, run, focus, selected, &geometry);
@@ -40,7 +44,8 @@ fn cables(
     geometry: &Geometry,
     traffic: Traffic<'_>,
 ) {
-    let (theme, route) = (&painter.theme, selected.map(|job| run.route(job)).unwrap_or_default());
+    let (theme, route) =
+        (&painter.theme, selected.map(|job| run.route(job, focus.cursor)).unwrap_or_default());
     let mut labels = Vec::new();
     for node in 0..geometry.nodes.len() as u32 - 1 {
         let Some(curve) = run.parent(node).and_then(|parent| geometry.cable(node, parent)) else {
@@ -57,8 +62,9 @@ fn cables(
             continue;
         }
         painter.line(points(), 1.25 + 3.25 * load, colour);
-        if geometry.is_one_row && curve[0].y - curve[curve.len() - 1].y > 34.0 {
-            let along = if run.node(node).height == 0 { 5 } else { 2 };
+        // A host's label sits low, clear of its neighbours'; a switch's has its long run sideways.
+        let (along, room) = if run.node(node).height == 0 { (5, 34.0) } else { (2, 10.0) };
+        if geometry.is_one_row && curve[0].y - curve[curve.len() - 1].y > room {
             labels.push((curve[curve.len() / along], format!("{:.0}%", 100.0 * load), colour));
         }
     }
@@ -82,7 +88,7 @@ fn nodes(painter: &Painter, run: &Run, focus: Focus, geometry: &Geometry, traffi
             painter.rounded(rect, 6.0, &theme.well);
             painter.outline(rect, 6.0, 1.0, &theme.line);
             painter.label(
-                &names,
+                &names[usize::from(rect.width < 56.0)..],
                 Rect { y: rect.bottom() - 18.0, height: 16.0, ..rect },
                 &theme.muted,
             );
@@ -111,6 +117,8 @@ fn paint_gpu(painter: &Painter, rect: Rect, colour: &str) {
 
 fn jobs(painter: &Painter, run: &Run, focus: Focus, selected: Option<u32>, geometry: &Geometry) {
     let theme = &painter.theme;
+    // Jobs without GPUs, by host.
+    let mut tallies = BTreeMap::new();
     for job in run.running_at(focus.cursor) {
         let name = &run.job(job).name;
         // Names tend to differ at their end.
@@ -122,7 +130,12 @@ fn jobs(painter: &Painter, run: &Run, focus: Focus, selected: Option<u32>, geome
         painter.faded(
             if selected.is_none_or(|selected| selected == job) { 1.0 } else { 0.45 },
             || {
-                for share in &run.job(job).hosts {
+                for share in run.hosts_at(job, focus.cursor).unwrap_or_default() {
+                    if share.gpus.is_empty() {
+                        let tally = tallies.entry(share.host).or_insert(0);
+                        painter.fill(geometry.tally(share.host, *tally), theme.job(job));
+                        *tally += 1;
+                    }
                     let gpu = geometry.gpus(share.host, run.node(share.host).gpus);
                     for rect in share.gpus.iter().map(|index| gpu(*index)) {
                         paint_gpu(painter, rect, theme.job(job));
@@ -143,8 +156,8 @@ pub fn pick(scene: &Scene, cursor: f64, bounds: Rect, point: Point) -> Option<Se
         let gpu = geometry.gpus(node, run.node(node).gpus);
         let is_under = |job: &u32| {
             let mut here = run
-                .job(*job)
-                .hosts
+                .hosts_at(*job, cursor)
+                .unwrap_or_default()
                 .iter()
                 .filter(|share| share.host == node)
                 .flat_map(|share| &share.gpus);

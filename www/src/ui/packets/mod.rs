@@ -129,7 +129,7 @@ fn SlowMotion(
                 <span><i class="communication round" />{"result"}</span>
                 if has_loss {
                     <span><i class="copy" />{"sent again"}</span>
-                    <span><b class="lost">{"×"}</b>{"lost"}</span>
+                    <span><b class="cross">{"×"}</b>{"lost"}</span>
                 }
                 <p>{format!("One hop takes {}.", time(hop))}</p>
             </div>

@@ -11,7 +11,7 @@ const SLOTS_SHOWN: u32 = 16;
 
 /// The tree lies on its side, hosts on the left, since the panel is wide and low.
 pub fn aggregation(painter: &Painter, run: &Run, job: u32, packets: &[PacketTrip], now: f64) {
-    let tree = run.tree(job);
+    let tree = run.tree(job, now);
     let slots = packets.iter().map(|packet| packet.slot + 1).max().unwrap_or(1);
     let boxes = place(run, &tree, painter.bounds);
     let theme = &painter.theme;

@@ -11,7 +11,7 @@ use super::ViewProps;
 use super::gestures::TimeCanvas;
 use crate::canvas::axis::Frame;
 use crate::canvas::{Point, use_canvas};
-use crate::state::{Action, Look, Scene, Window, spans_of};
+use crate::state::{Action, Focus, Look, Run, Scene, Window, spans_of};
 use crate::words::time;
 
 /// How much the timeline can show at its present zoom.
@@ -62,15 +62,16 @@ pub fn Timeline(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
         hover.set(at.and_then(|(frame, point)| describe(&described, &frame, focus.job(), point)))
     };
 
+    let zoomer = dispatch.clone();
     let (keys, hint): (&[&str], _) = match *depth {
         Depth::Jobs => (&["waiting", "running"], ""),
-        Depth::TooFar => (&["waiting", "running"], "Zoom in, or select a job, to see each layer."),
+        Depth::TooFar => (&["waiting", "running"], ""),
         Depth::Unrecorded => (
             &["waiting", "running"],
             "Recording the layers. If they do not appear there are too many: zoom in.",
         ),
         Depth::Steps => (
-            &["forward", "backward", "aggregation", "update"],
+            &["forward", "backward", "stalled", "aggregation", "update"],
             "Each row follows its job's first host.",
         ),
     };
@@ -81,9 +82,29 @@ pub fn Timeline(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
             <div class="legend">
                 for key in keys { <span><i class={*key} />{*key}</span> }
                 <p>{(*hovered).clone().unwrap_or_else(|| hint.to_owned())}</p>
+                if let Some(looks) = (*depth == Depth::TooFar).then(|| onto_layers(&scene.run, focus)).flatten() {
+                    <button onclick={move |_| looks.into_iter().for_each(|look| zoomer.dispatch(Action::Look(look)))}>{"Zoom in to layers"}</button>
+                }
             </div>
         </>
     }
+}
+
+/// Shows a few iterations near the cursor: of the selected job, or else of one that trains then.
+fn onto_layers(run: &Run, focus: Focus) -> Option<[Look; 3]> {
+    let mut jobs = focus
+        .job()
+        .into_iter()
+        .chain(run.running_at(focus.cursor))
+        .chain(run.by_submission.iter().copied());
+    let (job, training) = jobs.find_map(|job| Some((job, run.job(job).training.as_ref()?)))?;
+    let from = if run.hosts_at(job, focus.cursor).is_some() {
+        focus.cursor
+    } else {
+        run.phases(job).1.start
+    };
+    let window = Window { from, until: from + 4.0 * training.contiguous_iteration_s };
+    Some([Look::Select(Some(Selection::Job(job))), Look::Show(window), Look::Seek(window.at(0.1))])
 }
 
 /// What is under the pointer, in words.

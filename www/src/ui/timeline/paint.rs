@@ -5,13 +5,11 @@ use trainyard::unstable::{SpanRecord, Step};
 use crate::canvas::axis::Frame;
 use crate::canvas::{Painter, Rect};
 use crate::state::{Run, Scene, spans_of};
-use crate::words::counted;
+use crate::words::size;
 
 /// Whether an iteration of `job` is wide enough, and its row tall enough, to show steps.
 pub fn has_room_for_steps(run: &Run, frame: &Frame, job: u32, row: Rect) -> bool {
-    let job = run.job(job);
-    let iteration =
-        job.training.as_ref().map(|training| job.time_s.running() / training.iterations as f64);
+    let iteration = run.job(job).training.as_ref().map(|training| training.contiguous_iteration_s);
     row.height >= 13.0
         && iteration.is_some_and(|seconds| seconds >= 8.0 * frame.seconds_per_pixel())
 }
@@ -19,9 +17,9 @@ pub fn has_room_for_steps(run: &Run, frame: &Frame, job: u32, row: Rect) -> bool
 /// The part of a row that one kind of step is drawn in.
 pub fn lane(step: Step, row: Rect) -> Rect {
     match step {
-        Step::Forward | Step::Backward => row.band(0.1, 0.46),
-        Step::Aggregate => row.band(0.5, 0.8),
-        Step::Update => row.band(0.83, 0.9),
+        Step::Forward | Step::Backward => row.band(0.05, 0.44),
+        Step::Aggregate => row.band(0.47, 0.85),
+        Step::Update => row.band(0.88, 0.94),
     }
 }
 
@@ -58,26 +56,30 @@ pub fn jobs(
     });
 }
 
+/// Before its first stint, between stints, and after the last if it is still preempted.
 fn waiting(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
     let line = Rect::around(row.centre(), row.width, (row.height * 0.4).clamp(1.0, 4.0));
-    painter.fill(frame.bar(&run.phases(job).0, line), &painter.theme.waiting);
+    let (mut since, end) = (run.job(job).submit_s, run.phases(job).1.end);
+    for stint in run.stints(job).map(|(during, _)| during).chain(std::iter::once(end..end)) {
+        painter.fill(frame.bar(&(since..stint.start), line), &painter.theme.waiting);
+        since = stint.end;
+    }
 }
 
 fn whole(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
     waiting(painter, run, frame, job, row);
-    let (report, running) = (run.job(job), run.phases(job).1);
-    if running.is_empty() {
-        return;
-    }
-    let bar = frame
-        .bar(&running, Rect::around(row.centre(), row.width, (row.height * 0.76).clamp(1.0, 26.0)));
-    let bar = Rect { width: bar.width.max(1.0), ..bar };
-    painter.rounded(bar, (bar.height / 5.0).min(3.0), painter.theme.job(job));
-    if bar.height >= 11.0 {
-        let size = counted(report.gpus as usize, "GPU");
-        let described =
-            report.model.as_ref().map_or(size.clone(), |model| format!("{model} · {size}"));
-        painter.label(&[&described, &size], bar, &painter.theme.on_colour);
+    let (report, lane) =
+        (run.job(job), Rect::around(row.centre(), row.width, (row.height * 0.76).clamp(1.0, 26.0)));
+    for (during, _) in run.stints(job) {
+        let bar = frame.bar(&during, lane);
+        let bar = Rect { width: bar.width.max(1.0), ..bar };
+        painter.rounded(bar, (bar.height / 5.0).min(3.0), painter.theme.job(job));
+        if bar.height >= 11.0 {
+            let size = size(report);
+            let described =
+                report.model.as_ref().map_or(size.clone(), |model| format!("{model} · {size}"));
+            painter.label(&[&described, &size], bar, &painter.theme.on_colour);
+        }
     }
 }
 
@@ -104,9 +106,11 @@ fn steps(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect, spans
     let theme = &painter.theme;
     waiting(painter, run, frame, job, row);
     // The GPU's stalls show as gaps in this band.
-    painter.faded(0.1, || {
-        painter.fill(frame.bar(&run.phases(job).1, lane(Step::Forward, row)), theme.job(job))
-    });
+    for (during, _) in run.stints(job) {
+        painter.faded(0.14, || {
+            painter.fill(frame.bar(&during, lane(Step::Forward, row)), theme.job(job))
+        });
+    }
     let mut painted_to = [f64::MIN; 4];
     let visible = spans.iter().take_while(|span| span.start_s < frame.window.until);
     for span in visible.filter(|span| span.end_s > frame.window.from) {
