@@ -203,7 +203,11 @@ fn to_toml(json: &Json) -> Option<Value> {
     Some(match json {
         Json::Null => return None,
         Json::String(text) => text.into(),
-        Json::Bool(_) | Json::Number(_) => json.to_string().parse().ok()?,
+        Json::Bool(_) | Json::Number(_) => {
+            // A number too large for TOML stays, as text, so that reading it is refused.
+            let text = json.to_string();
+            text.parse().unwrap_or_else(|_| text.into())
+        }
         Json::Array(values) => {
             let mut list: Array = values.iter().filter_map(to_toml).collect();
             one_per_line(&mut list);

@@ -9,7 +9,7 @@ use crate::units::Time;
 use crate::workload::{Job, Work};
 
 /// The real time that one packet takes over one link, rounded from `docs/performance.md`.
-const SECONDS_PER_HOP: f64 = if cfg!(target_family = "wasm") { 40e-9 } else { 20e-9 };
+const SECONDS_PER_HOP: f64 = if cfg!(target_family = "wasm") { 30e-9 } else { 22e-9 };
 
 impl Simulation {
     /// Roughly how many seconds of real time the run needs. `None` unless it simulates packets.

@@ -51,3 +51,9 @@ fn bad_input_throws_an_error_that_names_the_cause() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[wasm_bindgen_test]
+fn a_seed_too_long_for_a_number_comes_back_whole() {
+    let report = run(&"seed = 9007199254740993".into(), None).unwrap();
+    assert_eq!(u64::try_from(Reflect::get(&report, &"seed".into()).unwrap()), Ok((1 << 53) + 1));
+}

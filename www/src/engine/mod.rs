@@ -4,6 +4,7 @@ mod client;
 mod messages;
 mod worker;
 
+use js_sys::{BigInt, JSON, Number, Reflect};
 use serde::Serialize;
 use trainyard::{Input, simulate};
 use wasm_bindgen::prelude::*;
@@ -15,7 +16,7 @@ pub use worker::serve;
 /// Runs a scenario, given as text or as an object, and returns the report as a plain object.
 pub fn run(scenario: &JsValue, trace: Option<String>) -> Result<JsValue, JsError> {
     let as_json = || {
-        js_sys::JSON::stringify_with_replacer_and_space(scenario, &JsValue::NULL, &2.into())
+        JSON::stringify_with_replacer_and_space(scenario, &JsValue::NULL, &2.into())
             .ok()?
             .as_string()
     };
@@ -26,6 +27,13 @@ pub fn run(scenario: &JsValue, trace: Option<String>) -> Result<JsValue, JsError
     if let Some(trace) = trace {
         input = input.with_trace("the trace", trace);
     }
-    let report = simulate(&input)?;
-    Ok(report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+    let mut report = simulate(&input)?;
+    let long_seed =
+        (report.seed > Number::MAX_SAFE_INTEGER as u64).then(|| std::mem::take(&mut report.seed));
+    let object = report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?;
+    if let Some(seed) = long_seed {
+        // Setting a field of a plain object cannot fail.
+        let _ = Reflect::set(&object, &"seed".into(), &BigInt::from(seed));
+    }
+    Ok(object)
 }

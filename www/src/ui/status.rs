@@ -67,7 +67,7 @@ fn status_banner(BannersProps { status, is_stale, onstop, dispatch, .. }: &Banne
                 value: "flow".to_owned(),
             });
             let text = format!(
-                "Simulating every packet will take about {}. Flow fidelity is much quicker, and is usually within 2%.",
+                "Simulating every packet will take about {}. Flow fidelity is much quicker, and is usually within 2% for catalogue models.",
                 words::time(*seconds)
             );
             banner(
