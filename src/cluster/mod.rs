@@ -99,6 +99,11 @@ impl Cluster {
         self.parents.get(node.index()).copied()
     }
 
+    pub fn children(&self, switch: NodeId) -> impl Iterator<Item = NodeId> + use<> {
+        let first = self.parents.partition_point(|parent| *parent < switch);
+        (first..self.parents.partition_point(|parent| *parent <= switch)).map(NodeId::new)
+    }
+
     /// The lowest switch above `host`.
     pub fn rack(&self, host: HostId) -> NodeId {
         self.parents[host.index()]

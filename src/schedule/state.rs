@@ -123,7 +123,7 @@ impl State {
 
     pub fn begin(&mut self, job: JobId, mut shares: Shares, now: Time) {
         if self.need(job).place.is_empty() {
-            self.placement.commit(&shares);
+            self.placement.commit(&shares, &self.pool.cluster);
         }
         shares.sort_unstable();
         let since = now + self.restart_time(job);
@@ -140,6 +140,9 @@ impl State {
 
     /// Ends a run whose resources have been given back.
     pub fn stop(&mut self, job: JobId, now: Time) {
+        if self.need(job).place.is_empty() {
+            self.placement.release(&self.entries[job.index()].shares, &self.pool.cluster);
+        }
         self.expected_ends.remove(&(self.expected_end(job), job));
         let entry = &mut self.entries[job.index()];
         (entry.ran, entry.was_preempted, entry.shares) = (entry.ran_by(now), true, Shares::new());

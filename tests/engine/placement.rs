@@ -172,3 +172,27 @@ fn cores_and_memory_limit_a_host_too() {
     );
     assert!(report.jobs[5].reason.as_ref().unwrap().contains("cores and memory"));
 }
+
+#[test]
+fn topology_keeps_a_job_in_one_rack_where_pack_would_not() {
+    // The first job takes host 0. That leaves two whole hosts only in the second rack.
+    let second = |policy| {
+        places(&together(
+            "{ gpus = 4, levels = [{ children = 2 }, { children = 2 }] }",
+            policy,
+            &[4, 8],
+        ))
+        .remove(1)
+    };
+    assert_eq!(
+        (second("'pack'"), second("'topology'")),
+        (vec![(1, 4), (2, 4)], vec![(2, 4), (3, 4)])
+    );
+}
+
+#[test]
+fn topology_avoids_links_that_other_jobs_span() {
+    // Host 1 has just the one GPU that the second job lacks, but the first job uses its link.
+    let report = together("{ gpus = 4, levels = [{ children = 4 }] }", "'topology'", &[7, 5]);
+    assert_eq!(places(&report), [vec![(0, 4), (1, 3)], vec![(2, 4), (3, 1)]]);
+}

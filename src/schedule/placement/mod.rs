@@ -6,10 +6,12 @@ mod random;
 mod random_gpus;
 mod round_robin;
 mod spread;
+mod topology;
 
 pub(super) use pack::pack;
 
 use super::pool::{Room, Shares, fill};
+use crate::cluster::Cluster;
 use crate::random::Key;
 use crate::registry::Registry;
 use crate::scenario::Policy;
@@ -20,7 +22,10 @@ pub(crate) trait Placement {
     fn place(&self, units: u32, room: &Room<'_>, key: Key) -> Option<Shares>;
 
     /// A job has started on what [`Self::place`] chose.
-    fn commit(&mut self, _shares: &Shares) {}
+    fn commit(&mut self, _shares: &Shares, _cluster: &Cluster) {}
+
+    /// A job that was committed has finished, or been preempted.
+    fn release(&mut self, _shares: &Shares, _cluster: &Cluster) {}
 }
 
 type Build = fn(&Policy) -> Box<dyn Placement>;
@@ -34,6 +39,7 @@ pub(crate) const PLACEMENTS: Registry<Build> = Registry {
         pack::PACK,
         consolidated::CONSOLIDATED,
         spread::SPREAD,
+        topology::TOPOLOGY,
         random_gpus::ANYWHERE,
         random_gpus::DISTRIBUTED,
         random_gpus::SINGLE_RACK,

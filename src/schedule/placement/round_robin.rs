@@ -4,6 +4,7 @@
 //! more. A job larger than every host takes all that each host has free until it has enough.
 
 use super::{Build, Key, Placement, Room, Shares, fill};
+use crate::cluster::Cluster;
 use crate::ids::HostId;
 use crate::registry::Registered;
 
@@ -24,7 +25,7 @@ impl Placement for RoundRobin {
         fill(units, hosts.clone().skip_while(is_passed).chain(hosts.take_while(is_passed)))
     }
 
-    fn commit(&mut self, shares: &Shares) {
+    fn commit(&mut self, shares: &Shares, _: &Cluster) {
         self.cursor = shares.last().map_or(self.cursor, |(last, _)| HostId(last.0 + 1));
     }
 }

@@ -73,14 +73,34 @@ impl Frame {
 
     fn paint_minimap(&self, painter: &Painter, run: &Run, cursor: f64) {
         let (map, theme) = (self.minimap, &painter.theme);
-        self.name(painter, "GPU use", map.centre().y, None, &theme.muted);
         painter.rounded(map, 3.0, &theme.well);
-        let in_use = |share: f64| run.gpu_use_at(run.extent.at(share));
         let columns = map.width as u32;
-        let top = (0..=columns)
-            .map(|column| f64::from(column) / f64::from(columns))
-            .map(|share| map.at(share, 1.0 - in_use(share)));
-        painter.polygon(top.chain([map.at(1.0, 1.0), map.at(0.0, 1.0)]), &theme.waiting);
+        let curve = |height: &dyn Fn(f64) -> f64| -> Vec<Point> {
+            let shares = (0..=columns).map(|column| f64::from(column) / f64::from(columns));
+            shares.map(|share| map.at(share, 1.0 - height(run.extent.at(share)))).collect()
+        };
+        let in_use = curve(&|time| run.gpu_use_at(time));
+        painter.polygon(
+            in_use.into_iter().chain([map.at(1.0, 1.0), map.at(0.0, 1.0)]),
+            &theme.waiting,
+        );
+        let has_queue = run.longest_queue > 0;
+        self.name(
+            painter,
+            "GPU use",
+            map.at(0.0, if has_queue { 0.2 } else { 0.5 }).y,
+            Some(&theme.waiting),
+            &theme.muted,
+        );
+        if has_queue {
+            painter.line(
+                curve(&|time| run.queue_length_at(time) as f64 / run.longest_queue as f64),
+                1.25,
+                &theme.ink,
+            );
+            let name = format!("queue, up to {}", words::grouped(run.longest_queue));
+            self.name(painter, &name, map.at(0.0, 0.8).y, Some(&theme.ink), &theme.muted);
+        }
         let x = |time| map.at(run.extent.share(time), 0.0).x;
         if self.window != run.extent {
             let width = (x(self.window.until) - x(self.window.from)).max(3.0);

@@ -20,6 +20,9 @@ pub struct Run {
     pub by_submission: Vec<u32>,
     /// The GPUs in use from each time on.
     gpus_in_use: Vec<(f64, u64)>,
+    /// The same for the jobs that wait, and the most that ever do.
+    queue_lengths: Vec<(f64, u64)>,
+    pub longest_queue: u64,
     pub total_gpus: u64,
     /// Where the cursor starts.
     pub opening_moment: f64,
@@ -31,9 +34,8 @@ impl Run {
         Results { report, layout, recording, clock_s }: Results,
     ) -> Self {
         let jobs = &report.jobs;
-        let was_queued =
-            |job: &u32| !matches!(jobs[*job as usize].state, JobState::Future | JobState::Rejected);
-        let mut by_submission: Vec<u32> = (0..jobs.len() as u32).filter(was_queued).collect();
+        let mut by_submission: Vec<u32> =
+            (0..jobs.len() as u32).filter(|job| was_queued(&jobs[*job as usize])).collect();
         by_submission
             .sort_by(|a, b| jobs[*a as usize].submit_s.total_cmp(&jobs[*b as usize].submit_s));
         let from = by_submission.first().map_or(0.0, |job| jobs[*job as usize].submit_s);
@@ -41,11 +43,13 @@ impl Run {
             .iter()
             .map(|job| jobs[*job as usize].finish_s.unwrap_or(clock_s))
             .fold(from, f64::max);
-        let gpus_in_use = gpus_in_use(jobs);
+        let (gpus_in_use, queue_lengths) = (gpus_in_use(jobs), queue_lengths(jobs));
         Self {
             opening_moment: busiest_moment(&recording.series, &gpus_in_use),
             extent: Window { from, until: if until > from { until } else { from + 1.0 } },
             gpus_in_use,
+            longest_queue: queue_lengths.iter().map(|(_, length)| *length).max().unwrap_or(0),
+            queue_lengths,
             total_gpus: layout.nodes.iter().map(|node| u64::from(node.gpus)).sum(),
             by_submission,
             input,
@@ -88,6 +92,10 @@ impl Run {
     /// The share of the cluster's GPUs that jobs hold.
     pub fn gpu_use_at(&self, time: f64) -> f64 {
         value_at(&self.gpus_in_use, time) as f64 / self.total_gpus.max(1) as f64
+    }
+
+    pub fn queue_length_at(&self, time: f64) -> u64 {
+        value_at(&self.queue_lengths, time)
     }
 
     /// The jobs that have been submitted and have not finished.
@@ -165,13 +173,31 @@ fn gpus_in_use(jobs: &[JobReport]) -> Vec<(f64, u64)> {
             [(Some(start), i64::from(job.gpus)), (end, -i64::from(job.gpus))]
         })
     });
+    running_total(edges)
+}
+
+/// A job joins the queue when it is submitted, and again after each stint but its last.
+fn queue_lengths(jobs: &[JobReport]) -> Vec<(f64, u64)> {
+    let edges = jobs.iter().filter(|job| was_queued(job)).flat_map(|job| {
+        let stints = stints(job).flat_map(|(start, end, _)| [(Some(start), -1), (end, 1)]);
+        stints.chain([(Some(job.submit_s), 1), (job.finish_s, -1)])
+    });
+    running_total(edges)
+}
+
+fn was_queued(job: &JobReport) -> bool {
+    !matches!(job.state, JobState::Future | JobState::Rejected)
+}
+
+/// The total from each time on, given changes at times that may not have come.
+fn running_total(edges: impl Iterator<Item = (Option<f64>, i64)>) -> Vec<(f64, u64)> {
     let mut edges: Vec<(f64, i64)> =
         edges.filter_map(|(time, change)| Some((time?, change))).collect();
     edges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut in_use = 0;
+    let mut total = 0;
     let steps = edges.chunk_by(|a, b| a.0 == b.0).map(|edges| {
-        in_use += edges.iter().map(|(_, change)| change).sum::<i64>();
-        (edges[0].0, in_use as u64)
+        total += edges.iter().map(|(_, change)| change).sum::<i64>();
+        (edges[0].0, total as u64)
     });
     steps.collect()
 }
