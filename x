@@ -19,16 +19,16 @@ fail() {
 has() { command -v "$1" >/dev/null; }
 
 install_toolchain() {
-  if [ -x .tools/bin/rustc ]; then
+  if [ -x .tools/bin/trunk ]; then
     return
-  elif has rustup && rustup target add $WASM; then
-    [ -x .tools/bin/trunk ] || cargo install trunk@$TRUNK --locked --root .tools
   elif has micromamba; then
-    echo "x: rustup has no $WASM target here, so Rust comes from conda-forge" >&2
+    # Prebuilt, and it works where rustup cannot reach its wasm target.
     micromamba create -qy -p "$PWD/.tools" -c conda-forge \
       rust=1.96.0 rust-std-$WASM=1.96.0 trunk=$TRUNK binaryen=121
+  elif has rustup; then
+    cargo install trunk@$TRUNK --locked --root .tools
   else
-    fail "Rust's $WASM target is needed. Install rustup (https://rustup.rs) or micromamba."
+    fail "Rust is needed. Install rustup (https://rustup.rs) or micromamba."
   fi
 }
 
@@ -42,6 +42,7 @@ install_browser() {
 
 [ $# -gt 0 ] || fail "name a task: serve, test, lint, or any command."
 install_toolchain
+[ -d "$(rustc --print sysroot)/lib/rustlib/$WASM" ] || rustup target add $WASM
 cargo fetch --locked --quiet
 cargo build --quiet -p tools --profile tools
 # With every tool at hand, Trunk has nothing to download.
