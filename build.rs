@@ -2,6 +2,7 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=protos");
-    prost_build::Config::new().compile_fds(protox::compile(["link.proto"], ["protos"])?)?;
+    prost_build::Config::new()
+        .compile_fds(protox::compile(["link.proto", "schedulers.proto"], ["protos"])?)?;
     Ok(())
 }

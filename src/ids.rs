@@ -23,6 +23,10 @@ id! {
     JobId
 }
 id! {
+    /// An organisation. The first stands for the whole cluster.
+    OrganisationId
+}
+id! {
     /// A host, numbered rack by rack.
     HostId
 }

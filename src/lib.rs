@@ -23,6 +23,7 @@
 mod clock;
 mod cluster;
 mod error;
+mod export;
 mod ids;
 mod limits;
 mod link;
@@ -40,16 +41,23 @@ mod workload;
 
 pub use error::Error;
 pub use report::{
-    Delay, DelayCause, HostShare, JobReport, JobState, LinkReport, QueuePeaks, Report, StintReport,
-    Summary, TimeSplit, TrainingMetrics,
+    Delay, DelayCause, HostShare, JobReport, JobState, LinkReport, OrganisationReport, QueuePeaks,
+    Report, Responsible, StintReport, Summary, TimeSplit, TrainingMetrics,
 };
 pub use scenario::{Input, Trace};
 pub use schedule::WaitReason;
 pub use sim::{Simulation, simulate};
 
+/// The quota scheduler by itself, on the messages of `protos/schedulers.proto`.
+pub mod schedulers {
+    pub use crate::proto::schedulers::{Decision, Organization, Quotum, ResourceVolume, quotum};
+    pub use crate::schedule::Dispatcher;
+}
+
 /// What Trainyard's own page and command line need besides. It can change in any release.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::export::decisions;
     pub use crate::link::{ENGINE_VERSION, LONGEST_FRAGMENT, Shared};
     pub use crate::proto::ViewState;
     pub use crate::proto::view_state::Selection;

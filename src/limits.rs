@@ -4,6 +4,10 @@ use crate::units::Time;
 
 pub const HOSTS: u64 = 1_000_000;
 pub const GPUS: u64 = 16_000_000;
+pub const JOBS_PER_GPU: u32 = 1_000;
+pub const ORGANISATION_DEPTH: usize = 16;
+pub const FORMULA_CHARACTERS: usize = 500;
+pub const FORMULA_DEPTH: usize = 16;
 pub const LEVELS: usize = 16;
 pub const JOBS: u64 = 2_000_000;
 pub const LAYERS: usize = 10_000;

@@ -1,3 +1,7 @@
 //! The messages of `protos/`.
 
 include!(concat!(env!("OUT_DIR"), "/trainyard.rs"));
+
+pub mod schedulers {
+    include!(concat!(env!("OUT_DIR"), "/schedulers.rs"));
+}

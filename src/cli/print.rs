@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use trainyard::unstable::format_seconds;
-use trainyard::{JobReport, Report, TimeSplit};
+use trainyard::unstable::{decisions, format_seconds};
+use trainyard::{JobReport, OrganisationReport, Report, TimeSplit};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -14,6 +14,8 @@ pub enum Format {
     Json,
     /// One row for each job
     Csv,
+    /// Every start, as length-delimited `schedulers.Decision` messages
+    Decisions,
 }
 
 pub fn report(report: &Report, format: Format, out: &mut impl Write) -> io::Result<()> {
@@ -21,6 +23,7 @@ pub fn report(report: &Report, format: Format, out: &mut impl Write) -> io::Resu
         Format::Table => table(report, out),
         Format::Json => json(report, out),
         Format::Csv => csv(report, out),
+        Format::Decisions => out.write_all(&decisions(report)),
     }
 }
 
@@ -50,7 +53,6 @@ fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let summary = &report.summary;
     writeln!(out, "{} ({} fidelity, seed {})", plain(&report.name), report.fidelity, report.seed)?;
     writeln!(out, "{}\n", plain(&report.finding))?;
-    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
     let figures = [
         format_seconds(summary.mean_jct_s),
         format_seconds(summary.p95_wait_s),
@@ -65,6 +67,19 @@ fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
         out,
     )?;
     writeln!(out)?;
+    if !report.organisations.is_empty() {
+        let header = [
+            "organisation",
+            "jobs",
+            "share",
+            "entitlement",
+            "median wait",
+            "p95 wait",
+            "preemptions",
+        ];
+        columns(header, report.organisations.iter().map(organisation_row).collect(), 1, out)?;
+        writeln!(out)?;
+    }
     let header = [
         "job",
         "model",
@@ -83,6 +98,24 @@ fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "The trace's {} was read as {}.", plain(alias), plain(model))?;
     }
     Ok(())
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+fn organisation_row(organisation: &OrganisationReport) -> [String; 7] {
+    let name = Some(&*organisation.name).filter(|name| !name.is_empty()).unwrap_or("-");
+    let parent = organisation.parent.as_ref().map(|parent| format!(" ({parent})"));
+    [
+        plain(&format!("{name}{}", parent.unwrap_or_default())),
+        organisation.jobs.to_string(),
+        percent(organisation.share),
+        percent(organisation.entitlement),
+        format_seconds(organisation.median_wait_s),
+        format_seconds(organisation.p95_wait_s),
+        organisation.preemptions.to_string(),
+    ]
 }
 
 fn table_row(job: &JobReport) -> [String; 11] {

@@ -1,26 +1,18 @@
 //! The switch hierarchy and its routes.
 
+mod hosts;
 mod tree;
 
 use std::ops::Range;
 
+pub(crate) use hosts::{GpuType, Host, HostSet, no_such_host};
 pub(crate) use tree::Tree;
 
 use crate::error::{Result, require};
 use crate::ids::{HostId, LinkId, NodeId};
 use crate::limits;
 use crate::scenario::{self, Children};
-use crate::units::{Bandwidth, Bytes, Time};
-
-/// A GPU type, by its position in the list that the cluster was built with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct GpuType(pub usize);
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Host {
-    pub gpus: u32,
-    pub gpu: GpuType,
-}
+use crate::units::{Bandwidth, Time};
 
 /// A cable, full duplex.
 #[derive(Clone, Copy, Debug)]
@@ -41,9 +33,7 @@ pub(crate) struct Level {
 /// A tree of switches with every host at the same depth.
 #[derive(Debug)]
 pub(crate) struct Cluster {
-    /// Of each host. `None` is no limit.
-    pub cpus: Option<u32>,
-    pub memory: Option<Bytes>,
+    pub fills_gpus_in_order: bool,
     hosts: Vec<Host>,
     levels: Vec<Level>,
     /// The switch above each node. The top switch is the last node, and has none.
@@ -71,9 +61,8 @@ impl Cluster {
             levels.push(Level { name: level.name.clone(), cable, switches: first..next_node });
         }
         Ok(Self {
-            cpus: given.cpus,
-            memory: given.memory,
-            hosts: hosts(given, host_count, gpu_type)?,
+            fills_gpus_in_order: given.fill_gpus_in_order,
+            hosts: hosts::build(given, host_count, gpu_type)?,
             levels,
             parents,
         })
@@ -83,8 +72,14 @@ impl Cluster {
         &self.hosts
     }
 
+    /// A shared GPU counts once for each job that it can hold.
     pub fn total_gpus(&self) -> u64 {
-        self.hosts.iter().map(|host| u64::from(host.gpus)).sum()
+        self.hosts.iter().map(Host::seats).sum()
+    }
+
+    /// `None` is no limit.
+    pub fn total_cpus(&self) -> Option<u64> {
+        self.hosts.iter().map(|host| host.cpus.map(u64::from)).sum()
     }
 
     pub fn node_count(&self) -> usize {
@@ -171,42 +166,6 @@ fn children_by_level(levels: &[scenario::Level]) -> Result<Vec<Vec<u32>>> {
         by_level.insert(0, children);
     }
     Ok(by_level)
-}
-
-fn hosts(
-    given: &scenario::Cluster,
-    count: u32,
-    gpu_type: impl Fn(&str, &str) -> Result<GpuType>,
-) -> Result<Vec<Host>> {
-    let usual = Host { gpus: given.gpus, gpu: gpu_type(&given.gpu, "cluster.gpu")? };
-    let mut hosts = vec![usual; count as usize];
-    for (position, group) in given.hosts.iter().enumerate() {
-        let key = |name| format!("cluster.hosts.{position}.{name}");
-        let (first, last) = (group.first, group.last.unwrap_or(group.first));
-        for (name, host) in [("first", first), ("last", last)] {
-            require(host < count, key(name), no_such_host(host, count as usize))?;
-        }
-        require(
-            first <= last,
-            key("last"),
-            format_args!("use at least `first`, which is {first}."),
-        )?;
-        let gpu = group.gpu.as_ref().map(|name| gpu_type(name, &key("gpu"))).transpose()?;
-        for host in &mut hosts[first as usize..=last as usize] {
-            *host = Host { gpus: group.gpus.unwrap_or(host.gpus), gpu: gpu.unwrap_or(host.gpu) };
-        }
-    }
-    let gpus: u64 = hosts.iter().map(|host| u64::from(host.gpus)).sum();
-    require(
-        gpus <= limits::GPUS && (gpus > 0 || given.cpus.is_some()),
-        "cluster.gpus",
-        format_args!("this makes {gpus} GPUs in all. Use 1 to {}, or 0 with `cpus`.", limits::GPUS),
-    )?;
-    Ok(hosts)
-}
-
-pub(crate) fn no_such_host(host: u32, count: usize) -> String {
-    format!("there is no host {host}. The cluster's hosts are 0 to {}.", count - 1)
 }
 
 #[cfg(test)]

@@ -7,13 +7,13 @@
 use std::ops::Range;
 
 use super::{
-    Delay, DelayCause, HostShare, JobReport, JobState, StintReport, TimeSplit, TrainingMetrics,
-    share,
+    Delay, DelayCause, HostShare, JobReport, JobState, Responsible, StintReport, TimeSplit,
+    TrainingMetrics, share,
 };
 use crate::cluster::Cluster;
 use crate::ids::JobId;
 use crate::network::{Blame, Cause, Protocol};
-use crate::schedule::{Allocation, Waits};
+use crate::schedule::{Allocation, Culprits, Organisations, Shares, WaitReason, Waits};
 use crate::training::Record;
 use crate::units::Time;
 use crate::workload::Job;
@@ -45,6 +45,8 @@ pub(crate) struct Stint {
     pub start: Time,
     pub end: Option<Time>,
     pub allocation: Allocation,
+    /// Its GPUs by host, or its cores if it has none.
+    pub shares: Shares,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,6 +56,13 @@ pub(crate) struct Account {
     pub contention: Time,
     pub lost: Time,
     pub blame: Blame,
+}
+
+impl Stint {
+    /// Its GPUs, or its cores if it has none.
+    pub fn size(&self) -> u32 {
+        self.shares.iter().map(|(_, units)| units).sum()
+    }
 }
 
 impl Outcome {
@@ -72,15 +81,27 @@ impl JobReport {
     pub(crate) fn new(
         job: &Job,
         outcome: &Outcome,
-        waits: Waits,
+        (waits, culprits): (Waits, Culprits),
+        organisations: &Organisations,
         cluster: &Cluster,
         protocol: &Protocol,
     ) -> Self {
         let waiting: Time = waits.iter().map(|(_, time)| time).sum();
+        let responsible = |reason| {
+            let hold = culprits.hold.filter(|_| reason == WaitReason::OverQuota);
+            Responsible {
+                jobs: culprits.jobs(reason).map(JobId::index).collect(),
+                organisation: hold
+                    .map(|hold| organisations.get(hold.organisation).given.name.clone()),
+                limit: hold.map(|hold| hold.limit.key()),
+            }
+        };
         let mut report = Self {
             name: job.name.clone(),
             model: job.work.model().map(|model| model.name.clone()),
             organisation: job.organisation.clone(),
+            user: job.user.clone(),
+            partition: job.constraint.as_ref().and_then(|constraint| constraint.partition.clone()),
             gpus: job.gpus,
             cpus: job.cpus,
             state: JobState::Future,
@@ -90,6 +111,7 @@ impl JobReport {
             finish_s: None,
             preemptions: 0,
             waiting_s: waits.iter().map(|(reason, time)| (reason, time.seconds())).collect(),
+            waited_for: waits.iter().map(|(reason, _)| (reason, responsible(reason))).collect(),
             recorded_wait_s: job.recorded_wait.map(Time::seconds),
             time_s: TimeSplit { waiting: waiting.seconds(), ..TimeSplit::default() },
             slowdown: None,
@@ -120,12 +142,15 @@ impl JobReport {
         self.start_s = Some(first.start.seconds());
         self.finish_s = progress.finish().map(Time::seconds);
         self.preemptions = stints.len() as u32 - u32::from(self.state != JobState::Waiting);
-        self.hosts = hosts(last);
+        if self.gpus == 0 {
+            self.cpus = last.size();
+        }
+        self.hosts = hosts(last, self.cpus);
         if self.preemptions > 0 {
             let stint = |stint: &Stint| StintReport {
                 start_s: stint.start.seconds(),
                 end_s: stint.end.map(Time::seconds),
-                hosts: hosts(stint),
+                hosts: hosts(stint, self.cpus),
             };
             self.stints = stints.iter().map(stint).collect();
         }
@@ -143,12 +168,16 @@ impl JobReport {
     }
 }
 
-fn hosts(stint: &Stint) -> Vec<HostShare> {
-    stint
-        .allocation
-        .iter()
-        .map(|(host, gpus)| HostShare { host: host.0, gpus: gpus.clone() })
-        .collect()
+/// Each host gives the job's `cpus` in proportion to its share.
+fn hosts(stint: &Stint, cpus: u32) -> Vec<HostShare> {
+    let size = u64::from(stint.size());
+    let shares =
+        stint.allocation.iter().zip(&stint.shares).map(|((host, gpus), (_, units))| HostShare {
+            host: host.0,
+            gpus: gpus.clone(),
+            cpus: (u64::from(cpus) * u64::from(*units)).div_ceil(size) as u32,
+        });
+    shares.collect()
 }
 
 fn delays(blame: &Blame, contention: f64, cluster: &Cluster) -> Vec<Delay> {

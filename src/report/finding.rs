@@ -14,7 +14,11 @@ pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
     let finished: Vec<&JobReport> =
         jobs.iter().filter(|job| job.state == JobState::Finished).collect();
     if finished.is_empty() {
-        return match jobs.iter().find_map(|job| Some((&job.name, job.reason.as_ref()?))) {
+        return match jobs
+            .iter()
+            .filter(|job| job.state == JobState::Rejected)
+            .find_map(|job| Some((&job.name, job.reason.as_ref()?)))
+        {
             Some((name, reason)) => format!("No job has finished. {name} is rejected: {reason}."),
             None if jobs.is_empty() => {
                 "There are no jobs. List some, generate some, or load a trace.".to_owned()
@@ -26,13 +30,11 @@ pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
         |part: fn(&TimeSplit) -> f64| finished.iter().map(|job| part(&job.time_s)).sum::<f64>();
     let (waiting, contention) = (sum(|time| time.waiting), sum(|time| time.contention));
     let waiting_share = share(waiting, sum(TimeSplit::total));
-    let queueing = (waiting > contention && waiting_share >= NOTABLE)
-        .then(|| about_waiting(&finished, waiting_share));
-    let sentence = queueing
-        .flatten()
-        .or_else(|| about_contention(&finished, jobs))
-        .or_else(|| about_communication(&finished))
-        .or_else(|| about_waiting(&finished, waiting_share).filter(|_| waiting_share >= NOTABLE));
+    let queueing = about_waiting(&finished, waiting_share).filter(|_| waiting_share >= NOTABLE);
+    let networking =
+        || about_contention(&finished, jobs).or_else(|| about_communication(&finished));
+    let sentence =
+        if waiting > contention { queueing.or_else(networking) } else { networking().or(queueing) };
     let otherwise = if has_traffic {
         "The queue and the network each cost jobs under 1% of their time."
     } else {

@@ -17,13 +17,17 @@ pub struct JobReport {
     pub model: Option<String>,
     /// Whose job it is.
     pub organisation: Option<String>,
+    /// Who submitted it.
+    pub user: Option<String>,
+    /// The partition that it was confined to.
+    pub partition: Option<String>,
     /// Its size.
     pub gpus: u32,
-    /// The cores that it asked for.
+    /// The cores that it asked for. For a moldable job that has started, those that it got.
     pub cpus: u32,
     /// How far it got.
     pub state: JobState,
-    /// Why it was rejected.
+    /// Why it was rejected, or why it was still waiting when nothing more could happen.
     pub reason: Option<String>,
     /// When it was submitted.
     pub submit_s: f64,
@@ -35,6 +39,8 @@ pub struct JobReport {
     pub preemptions: u32,
     /// Its waiting time, by reason.
     pub waiting_s: BTreeMap<WaitReason, f64>,
+    /// Who was responsible for each of those reasons.
+    pub waited_for: BTreeMap<WaitReason, Responsible>,
     /// How long its trace says that it really waited.
     pub recorded_wait_s: Option<f64>,
     /// Its time from submission to finish, by cause.
@@ -51,7 +57,19 @@ pub struct JobReport {
     pub training: Option<TrainingMetrics>,
 }
 
-/// How far a job got. A run that ends by itself leaves only finished and rejected jobs.
+/// Who made a job wait for one reason.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Responsible {
+    /// Up to three positions in the report's jobs, the most responsible first.
+    pub jobs: Vec<usize>,
+    /// The organisation whose limit held it last.
+    pub organisation: Option<String>,
+    /// That limit's key in the scenario, such as `cap.gpus`.
+    pub limit: Option<String>,
+}
+
+/// How far a job got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -144,6 +162,8 @@ pub struct HostShare {
     pub host: u32,
     /// Their indices on that host.
     pub gpus: Vec<u32>,
+    /// Its cores there.
+    pub cpus: u32,
 }
 
 /// One spell of holding resources.

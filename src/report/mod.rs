@@ -4,6 +4,7 @@ mod account;
 mod finding;
 mod job;
 mod metrics;
+mod organisation;
 pub(crate) mod recording;
 pub(crate) mod sampler;
 mod summary;
@@ -14,8 +15,11 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use account::{Outcome, Progress, Stint};
 pub(crate) use finding::finding;
-pub use job::{Delay, DelayCause, HostShare, JobReport, JobState, StintReport, TimeSplit};
+pub use job::{
+    Delay, DelayCause, HostShare, JobReport, JobState, Responsible, StintReport, TimeSplit,
+};
 pub use metrics::TrainingMetrics;
+pub use organisation::OrganisationReport;
 pub use summary::{QueuePeaks, Summary};
 
 /// The result of a run. `docs/report.md` describes its JSON form.
@@ -34,6 +38,8 @@ pub struct Report {
     pub summary: Summary,
     /// The scenario's listed jobs, then its trace's, then its generator's.
     pub jobs: Vec<JobReport>,
+    /// Every organisation that is listed or has a job, each before its children.
+    pub organisations: Vec<OrganisationReport>,
     /// Every cable that carried traffic.
     pub links: Vec<LinkReport>,
     /// The trace's model names that stood for other models.

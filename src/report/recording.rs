@@ -7,7 +7,6 @@ use crate::ids::{LinkId, NodeId};
 use crate::network::PacketEvent;
 use crate::training::{Span, Step};
 use crate::units::Bytes;
-use crate::workload::GPU_TYPES;
 
 /// What to record. A run is a pure function, so running it again can record any other window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -90,9 +89,8 @@ pub struct PacketTrip {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     pub nodes: Vec<LayoutNode>,
-    /// Of each host, if the scenario states them.
-    pub cpus: Option<u32>,
-    pub memory: Option<String>,
+    /// A shared GPU counts once for each job that it can hold.
+    pub total_gpus: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,9 +98,13 @@ pub struct LayoutNode {
     pub name: String,
     /// 0 for a host.
     pub height: u32,
+    /// With any that jobs may not use.
     pub gpus: u32,
     /// The type of a host's GPUs.
     pub gpu: String,
+    /// Of a host, if the scenario states them.
+    pub cpus: Option<u32>,
+    pub memory_bytes: Option<u64>,
     /// `None` for the top switch.
     pub uplink: Option<Uplink>,
 }
@@ -134,16 +136,14 @@ impl Layout {
             LayoutNode {
                 name: cluster.name(node),
                 height: cluster.height(node) as u32,
-                gpus: host.map_or(0, |host| host.gpus),
-                gpu: host.map_or("", |host| GPU_TYPES.entries[host.gpu.0].choice.name).to_owned(),
+                gpus: host.map_or(0, |host| host.installed_gpus),
+                gpu: host.map_or("", |host| &host.gpu_name).to_owned(),
+                cpus: host.and_then(|host| host.cpus),
+                memory_bytes: host.and_then(|host| Some(host.memory?.0)),
                 uplink,
             }
         });
-        Self {
-            nodes: nodes.collect(),
-            cpus: cluster.cpus,
-            memory: cluster.memory.map(|bytes| bytes.to_string()),
-        }
+        Self { nodes: nodes.collect(), total_gpus: cluster.total_gpus() }
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{JobReport, JobState, TimeSplit, share};
+use crate::cluster::Cluster;
 use crate::network;
 
 /// Means and percentiles are over finished jobs, and are zero if there are none.
@@ -25,10 +26,14 @@ pub struct Summary {
     pub makespan_s: f64,
     /// The share of the cluster's GPU time over the makespan that jobs held.
     pub gpu_use: f64,
+    /// The same for its cores. `None` if the cluster does not state them.
+    pub cpu_use: Option<f64>,
     /// The share of held GPU time that went to communication.
     pub communication_share: f64,
     /// The share of held GPU time that went to contention.
     pub contention_share: f64,
+    /// The share of held GPU time that was lost.
+    pub lost_share: f64,
     /// By all hosts, with retransmissions. Zero unless the fidelity is `packet`.
     pub packets_sent: u64,
     /// `None` unless the fidelity is `packet`.
@@ -52,7 +57,7 @@ impl Summary {
     pub(crate) fn new(
         jobs: &[JobReport],
         makespan_s: f64,
-        cluster_gpus: u64,
+        cluster: &Cluster,
         packets: Option<(u64, network::QueuePeaks)>,
     ) -> Self {
         let in_state = |state| jobs.iter().filter(move |job| job.state == state);
@@ -65,6 +70,8 @@ impl Summary {
         let (mean_jct_s, p95_jct_s) = spread(TimeSplit::total);
         let (mean_wait_s, p95_wait_s) = spread(|time| time.waiting);
         let held = gpu_seconds(TimeSplit::running);
+        let core_seconds =
+            jobs.iter().fold(0.0, |sum, job| sum + job.time_s.running() * f64::from(job.cpus));
         Self {
             finished: in_state(JobState::Finished).count(),
             rejected: in_state(JobState::Rejected).count(),
@@ -73,7 +80,9 @@ impl Summary {
             mean_wait_s,
             p95_wait_s,
             makespan_s,
-            gpu_use: share(held, makespan_s * cluster_gpus as f64),
+            gpu_use: share(held, makespan_s * cluster.total_gpus() as f64),
+            cpu_use: cluster.total_cpus().map(|cpus| share(core_seconds, makespan_s * cpus as f64)),
+            lost_share: share(gpu_seconds(|time| time.lost), held),
             communication_share: share(gpu_seconds(|time| time.communication), held),
             contention_share: share(gpu_seconds(|time| time.contention), held),
             packets_sent: packets.map_or(0, |(sent, _)| sent),
@@ -85,9 +94,17 @@ impl Summary {
 }
 
 fn mean_and_p95(mut values: Vec<f64>) -> (f64, f64) {
-    let mean = share(values.iter().sum(), values.len() as f64);
-    let Some(rank) = (values.len() * 95).div_ceil(100).checked_sub(1) else { return (0.0, 0.0) };
-    (mean, *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+    (mean(&values), percentile(&mut values, 95))
+}
+
+pub(super) fn mean(values: &[f64]) -> f64 {
+    share(values.iter().sum(), values.len() as f64)
+}
+
+/// By nearest rank, and zero if there are no values.
+pub(super) fn percentile(values: &mut [f64], percent: usize) -> f64 {
+    let rank = (values.len() * percent).div_ceil(100).checked_sub(1);
+    rank.map_or(0.0, |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }
 
 #[cfg(test)]

@@ -6,8 +6,21 @@ use serde_json::Value as Json;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
 use super::read::{is_json, read_tree, toml_error, without_byte_order_mark};
-use super::{Generator, HostGroup, Job, Level, Scenario};
+use super::{Generator, HostGroup, Job, Level, Organisation, Scenario};
 use crate::error::{Error, Result};
+
+/// Keys that hold text even when it looks like a number.
+const TEXT_KEYS: [&str; 9] = [
+    "name",
+    "model",
+    "trace",
+    "organisation",
+    "parent",
+    "user",
+    "partition",
+    "queue_formula",
+    "placement_formula",
+];
 
 /// A scenario being edited. Its syntax is sound, but its settings need not be.
 ///
@@ -68,7 +81,7 @@ impl Draft {
 
     /// Sets `key` to what a person typed: a TOML value if it is one, and otherwise text.
     pub fn set(&mut self, key: &str, typed: &str) -> Result<()> {
-        let is_text = ["name", "model", "trace"].contains(&key.rsplit('.').next().unwrap_or(key));
+        let is_text = TEXT_KEYS.contains(&key.rsplit('.').next().unwrap_or(key));
         let value = typed.trim().parse::<Value>().ok().filter(|value| !is_text || value.is_str());
         let mut value = value.unwrap_or_else(|| typed.into());
         let item = self.item_mut(key)?;
@@ -82,7 +95,7 @@ impl Draft {
         let not_a_list = || Error::at(key, "expected a list of tables.");
         let Ok(Value::InlineTable(entry)) = entry.parse() else { return Err(not_a_list()) };
         let item = self.item_mut(key)?;
-        if key == "jobs" && item.as_array().is_some_and(Array::is_empty) {
+        if !key.contains('.') && item.as_array().is_some_and(Array::is_empty) {
             *item = ArrayOfTables::new().into();
         }
         match item {
@@ -165,6 +178,8 @@ impl Draft {
             cluster.hosts.push(HostGroup::default());
         } else if key.starts_with("jobs.") {
             defaults.jobs.push(Job::default());
+        } else if key.starts_with("organisations.") {
+            defaults.organisations.push(Organisation::default());
         } else if key.starts_with("workload.generate.") {
             defaults.workload.generate = Some(Generator::default());
         }

@@ -27,6 +27,8 @@ pub(crate) struct Workload {
     pub divide_iterations: u32,
     pub multiply_gpus: u32,
     pub submit_at_once: bool,
+    /// Whether a trace's jobs wait for the GPU types that it records.
+    pub match_gpu_types: bool,
     /// A trace's model name, and the model that it stands for.
     pub aliases: BTreeMap<String, String>,
     pub generate: Option<Generator>,
@@ -46,6 +48,7 @@ impl Default for Workload {
             divide_iterations: 1,
             multiply_gpus: 1,
             submit_at_once: false,
+            match_gpu_types: false,
             aliases: BTreeMap::new(),
             generate: None,
         }
@@ -61,6 +64,8 @@ pub(crate) struct Generator {
     pub gpus: BTreeMap<u32, f64>,
     /// Weights by model. Without any, the jobs send nothing.
     pub models: BTreeMap<String, f64>,
+    /// Weights by organisation.
+    pub organisations: BTreeMap<String, f64>,
     pub shortest: Time,
     pub longest: Time,
 }
@@ -72,6 +77,7 @@ impl Default for Generator {
             jobs_per_hour: 240.0,
             gpus: [(1, 4.0), (2, 2.0), (4, 2.0), (8, 1.0)].into(),
             models: [("bert".into(), 1.0), ("resnet50".into(), 1.0), ("vgg16".into(), 1.0)].into(),
+            organisations: BTreeMap::new(),
             shortest: Time::from_secs(30),
             longest: Time::from_secs(300),
         }
@@ -136,8 +142,10 @@ impl Generator {
         within(self.jobs_per_hour, 0.001..=1e9, key("jobs_per_hour"))?;
         require(!self.gpus.contains_key(&0), key("gpus"), "a job needs at least 1 GPU.")?;
         check_weights(&self.gpus, &key("gpus"))?;
-        if !self.models.is_empty() {
-            check_weights(&self.models, &key("models"))?;
+        for (name, weights) in [("models", &self.models), ("organisations", &self.organisations)] {
+            if !weights.is_empty() {
+                check_weights(weights, &key(name))?;
+            }
         }
         require(self.shortest > Time::ZERO, key("shortest"), "use a time above 0.")?;
         require(

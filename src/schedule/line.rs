@@ -1,14 +1,14 @@
-//! The waiting jobs, in order, grouped by what they need.
+//! The waiting jobs, grouped by what they need and whose they are.
 //!
 //! If one job of a group cannot be placed, neither can the rest. So a pass costs time in the number
 //! of groups and of jobs that start, not in the length of the queue. A group also keeps one clock
 //! of reasons for all its jobs, and each job reads it when it joins and when it leaves.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
-use std::ops::Bound::{Excluded, Unbounded};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 
 use super::need::Need;
+use super::organisation::{Claim, Hold, Verdict};
 use super::waits::{WaitReason, Waits};
 use crate::ids::JobId;
 use crate::units::Time;
@@ -25,46 +25,90 @@ pub(super) struct GroupId(usize);
 
 pub(super) struct Group {
     pub need: Need,
+    pub claim: Claim,
     /// The most units that one idle host holds.
     pub largest_host: u32,
     /// With what is left of each one's estimate.
     jobs: BTreeMap<Rank, (JobId, Time)>,
     estimates: BTreeSet<(Time, JobId)>,
+    /// Those that are out of the line until their budgets have room, by estimate.
+    parked: BTreeSet<(Time, JobId)>,
+    pub verdict: Verdict,
     /// Why its jobs have been waiting since the last pass.
     pub reason: WaitReason,
     pub clock: Waits,
+    /// The limit that last made that reason [`WaitReason::OverQuota`].
+    pub last_hold: Option<Hold>,
+}
+
+impl Group {
+    /// Its first job from `start` on with an estimate of at most `longest`.
+    pub fn first(&self, start: Bound<Rank>, longest: Time) -> Option<JobId> {
+        self.estimates.first().filter(|(shortest, _)| *shortest <= longest)?;
+        let mut jobs = self.jobs.range((start, Bound::Unbounded)).map(|(_, job)| job);
+        jobs.find(|(_, estimate)| *estimate <= longest).map(|(job, _)| *job)
+    }
+
+    pub fn longer_than(&self, longest: Time) -> Option<JobId> {
+        self.estimates.last().filter(|(estimate, _)| *estimate > longest).map(|(_, job)| *job)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Line {
     groups: Vec<Group>,
+    ids: BTreeMap<(Need, Claim), GroupId>,
     occupied: BTreeSet<GroupId>,
-    /// The next job that the present pass will see of each group.
-    heads: BinaryHeap<Reverse<(Rank, GroupId, JobId)>>,
-    /// The group of the job that it saw last, which has yet to put its next job forward.
-    seen: Option<(GroupId, Rank)>,
+    with_parked: BTreeSet<GroupId>,
 }
 
 impl Line {
-    pub fn add_group(&mut self, need: Need, largest_host: u32) -> GroupId {
-        let (jobs, estimates, clock) = Default::default();
-        self.groups.push(Group {
-            need,
-            largest_host,
-            jobs,
-            estimates,
-            reason: WaitReason::BehindAnotherJob,
-            clock,
-        });
-        GroupId(self.groups.len() - 1)
+    pub fn group_of(&mut self, need: Need, claim: Claim, largest_host: u32) -> GroupId {
+        *self.ids.entry((need, claim)).or_insert_with_key(|(need, claim)| {
+            self.groups.push(Group {
+                need: need.clone(),
+                claim: claim.clone(),
+                largest_host,
+                jobs: BTreeMap::new(),
+                estimates: BTreeSet::new(),
+                parked: BTreeSet::new(),
+                verdict: Verdict::default(),
+                reason: WaitReason::BehindAnotherJob,
+                clock: Waits::default(),
+                last_hold: None,
+            });
+            GroupId(self.groups.len() - 1)
+        })
     }
 
     pub fn group(&self, id: GroupId) -> &Group {
         &self.groups[id.0]
     }
 
+    pub fn group_mut(&mut self, id: GroupId) -> &mut Group {
+        &mut self.groups[id.0]
+    }
+
     pub fn is_empty(&self) -> bool {
         self.occupied.is_empty()
+    }
+
+    pub fn has_parked(&self) -> bool {
+        !self.with_parked.is_empty()
+    }
+
+    /// The groups with a job in the line.
+    pub fn occupied(&self) -> impl Iterator<Item = (GroupId, &Group)> {
+        self.occupied.iter().map(|id| (*id, self.group(*id)))
+    }
+
+    pub fn for_each_occupied(&mut self, mut change: impl FnMut(&mut Group)) {
+        self.occupied.iter().for_each(|id| change(&mut self.groups[id.0]));
+    }
+
+    /// The groups with a job in the line or parked.
+    pub fn in_use(&self) -> Vec<GroupId> {
+        self.occupied.union(&self.with_parked).copied().collect()
     }
 
     pub fn insert(&mut self, id: GroupId, rank: Rank, job: JobId, estimate: Time) {
@@ -83,51 +127,27 @@ impl Line {
         }
     }
 
-    /// Adds `elapsed` to each group's present reason.
-    pub fn tick(&mut self, elapsed: Time) {
-        for id in &self.occupied {
-            let group = &mut self.groups[id.0];
-            group.clock.add(group.reason, elapsed);
-        }
+    /// Gives every job in the line a new rank.
+    pub fn rerank(&mut self, mut rank: impl FnMut(&Group, JobId) -> Rank) {
+        self.for_each_occupied(|group| {
+            group.jobs = group.jobs.values().map(|entry| (rank(group, entry.0), *entry)).collect();
+        });
     }
 
-    /// Starts a scan from the front. Until a group is refused, its jobs are behind another.
-    pub fn rewind(&mut self) {
-        self.heads.clear();
-        self.seen = None;
-        for id in &self.occupied {
-            let group = &mut self.groups[id.0];
-            group.reason = WaitReason::BehindAnotherJob;
-            self.heads.extend(
-                group.jobs.first_key_value().map(|(rank, (job, _))| Reverse((*rank, *id, *job))),
-            );
-        }
+    /// For a job that has been removed.
+    pub fn park(&mut self, id: GroupId, job: JobId, estimate: Time) {
+        self.groups[id.0].parked.insert((estimate, job));
+        self.with_parked.insert(id);
     }
 
-    pub fn next(&mut self) -> Option<JobId> {
-        self.put_forward(Time::NEVER);
-        let Reverse((rank, group, job)) = self.heads.pop()?;
-        self.seen = Some((group, rank));
+    /// Takes out a parked job with an estimate of at most `longest`.
+    pub fn unpark(&mut self, id: GroupId, longest: Time) -> Option<JobId> {
+        let parked = &mut self.groups[id.0].parked;
+        let (_, job) = parked.first().filter(|(estimate, _)| *estimate <= longest).copied()?;
+        parked.pop_first();
+        if parked.is_empty() {
+            self.with_parked.remove(&id);
+        }
         Some(job)
-    }
-
-    /// Goes on, in the group last seen, to its next job with an estimate of at most `longest`.
-    pub fn put_forward(&mut self, longest: Time) {
-        let Some((id, rank)) = self.seen.take() else { return };
-        let group = &self.groups[id.0];
-        if group.estimates.first().is_some_and(|(shortest, _)| *shortest <= longest) {
-            let next = group
-                .jobs
-                .range((Excluded(rank), Unbounded))
-                .find(|(_, (_, estimate))| *estimate <= longest);
-            self.heads.extend(next.map(|(rank, (job, _))| Reverse((*rank, id, *job))));
-        }
-    }
-
-    /// Leaves the rest of the group last seen out of the scan.
-    pub fn refuse(&mut self, reason: WaitReason) {
-        if let Some((id, _)) = self.seen.take() {
-            self.groups[id.0].reason = reason;
-        }
     }
 }

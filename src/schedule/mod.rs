@@ -1,17 +1,27 @@
 //! Who runs where. It knows nothing of tensors.
 //!
-//! An order ranks the jobs, a backfill rule walks them in a [`Pass`], and a placement policy
-//! chooses hosts.
+//! Quotas filter and split the line, an order ranks it, a backfill rule walks it in a [`Pass`], and
+//! a placement policy chooses hosts.
 
 pub(crate) mod backfill;
+mod culprits;
+mod dispatcher;
+mod formula;
+mod grow;
 mod indices;
 mod line;
+mod mold;
 mod need;
+mod organisation;
 mod pass;
 pub(crate) mod placement;
 mod pool;
 pub(crate) mod queue;
 mod ranking;
+mod reclaim;
+mod refusal;
+mod room;
+mod scan;
 mod state;
 mod waits;
 
@@ -19,14 +29,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use backfill::{BACKFILLS, Rule};
+pub(crate) use culprits::Culprits;
+use culprits::Witness;
+pub use dispatcher::Dispatcher;
 pub(crate) use indices::Allocation;
 use indices::Indices;
-use line::GroupId;
 use need::Need;
+use organisation::Quotas;
+pub(crate) use organisation::{Organisations, ROOT};
 use pass::Pass;
 use pool::Pool;
 pub(crate) use pool::Shares;
 use ranking::Ranking;
+use scan::Scan;
 pub(crate) use state::Length;
 use state::{Entry, State, choose};
 pub use waits::WaitReason;
@@ -37,41 +52,57 @@ use crate::error::Result;
 use crate::ids::JobId;
 use crate::random::Key;
 use crate::scenario::Policy;
-use crate::units::{Bytes, Time};
-use crate::workload::Job;
+use crate::units::Time;
+use crate::workload::{Job, Work};
 
 pub(crate) struct Scheduler {
     ranking: Ranking,
     rule: Box<dyn Rule>,
     placement_name: String,
     state: State,
+    scan: Scan,
     indices: Indices,
     /// The cluster with nothing running.
     idle: Pool,
-    /// Each need's group in the line, or why it can never be met.
-    groups: BTreeMap<Need, Result<GroupId, String>>,
+    /// The most units of each need that one idle host holds, or `None` if it can never be met.
+    largest_hosts: BTreeMap<Need, Option<u32>>,
     /// Since the last pass.
     arrivals: Vec<JobId>,
     has_completions: bool,
-    /// Waiting times are booked up to here.
-    booked_until: Time,
     next_demotion: Time,
 }
 
 /// What a pass decided. A job that moves to other hosts is in both lists.
+#[derive(Default)]
 pub(crate) struct Decisions {
     pub preempted: Vec<JobId>,
     pub started: Vec<JobId>,
 }
 
+/// What a job that has started is given.
+pub(crate) struct Grant {
+    pub allocation: Allocation,
+    /// Its GPUs by host, or its cores if it has none.
+    pub shares: Shares,
+    /// How long it holds them before it makes progress.
+    pub restart: Time,
+}
+
 impl Scheduler {
-    pub fn new(cluster: &Arc<Cluster>, policy: &Policy, job_count: usize) -> Result<Self> {
+    pub fn new(
+        cluster: &Arc<Cluster>,
+        policy: &Policy,
+        organisations: &Arc<Organisations>,
+    ) -> Result<Self> {
         let queue = queue::QUEUES.find(&policy.queue)?;
         let rule =
             policy.backfill.as_ref().map_or(Ok(&queue.backfill), |name| BACKFILLS.find(name))?;
-        let idle = Pool::idle(cluster.clone());
+        let (order, idle, job_count) =
+            ((queue.order)(policy)?, Pool::idle(cluster.clone()), organisations.owners.len());
         let state = State {
-            placement: placement::PLACEMENTS.find(&policy.placement)?(policy),
+            quotas: Quotas::new(organisations.clone(), policy, order.reads_owners()),
+            order,
+            placement: placement::PLACEMENTS.find(&policy.placement)?(policy)?,
             preemption_cost: policy.preemption_cost,
             pool: idle.clone(),
             line: Default::default(),
@@ -79,117 +110,110 @@ impl Scheduler {
             ranked: Vec::new(),
             expected_ends: Default::default(),
             blocked: None,
+            witness: Witness::new(job_count, cluster.hosts().len()),
+            now: Time::ZERO,
         };
         Ok(Self {
-            ranking: Ranking::new((queue.order)(policy)),
+            ranking: Ranking::default(),
             rule: rule(),
             placement_name: policy.placement.clone(),
             state,
-            indices: Indices::new(cluster.hosts().len()),
+            scan: Scan::default(),
+            indices: Indices::new(cluster.clone()),
             idle,
-            groups: BTreeMap::new(),
+            largest_hosts: BTreeMap::new(),
             arrivals: Vec::new(),
             has_completions: false,
-            booked_until: Time::ZERO,
             next_demotion: Time::NEVER,
         })
     }
 
     /// Queues a job for the next pass, or says why it could never run.
     pub fn submit(&mut self, id: JobId, job: &Job, length: Length, key: Key) -> Result<(), String> {
-        let need = Need::of(job, &self.idle.cluster);
-        if !self.groups.contains_key(&need) {
-            let group = match self.preview(job, key) {
-                Some(_) => {
-                    Ok(self.state.line.add_group(need.clone(), self.idle.largest_host(&need)))
-                }
-                None => Err(self.why_never(&need)),
-            };
-            self.groups.insert(need.clone(), group);
+        let (state, idle) = (&mut self.state, &self.idle);
+        let need = Need::of(job, &idle.cluster);
+        let largest_host = self.largest_hosts.entry(need.clone()).or_insert_with(|| {
+            let largest_host = idle.largest_host(&need);
+            choose(&*state.placement, &need, largest_host, idle, key).map(|_| largest_host)
+        });
+        let largest_host = largest_host
+            .ok_or_else(|| refusal::never_fits(job, &need, idle, &self.placement_name))?;
+        refusal::over_time_limit(job, length.estimate).map_or(Ok(()), Err)?;
+        let claim = state.quotas.claim(id, job, job.fewest_cpus());
+        if let Some(hold) = state.quotas.always_refuses(&claim, length.estimate) {
+            return Err(format!("by itself it exceeds {}", state.quotas.tree.words(hold)));
         }
-        self.state.entries[id.index()] = Entry::new(key, length, self.groups[&need].clone()?);
+        state.entries[id.index()] = Entry {
+            key: key.named("placement"),
+            submit: job.submit,
+            length,
+            moldable: if let Work::Moldable(work) = job.work {
+                Some((work, job.cpus))
+            } else {
+                None
+            },
+            group: state.line.group_of(need, claim, largest_host),
+            ..Entry::default()
+        };
         self.arrivals.push(id);
         Ok(())
     }
 
-    fn why_never(&self, need: &Need) -> String {
-        let cluster = &self.idle.cluster;
-        let whole = |each: u64| u128::from(each) * cluster.hosts().len() as u128;
-        let (cpus, memory) =
-            (whole(cluster.cpus.unwrap_or(0).into()), whole(cluster.memory.unwrap_or_default().0));
-        let short =
-            need.place.iter().find(|(host, gpus)| cluster.hosts()[host.index()].gpus < *gpus);
-        if let Some((host, gpus)) = short {
-            format!(
-                "it asks for {gpus} GPUs on host {}, which has {}",
-                host.0,
-                cluster.hosts()[host.index()].gpus
-            )
-        } else if u64::from(need.gpus) > cluster.total_gpus() {
-            format!(
-                "it needs {} GPUs, and the whole cluster has {}",
-                need.gpus,
-                cluster.total_gpus()
-            )
-        } else if u128::from(need.cpus) > cpus {
-            format!("it needs {} cores, and the whole cluster has {cpus}", need.cpus)
-        } else if u128::from(need.memory) > memory {
-            format!(
-                "it needs {} of memory, which is more than the whole cluster has",
-                Bytes(need.memory)
-            )
-        } else if !need.place.is_empty() || !self.idle.room(need, 0).has_free(need.units) {
-            "its hosts cannot have the cores and memory that go with each share of it".to_owned()
-        } else {
-            format!(
-                "{} placement cannot put it on this cluster, even when it is idle",
-                self.placement_name
-            )
-        }
-    }
-
     /// Starts and preempts what the policies say. `share_done` gives a training job's progress.
     pub fn pass(&mut self, now: Time, share_done: &dyn Fn(JobId) -> f64) -> Decisions {
-        self.book_waits(now);
         let (state, ranking) = (&mut self.state, &mut self.ranking);
+        state.tick(now);
+        state.quotas.advance(now);
         state.blocked = None;
-        let is_preemptive = ranking.order.is_preemptive();
+        let is_preemptive = state.order.is_preemptive();
         // Ranks matter only against a job that waits, or for the order that demotions leave.
-        if is_preemptive
-            && (!state.line.is_empty() || !self.arrivals.is_empty() || now >= self.next_demotion)
-        {
-            ranking.rank_running(state, now, share_done);
+        let has_waiting =
+            !state.line.is_empty() || state.line.has_parked() || !self.arrivals.is_empty();
+        if is_preemptive && (has_waiting || now >= self.next_demotion) {
+            ranking.rank_running(state, share_done);
         }
         for job in self.arrivals.drain(..) {
             ranking.rank_arrival(state, job);
             state.join_line(job);
         }
-        let mut pass =
-            Pass::new(state, now, std::mem::take(&mut self.has_completions), is_preemptive);
+        state.review();
+        ranking::rank_waiting(state);
+        let mut pass = Pass::new(state, &mut self.scan, std::mem::take(&mut self.has_completions));
         self.rule.schedule(&mut pass);
-        let (preempted, started) = pass.end();
-        for job in preempted.iter().filter(|job| !started.contains(job)) {
+        let decisions = pass.end();
+        for job in decisions.preempted.iter().filter(|job| !decisions.started.contains(job)) {
             state.join_line(*job);
         }
+        state.review();
+        grow::grow(state, &self.idle, &decisions.started);
+        state.blame_quotas();
+        state.witness.see_front(state.blocked.map(|(job, _)| job), now);
         if is_preemptive {
-            started.iter().for_each(|job| ranking.add_running(state, *job, now, share_done));
+            decisions.started.iter().for_each(|job| ranking::add_running(state, *job, share_done));
             let demotions = state.ranked.iter().filter_map(|job| state.entry(*job).demotion);
             self.next_demotion = demotions.min().unwrap_or(Time::NEVER);
         }
-        Decisions { preempted, started }
+        decisions
     }
 
     /// When a pass is due even if no job arrives or finishes.
     pub fn next_pass(&self) -> Time {
-        self.next_demotion.min(self.rule.next_pass())
+        let renewal = if self.state.line.has_parked() {
+            self.state.quotas.next_renewal()
+        } else {
+            Time::NEVER
+        };
+        self.next_demotion.min(self.rule.next_pass()).min(renewal)
     }
 
-    /// The GPUs of a job that has started, and how long it takes to restart on them. Those of the
-    /// jobs that the same pass preempted must have been freed.
-    pub fn allocate(&mut self, job: JobId) -> (Allocation, Time) {
-        let allocation =
-            self.indices.take(&self.state.entry(job).shares, self.state.need(job).gpus > 0);
-        (allocation, self.state.restart_time(job))
+    /// For a job that has started. Those that the same pass preempted must have been freed.
+    pub fn grant(&mut self, job: JobId) -> Grant {
+        let place = &self.state.entry(job).place;
+        Grant {
+            allocation: self.indices.take(place, self.state.need(job).gpus > 0),
+            shares: place.shares.clone(),
+            restart: self.state.restart_time(job),
+        }
     }
 
     pub fn free(&mut self, allocation: &Allocation) {
@@ -197,6 +221,7 @@ impl Scheduler {
     }
 
     pub fn finish(&mut self, job: JobId, now: Time) {
+        self.state.quotas.advance(now);
         self.state.give(job);
         self.state.stop(job, now);
         self.state.ranked.retain(|other| *other != job);
@@ -205,10 +230,10 @@ impl Scheduler {
 
     /// Brings [`Self::waits`] up to `now`.
     pub fn book_waits(&mut self, now: Time) {
-        self.state.tick(now - std::mem::replace(&mut self.booked_until, now));
+        self.state.tick(now);
     }
 
-    pub fn waits(&self, job: JobId) -> Waits {
+    pub fn waits(&self, job: JobId) -> (Waits, Culprits) {
         self.state.waits(job)
     }
 
@@ -222,9 +247,9 @@ impl Scheduler {
     /// Where a job might go on the idle cluster. `None` if it could never run.
     pub fn preview(&self, job: &Job, key: Key) -> Option<Shares> {
         let need = Need::of(job, &self.idle.cluster);
-        let mut shares =
+        let mut place =
             choose(&*self.state.placement, &need, self.idle.largest_host(&need), &self.idle, key)?;
-        shares.sort_unstable();
-        Some(shares)
+        place.shares.sort_unstable();
+        Some(place.shares)
     }
 }

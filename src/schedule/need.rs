@@ -1,12 +1,13 @@
 //! What a job asks of hosts.
 
 use super::Shares;
-use crate::cluster::Cluster;
-use crate::workload::Job;
+use crate::cluster::{Cluster, HostSet};
+use crate::ids::HostId;
+use crate::workload::{Job, Work};
 
 /// A job is placed in *units*: its GPUs, or its cores if it has no GPUs. Each host gives cores and
 /// memory in proportion to the units that it holds. What the cluster does not state is not needed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Need {
     pub units: u32,
     pub gpus: u32,
@@ -14,21 +15,31 @@ pub(crate) struct Need {
     pub memory: u64,
     /// Empty if the placement policy chooses.
     pub place: Shares,
+    /// `None` is any.
+    pub hosts: Option<HostSet>,
+    pub is_on_one_host: bool,
 }
 
 impl Need {
     pub fn of(job: &Job, cluster: &Cluster) -> Self {
+        let (any_host, cpus) = (&cluster.hosts()[0], job.fewest_cpus());
         Self {
-            units: if job.gpus > 0 { job.gpus } else { job.cpus.max(1) },
+            units: if job.gpus > 0 { job.gpus } else { cpus.max(1) },
             gpus: job.gpus,
-            cpus: cluster.cpus.map_or(0, |_| job.cpus.into()),
-            memory: cluster.memory.map_or(0, |_| job.memory.0),
+            cpus: any_host.cpus.map_or(0, |_| cpus.into()),
+            memory: any_host.memory.map_or(0, |_| job.memory.0),
             place: job.place.clone(),
+            hosts: job.constraint.as_ref().map(|constraint| constraint.hosts.clone()),
+            is_on_one_host: matches!(job.work, Work::Moldable(_)),
         }
     }
 
     pub fn gpus_alone(gpus: u32) -> Self {
-        Self { units: gpus, gpus, cpus: 0, memory: 0, place: Shares::new() }
+        Self { units: gpus, gpus, ..Self::default() }
+    }
+
+    pub fn allows(&self, host: HostId) -> bool {
+        self.hosts.as_ref().is_none_or(|hosts| hosts.contains(host))
     }
 
     /// Its GPUs, cores and memory.

@@ -1,34 +1,47 @@
-//! What is free on each host, and the room that this leaves for one job.
+//! What is free on each host.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::need::Need;
+use super::room::Room;
 use crate::cluster::Cluster;
 use crate::ids::HostId;
 
 /// A job's units by host.
 pub(crate) type Shares = Vec<(HostId, u32)>;
 
-/// Free GPUs, cores and memory. A resource that the cluster does not state has no entries.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Place {
+    pub shares: Shares,
+    /// Where GPUs are shared it matters which ones it has. These are positions among the usable.
+    pub seats: Vec<(HostId, u32)>,
+}
+
+/// Free GPUs, cores and memory. A resource that the cluster does not state has no entries, and a
+/// shared GPU counts once for each job that it can hold.
 #[derive(Clone)]
 pub(crate) struct Pool {
     pub cluster: Arc<Cluster>,
     /// By resource, and then by host.
     free: [Vec<u64>; 3],
     totals: [u128; 3],
+    /// How many more jobs each GPU can hold, on the hosts that share them.
+    seats: BTreeMap<HostId, Vec<u32>>,
 }
 
 impl Pool {
     pub fn idle(cluster: Arc<Cluster>) -> Self {
-        let everywhere = |amount: Option<u64>| {
-            amount.map_or(Vec::new(), |amount| vec![amount; cluster.hosts().len()])
-        };
-        let free = [
-            cluster.hosts().iter().map(|host| host.gpus.into()).collect(),
-            everywhere(cluster.cpus.map(u64::from)),
-            everywhere(cluster.memory.map(|bytes| bytes.0)),
+        let hosts = cluster.hosts();
+        let free: [Vec<u64>; 3] = [
+            hosts.iter().map(|host| host.seats()).collect(),
+            hosts.iter().filter_map(|host| host.cpus.map(u64::from)).collect(),
+            hosts.iter().filter_map(|host| Some(host.memory?.0)).collect(),
         ];
-        Self { totals: free.each_ref().map(|free| total(free)), free, cluster }
+        let sharing = (0..).map(HostId).zip(hosts).filter(|(_, host)| host.jobs_per_gpu > 1);
+        let seats =
+            sharing.map(|(id, host)| (id, vec![host.jobs_per_gpu; host.gpus() as usize])).collect();
+        Self { totals: free.each_ref().map(|free| total(free)), free, seats, cluster }
     }
 
     /// Whether enough is free in all, wherever it is.
@@ -36,80 +49,113 @@ impl Pool {
         self.totals.iter().zip(need.amounts()).all(|(total, amount)| *total >= amount.into())
     }
 
-    /// Whether exactly these shares are free.
-    pub fn holds(&self, need: &Need, shares: &Shares) -> bool {
+    /// The free GPUs, cores and memory of the hosts that a job may use.
+    pub fn totals_for(&self, need: &Need) -> [u128; 3] {
+        if need.hosts.is_none() {
+            return self.totals;
+        }
+        self.free.each_ref().map(|free| {
+            let allowed = (0..).map(HostId).zip(free).filter(|(host, _)| need.allows(*host));
+            allowed.map(|(_, amount)| u128::from(*amount)).sum()
+        })
+    }
+
+    /// A host's free GPUs, cores and memory. `None` is no limit.
+    pub fn free_on(&self, host: HostId) -> [Option<u64>; 3] {
+        self.free.each_ref().map(|free| free.get(host.index()).copied())
+    }
+
+    /// Whether exactly this place is free.
+    pub fn holds(&self, need: &Need, place: &Place) -> bool {
+        self.has_room(need, &place.shares)
+            && place.seats.iter().all(|(host, gpu)| self.seats[host][*gpu as usize] > 0)
+    }
+
+    pub fn has_room(&self, need: &Need, shares: &Shares) -> bool {
         shares.iter().all(|(host, units)| self.units_on(need, *host) >= *units)
     }
 
-    pub fn take(&mut self, need: &Need, shares: &Shares) {
-        self.for_each_part(need, shares, |free, total, part| {
-            (*free, *total) = (*free - part, *total - u128::from(part))
-        });
+    /// Chooses among the shared GPUs of hosts that have room: the least busy, or else the lowest.
+    pub fn seat(&self, need: &Need, shares: Shares) -> Place {
+        let mut seats = Vec::new();
+        for (host, units) in shares.iter().filter(|_| need.gpus > 0) {
+            let Some(free) = self.seats.get(host) else { continue };
+            let mut gpus: Vec<u32> =
+                (0..).zip(free).filter(|(_, free)| **free > 0).map(|(gpu, _)| gpu).collect();
+            if !self.cluster.fills_gpus_in_order {
+                gpus.sort_by_key(|gpu| u32::MAX - free[*gpu as usize]);
+            }
+            seats.extend(gpus.into_iter().take(*units as usize).map(|gpu| (*host, gpu)));
+        }
+        seats.sort_unstable();
+        Place { shares, seats }
     }
 
-    pub fn give(&mut self, need: &Need, shares: &Shares) {
-        self.for_each_part(need, shares, |free, total, part| {
-            (*free, *total) = (*free + part, *total + u128::from(part))
-        });
+    pub fn take(&mut self, need: &Need, place: &Place) {
+        self.change(need, place, |free, part| free - part);
     }
 
-    fn for_each_part(
-        &mut self,
-        need: &Need,
-        shares: &Shares,
-        change: impl Fn(&mut u64, &mut u128, u64),
-    ) {
+    pub fn give(&mut self, need: &Need, place: &Place) {
+        self.change(need, place, |free, part| free + part);
+    }
+
+    fn change(&mut self, need: &Need, place: &Place, change: impl Fn(u128, u128) -> u128) {
         for (resource, amount) in
             need.amounts().into_iter().enumerate().filter(|(_, amount)| *amount > 0)
         {
-            for (host, units) in shares {
-                change(
-                    &mut self.free[resource][host.index()],
-                    &mut self.totals[resource],
-                    need.part(amount, *units),
-                );
+            for (host, units) in &place.shares {
+                let (free, part) =
+                    (&mut self.free[resource][host.index()], need.part(amount, *units).into());
+                *free = change((*free).into(), part) as u64;
+                self.totals[resource] = change(self.totals[resource], part);
             }
+        }
+        for (host, gpu) in &place.seats {
+            let free = &mut self.seats.entry(*host).or_default()[*gpu as usize];
+            *free = change((*free).into(), 1) as u32;
         }
     }
 
     /// Keeps only what is free in `other` too.
     pub fn intersect(&mut self, other: &Self) {
         for (resource, free) in self.free.iter_mut().enumerate() {
-            free.iter_mut()
-                .zip(&other.free[resource])
-                .for_each(|(ours, theirs)| *ours = (*ours).min(*theirs));
+            keep_lesser(free, &other.free[resource]);
             self.totals[resource] = total(free);
         }
+        self.seats
+            .values_mut()
+            .zip(other.seats.values())
+            .for_each(|(ours, theirs)| keep_lesser(ours, theirs));
     }
 
     /// How many of a job's units a host has room for. It can be more than the job has.
     pub fn units_on(&self, need: &Need, host: HostId) -> u32 {
         let asked = self.free.iter().zip(need.amounts()).filter(|(_, amount)| *amount > 0);
         let units = asked.map(|(free, amount)| need.units_in(amount, free[host.index()])).min();
-        // Where nothing counts its units, a host has room for the whole job and no more.
-        let most = if need.gpus > 0 || need.cpus > 0 { u32::MAX } else { need.units };
-        units.map_or(most, |units| units.min(most.into()) as u32)
+        let most = match self.seats.get(&host).filter(|_| need.gpus > 0) {
+            Some(seats) => seats.iter().filter(|free| **free > 0).count() as u32,
+            None if need.gpus > 0 || need.cpus > 0 => u32::MAX,
+            // Where nothing counts its units, a host has room for the whole job and no more.
+            None => need.units,
+        };
+        let units = units.map_or(most, |units| units.min(most.into()) as u32);
+        if need.allows(host) && (units >= need.units || !need.is_on_one_host) { units } else { 0 }
     }
 
     /// The most units of a job that any one host has room for.
     pub fn largest_host(&self, need: &Need) -> u32 {
-        self.room(need, 0).free.into_iter().max().unwrap_or(0)
+        self.room(need, 0).hosts().map(|(_, units)| units).max().unwrap_or(0)
     }
 
     /// `largest_host` is that of the idle cluster.
     pub fn room(&self, need: &Need, largest_host: u32) -> Room<'_> {
-        let free: Vec<u32> = if need.amounts() == [need.units.into(), 0, 0] {
+        let is_plain = need.amounts() == [need.units.into(), 0, 0] && need.hosts.is_none();
+        let free = if is_plain && self.seats.is_empty() {
             self.free[0].iter().map(|gpus| *gpus as u32).collect()
         } else {
             (0..self.free[0].len()).map(|host| self.units_on(need, HostId::new(host))).collect()
         };
-        Room {
-            cluster: &self.cluster,
-            pool: self,
-            total: free.iter().map(|units| u64::from(*units)).sum(),
-            free,
-            largest_host,
-        }
+        Room::new(self, free, largest_host)
     }
 }
 
@@ -117,51 +163,6 @@ fn total(free: &[u64]) -> u128 {
     free.iter().map(|amount| u128::from(*amount)).sum()
 }
 
-/// How many of one job's units each host has room for. It is all that a placement policy sees.
-pub(crate) struct Room<'a> {
-    pub cluster: &'a Cluster,
-    pool: &'a Pool,
-    free: Vec<u32>,
-    total: u64,
-    /// The most that any host would hold if it were idle.
-    pub largest_host: u32,
-}
-
-impl Room<'_> {
-    /// Every host with its room, in ascending order.
-    pub fn hosts(&self) -> impl Iterator<Item = (HostId, u32)> + Clone + '_ {
-        self.free.iter().enumerate().map(|(host, free)| (HostId::new(host), *free))
-    }
-
-    pub fn has_free(&self, units: u32) -> bool {
-        self.total >= units.into()
-    }
-
-    pub fn is_idle(&self, host: HostId) -> bool {
-        let [gpus, cpus, _] = self.pool.free.each_ref().map(|free| free.get(host.index()).copied());
-        gpus == Some(self.cluster.hosts()[host.index()].gpus.into())
-            && cpus == self.cluster.cpus.map(u64::from)
-    }
-
-    /// The hosts that a job can use if it stays whole whenever an idle host could hold it.
-    pub fn usable_whole_or_spanning(
-        &self,
-        units: u32,
-    ) -> impl Iterator<Item = (HostId, u32)> + Clone + '_ {
-        let needed = if units <= self.largest_host { units } else { 1 };
-        self.hosts().filter(move |(_, free)| *free >= needed)
-    }
-}
-
-/// Takes all that each of `hosts` has until it has `units`.
-pub(super) fn fill(units: u32, hosts: impl Iterator<Item = (HostId, u32)>) -> Option<Shares> {
-    let (mut shares, mut missing) = (Shares::new(), units);
-    for (host, free) in hosts {
-        shares.push((host, free.min(missing)));
-        missing = missing.saturating_sub(free);
-        if missing == 0 {
-            return Some(shares);
-        }
-    }
-    None
+fn keep_lesser<T: Ord + Copy>(ours: &mut [T], theirs: &[T]) {
+    ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = (*ours).min(*theirs));
 }

@@ -2,20 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use super::line::{GroupId, Line, Rank};
+use super::culprits::{Culprits, Witness};
+use super::line::{Group, GroupId, Line, Rank};
 use super::need::Need;
+use super::organisation::{Charge, Claim, Quotas};
 use super::pass::Pass;
 use super::placement::Placement;
-use super::pool::{Pool, Shares};
+use super::pool::{Place, Pool};
+use super::queue::Order;
 use super::waits::{WaitReason, Waits};
 use crate::ids::JobId;
 use crate::random::Key;
 use crate::units::Time;
+use crate::workload::Moldable;
 
 pub(super) struct State {
+    pub order: Box<dyn Order>,
     pub placement: Box<dyn Placement>,
     pub preemption_cost: Time,
     pub pool: Pool,
+    pub quotas: Quotas,
     pub line: Line,
     /// By job.
     pub entries: Vec<Entry>,
@@ -25,6 +31,9 @@ pub(super) struct State {
     pub expected_ends: BTreeSet<(Time, JobId)>,
     /// The job at the front that could not start, which has a reason of its own.
     pub blocked: Option<(JobId, WaitReason)>,
+    pub witness: Witness,
+    /// Waiting times are booked up to here.
+    pub now: Time,
 }
 
 /// What the scheduler is told of a job's length.
@@ -40,7 +49,10 @@ pub(crate) struct Length {
 #[derive(Clone, Default)]
 pub(super) struct Entry {
     pub key: Key,
+    pub submit: Time,
     pub length: Length,
+    /// Its work and the most cores that it can use, until they are chosen.
+    pub moldable: Option<(Moldable, u32)>,
     pub group: GroupId,
     /// Its place among all arrivals.
     pub arrival: i64,
@@ -48,21 +60,27 @@ pub(super) struct Entry {
     /// When its rank next changes while it runs, if the order says.
     pub demotion: Option<Time>,
     /// In its earlier runs, not counting restarts.
-    ran: Time,
+    pub ran: Time,
     /// When its present run began to make progress.
-    since: Time,
-    pub shares: Shares,
-    was_preempted: bool,
-    waits: Waits,
-    /// Its group's clock when it joined the line, while it is in it.
-    joined_at: Option<Waits>,
+    pub since: Time,
+    pub place: Place,
+    pub charge: Charge,
+    pub has_run: bool,
+    pub waits: Waits,
+    pub waiting: Waiting,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Waiting {
+    #[default]
+    No,
+    /// With its group's clock when it joined.
+    InLine(Waits),
+    /// Since this time, for want of budget.
+    Parked(Time),
 }
 
 impl Entry {
-    pub fn new(key: Key, length: Length, group: GroupId) -> Self {
-        Self { key: key.named("placement"), length, group, ..Self::default() }
-    }
-
     /// For a running job.
     pub fn ran_by(&self, now: Time) -> Time {
         self.ran + now.since(self.since)
@@ -78,8 +96,20 @@ impl State {
         &self.entries[job.index()]
     }
 
+    pub fn group(&self, job: JobId) -> &Group {
+        self.line.group(self.entry(job).group)
+    }
+
     pub fn need(&self, job: JobId) -> &Need {
-        &self.line.group(self.entry(job).group).need
+        &self.group(job).need
+    }
+
+    pub fn claim(&self, job: JobId) -> &Claim {
+        &self.group(job).claim
+    }
+
+    pub fn running(&self) -> impl Iterator<Item = JobId> + '_ {
+        self.expected_ends.iter().map(|(_, job)| *job)
     }
 
     /// For a waiting job: how long it is expected to hold what it gets.
@@ -89,46 +119,93 @@ impl State {
     }
 
     pub fn restart_time(&self, job: JobId) -> Time {
-        if self.entry(job).was_preempted { self.preemption_cost } else { Time::ZERO }
+        if self.entry(job).has_run { self.preemption_cost } else { Time::ZERO }
     }
 
-    pub fn place(&self, job: JobId, pool: &Pool) -> Option<Shares> {
-        let (entry, group) = (self.entry(job), self.line.group(self.entry(job).group));
-        choose(&*self.placement, &group.need, group.largest_host, pool, entry.key)
+    pub fn place(&self, job: JobId, pool: &Pool) -> Option<Place> {
+        let group = self.group(job);
+        choose(&*self.placement, &group.need, group.largest_host, pool, self.entry(job).key)
     }
 
     pub fn take(&mut self, job: JobId) {
         let entry = &self.entries[job.index()];
-        self.pool.take(&self.line.group(entry.group).need, &entry.shares);
+        self.pool.take(&self.line.group(entry.group).need, &entry.place);
     }
 
     pub fn give(&mut self, job: JobId) {
         let entry = &self.entries[job.index()];
-        self.pool.give(&self.line.group(entry.group).need, &entry.shares);
+        self.pool.give(&self.line.group(entry.group).need, &entry.place);
     }
 
     pub fn join_line(&mut self, job: JobId) {
-        let estimate = self.estimate_left(job);
-        let entry = &mut self.entries[job.index()];
-        entry.joined_at = Some(self.line.group(entry.group).clock);
+        self.book(job, Waiting::InLine(self.group(job).clock));
+        let (estimate, entry) = (self.estimate_left(job), self.entry(job));
         self.line.insert(entry.group, entry.rank, job, estimate);
     }
 
     pub fn leave_line(&mut self, job: JobId) {
-        let waits = self.waits(job);
-        let entry = &mut self.entries[job.index()];
-        (entry.waits, entry.joined_at) = (waits, None);
+        self.book(job, Waiting::No);
+        let entry = self.entry(job);
         self.line.remove(entry.group, entry.rank);
     }
 
-    pub fn begin(&mut self, job: JobId, mut shares: Shares, now: Time) {
-        if self.need(job).place.is_empty() {
-            self.placement.commit(&shares, &self.pool.cluster);
+    /// Ends one way of waiting, and begins the next.
+    fn book(&mut self, job: JobId, next: Waiting) {
+        if !matches!(self.entry(job).waiting, Waiting::No) {
+            (self.entries[job.index()].waits, self.witness.by_job[job.index()]) = self.waits(job);
         }
-        shares.sort_unstable();
-        let since = now + self.restart_time(job);
+        self.entries[job.index()].waiting = next;
+    }
+
+    /// Brings the line up to date with the quotas: budgets filter it, and the rest mark its groups.
+    pub fn review(&mut self) {
+        if !self.quotas.has_limits() {
+            return;
+        }
+        for id in self.line.in_use() {
+            let group = self.line.group_mut(id);
+            group.verdict = self.quotas.verdict(&group.claim);
+            let Some((longest, hold)) = self.quotas.affordable(&group.claim) else { continue };
+            while let Some(job) = self.line.group(id).longer_than(longest) {
+                self.leave_line(job);
+                self.book(job, Waiting::Parked(self.now));
+                self.line.park(id, job, self.estimate_left(job));
+                self.witness.by_job[job.index()].hold = Some(hold);
+            }
+            while let Some(job) = self.line.unpark(id, longest) {
+                self.join_line(job);
+            }
+        }
+    }
+
+    /// Gives the reason [`WaitReason::OverQuota`] where it is due, at the end of a pass.
+    pub fn blame_quotas(&mut self) {
+        let is_front_within_share =
+            self.blocked.is_some_and(|(job, _)| self.group(job).verdict.over_share.is_none());
+        self.line.for_each_occupied(|group| {
+            let is_passed_over =
+                is_front_within_share && group.reason == WaitReason::BehindAnotherJob;
+            if let Some(hold) =
+                group.verdict.cap.or(group.verdict.over_share.filter(|_| is_passed_over))
+            {
+                (group.reason, group.last_hold) = (WaitReason::OverQuota, Some(hold));
+            }
+        });
+    }
+
+    pub fn begin(&mut self, job: JobId, mut place: Place) {
+        if self.need(job).place.is_empty() {
+            self.placement.commit(&place.shares, &self.pool.cluster);
+        }
+        place.shares.sort_unstable();
+        let (since, expected) = (self.now + self.restart_time(job), self.estimate_left(job));
         let entry = &mut self.entries[job.index()];
-        (entry.shares, entry.since, entry.demotion) = (shares, since, None);
+        if !entry.has_run {
+            self.witness.see_start(job, &place.shares, entry.submit..self.now);
+        }
+        entry.charge =
+            self.quotas.start(&self.line.group(entry.group).claim, expected, !entry.has_run);
+        (entry.place, entry.since, entry.demotion) = (place, since, None);
         self.expected_ends.insert((self.expected_end(job), job));
         self.take(job);
     }
@@ -140,35 +217,64 @@ impl State {
 
     /// Ends a run whose resources have been given back.
     pub fn stop(&mut self, job: JobId, now: Time) {
-        if self.need(job).place.is_empty() {
-            self.placement.release(&self.entries[job.index()].shares, &self.pool.cluster);
-        }
-        self.expected_ends.remove(&(self.expected_end(job), job));
+        let place = self.unseat(job);
+        self.witness.see_leave(job, &place.shares, now);
         let entry = &mut self.entries[job.index()];
-        (entry.ran, entry.was_preempted, entry.shares) = (entry.ran_by(now), true, Shares::new());
+        self.quotas.stop(&self.line.group(entry.group).claim, entry.charge);
+        (entry.ran, entry.has_run) = (entry.ran_by(now), true);
     }
 
-    /// Books `elapsed` to the reasons that the last pass gave.
-    pub fn tick(&mut self, elapsed: Time) {
-        self.line.tick(elapsed);
+    /// Undoes a first start of this pass, whose resources have been given back.
+    pub fn withdraw(&mut self, job: JobId) {
+        self.unseat(job);
+        let entry = &self.entries[job.index()];
+        self.quotas.withdraw(&self.line.group(entry.group).claim, entry.charge);
+    }
+
+    fn unseat(&mut self, job: JobId) -> Place {
+        let place = std::mem::take(&mut self.entries[job.index()].place);
+        if self.need(job).place.is_empty() {
+            self.placement.release(&place.shares, &self.pool.cluster);
+        }
+        self.expected_ends.remove(&(self.expected_end(job), job));
+        place
+    }
+
+    /// Books the time up to `now` to the reasons that the last pass gave.
+    pub fn tick(&mut self, now: Time) {
+        let elapsed = now - std::mem::replace(&mut self.now, now);
+        self.line.for_each_occupied(|group| group.clock.add(group.reason, elapsed));
         let Some((job, reason)) = self.blocked else { return };
         let entry = &mut self.entries[job.index()];
-        if let Some(joined_at) = entry.joined_at.as_mut().filter(|_| !entry.was_preempted) {
-            joined_at.add(self.line.group(entry.group).reason, elapsed);
+        let of_group = self.line.group(entry.group).reason;
+        if let Waiting::InLine(joined_at) = &mut entry.waiting
+            && !entry.has_run
+            && of_group != WaitReason::OverQuota
+        {
+            joined_at.add(of_group, elapsed);
             entry.waits.add(reason, elapsed);
         }
     }
 
     /// Up to the last tick.
-    pub fn waits(&self, job: JobId) -> Waits {
-        let entry = self.entry(job);
-        let mut waits = entry.waits;
-        let in_line =
-            entry.joined_at.map(|joined_at| self.line.group(entry.group).clock.since(joined_at));
-        for (reason, time) in in_line.into_iter().flat_map(Waits::iter) {
-            waits.add(if entry.was_preempted { WaitReason::Preempted } else { reason }, time);
+    pub fn waits(&self, job: JobId) -> (Waits, Culprits) {
+        let (entry, mut culprits) = (self.entry(job), self.witness.by_job[job.index()]);
+        let mut latest = Waits::default();
+        match entry.waiting {
+            Waiting::No => {}
+            Waiting::Parked(since) => latest.add(WaitReason::OverQuota, self.now - since),
+            Waiting::InLine(joined_at) => {
+                latest = self.group(job).clock.since(joined_at);
+                if latest.has(WaitReason::OverQuota) {
+                    culprits.hold = self.group(job).last_hold;
+                }
+            }
         }
-        waits
+        let mut waits = entry.waits;
+        for (reason, time) in latest.iter() {
+            waits.add(if entry.has_run { WaitReason::Preempted } else { reason }, time);
+        }
+        (waits, culprits)
     }
 }
 
@@ -178,13 +284,15 @@ pub(super) fn choose(
     largest_host: u32,
     pool: &Pool,
     key: Key,
-) -> Option<Shares> {
+) -> Option<Place> {
     if !pool.has_enough(need) {
         return None;
     }
-    if !need.place.is_empty() {
-        return pool.holds(need, &need.place).then(|| need.place.clone());
-    }
-    let room = pool.room(need, largest_host);
-    room.has_free(need.units).then(|| placement.place(need.units, &room, key))?
+    let shares = if need.place.is_empty() {
+        let room = pool.room(need, largest_host);
+        room.has_free(need.units).then(|| placement.place(need.units, &room, key))??
+    } else {
+        pool.has_room(need, &need.place).then(|| need.place.clone())?
+    };
+    Some(pool.seat(need, shares))
 }

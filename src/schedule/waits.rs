@@ -17,6 +17,8 @@ pub enum WaitReason {
     BehindAnotherJob,
     /// It was stopped for another job, and has not resumed.
     Preempted,
+    /// A budget, cap, borrowing limit or share of its organisation holds it back.
+    OverQuota,
 }
 
 impl WaitReason {
@@ -27,24 +29,30 @@ impl WaitReason {
             Self::Fragmented => "because what was free was in the wrong places",
             Self::BehindAnotherJob => "behind earlier jobs in the queue",
             Self::Preempted => "after being preempted",
+            Self::OverQuota => "because of a quota",
         }
     }
 }
 
 /// Time by reason.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Waits([Time; 4]);
+pub(crate) struct Waits([Time; 5]);
 
 impl Waits {
-    const REASONS: [WaitReason; 4] = [
+    const REASONS: [WaitReason; 5] = [
         WaitReason::NoCapacity,
         WaitReason::Fragmented,
         WaitReason::BehindAnotherJob,
         WaitReason::Preempted,
+        WaitReason::OverQuota,
     ];
 
     pub(super) fn add(&mut self, reason: WaitReason, time: Time) {
         self.0[reason as usize] += time;
+    }
+
+    pub(super) fn has(&self, reason: WaitReason) -> bool {
+        self.0[reason as usize] > Time::ZERO
     }
 
     /// The reasons that took any time.

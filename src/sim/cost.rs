@@ -36,7 +36,8 @@ impl Simulation {
         let packets: u64 = model.tensors().map(|size| protocol.packets(size)).sum();
         let iterations = match job.work {
             Work::Iterations { count, .. } => count,
-            Work::Filling { duration, .. } | Work::Fixed(duration) => {
+            Work::Fixed(_) | Work::Moldable(_) => return None,
+            Work::Filling { duration, .. } => {
                 let per_packet =
                     protocol.path(&self.plan.cluster, tree).picos_per_packet(protocol.slots);
                 let gpu: GpuType = self.plan.cluster.hosts()[tree.hosts()[0].index()].gpu;

@@ -50,8 +50,16 @@ pub struct Simulation {
     ended: usize,
     /// A job has finished or arrived in the present instant, so a scheduling pass is due.
     is_pass_due: bool,
-    is_out_of_time: bool,
+    /// Why the run has ended with jobs left, if it has.
+    halt: Option<Halt>,
     watcher: Option<Watcher>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Halt {
+    OutOfTime,
+    /// Nothing runs, and nothing to come can start the jobs that wait.
+    Stalled,
 }
 
 impl Simulation {
@@ -69,7 +77,7 @@ impl Simulation {
         let mut arrivals: Vec<JobId> = (0..jobs.len()).map(JobId::new).collect();
         arrivals.sort_by_key(|job| jobs[job.index()].submit);
         Ok(Self {
-            scheduler: Scheduler::new(&plan.cluster, &plan.scenario.policy, jobs.len())?,
+            scheduler: Scheduler::new(&plan.cluster, &plan.scenario.policy, &plan.organisations)?,
             trainer: plan.trainer(plan.fidelity),
             alone: Alone::default(),
             arrivals: arrivals.into(),
@@ -79,7 +87,7 @@ impl Simulation {
             outcomes: vec![Outcome::Future; jobs.len()],
             ended: 0,
             is_pass_due: false,
-            is_out_of_time: false,
+            halt: None,
             watcher: None,
             plan,
         })
@@ -88,12 +96,20 @@ impl Simulation {
     /// Runs one slice, and says whether there is more to do. Slicing never changes the result.
     pub fn advance(&mut self) -> bool {
         let mut budget = Self::SLICE;
-        while self.ended < self.outcomes.len() && !self.is_out_of_time {
+        while self.ended < self.outcomes.len() && self.halt.is_none() {
             let next_pass = if self.is_pass_due {
                 self.now()
             } else {
                 self.next_arrival().min(self.timers.next_time()).min(self.scheduler.next_pass())
             };
+            if self.running.is_empty()
+                && self.arrivals.is_empty()
+                && !self.is_pass_due
+                && self.scheduler.next_pass() == Time::NEVER
+            {
+                self.halt = Some(Halt::Stalled);
+                break;
+            }
             let until = next_pass
                 .min(self.watcher.as_ref().map_or(Time::NEVER, Watcher::next_time))
                 .min(limits::CLOCK);
@@ -101,7 +117,7 @@ impl Simulation {
                 Stop::BudgetSpent => return !self.has_watched_enough(),
                 Stop::Finished(job, record) => self.finish(job, Some(record)),
                 Stop::Reached if until == next_pass => self.end_instant(),
-                Stop::Reached if until == limits::CLOCK => self.is_out_of_time = true,
+                Stop::Reached if until == limits::CLOCK => self.halt = Some(Halt::OutOfTime),
                 Stop::Reached if self.pause_for_watcher() => return false,
                 Stop::Reached => {}
             }

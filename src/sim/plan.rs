@@ -10,6 +10,7 @@ use crate::network::{FlowNetwork, Network, NoPayload, PacketNetwork, Protocol};
 use crate::random::Key;
 use crate::registry::{Registered, Registry};
 use crate::scenario::{Input, Scenario};
+use crate::schedule::Organisations;
 use crate::training::{self, Assignment, Trainer, collective};
 use crate::workload::{Model, Workload, gpu_type};
 
@@ -73,6 +74,7 @@ pub(super) struct Plan {
     pub fidelity: Fidelity,
     pub training: training::Settings,
     pub workload: Workload,
+    pub organisations: Arc<Organisations>,
     /// By job.
     pub keys: Vec<Key>,
 }
@@ -80,7 +82,8 @@ pub(super) struct Plan {
 impl Plan {
     pub fn new(input: &Input) -> Result<Self> {
         let scenario = Scenario::read(&input.scenario)?;
-        let cluster = Cluster::new(&scenario.cluster, gpu_type)?;
+        let cluster =
+            Cluster::new(&scenario.cluster, |name, key| gpu_type(name, key, &scenario.gpu_types))?;
         let fidelity = *FIDELITIES.find(&scenario.network.fidelity)?;
         let training = training::Settings {
             protocol: Protocol::new(&scenario.network),
@@ -94,13 +97,27 @@ impl Plan {
                 "`network.loss` has no effect: only `packet` fidelity loses packets.".to_owned(),
             );
         }
-        if cluster.cpus.is_none() && workload.jobs.iter().any(|job| job.gpus == 0) {
+        if scenario.cluster.cpus.is_none() && workload.jobs.iter().any(|job| job.gpus == 0) {
             workload.warnings.push(
                 "Jobs without GPUs never wait, because `cluster.cpus` is not set.".to_owned(),
             );
         }
+        if cluster.hosts().iter().any(|host| host.jobs_per_gpu > 1) {
+            workload.warnings.push("Jobs that share a GPU do not slow each other here.".to_owned());
+        }
+        let organisations =
+            Arc::new(Organisations::new(&scenario.organisations, &workload.jobs, &cluster)?);
+        workload.warnings.extend(organisations.warning());
         let keys = workload.keys(Key::seed(scenario.seed));
-        Ok(Self { scenario, cluster: Arc::new(cluster), fidelity, training, workload, keys })
+        Ok(Self {
+            scenario,
+            cluster: Arc::new(cluster),
+            fidelity,
+            training,
+            workload,
+            organisations,
+            keys,
+        })
     }
 
     pub fn trainer(&self, fidelity: Fidelity) -> Trainer {

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Simulation;
+use super::{Halt, Simulation};
 use crate::ids::{JobId, LinkId, NodeId};
-use crate::report::{JobReport, JobState, LinkReport, Outcome, Report, Summary, finding, share};
+use crate::report::{
+    JobReport, JobState, LinkReport, OrganisationReport, Outcome, Report, Summary, finding, share,
+};
 use crate::units::{Time, format_seconds};
 
 impl Simulation {
@@ -25,13 +27,21 @@ impl Simulation {
                 .map(|(id, outcome)| (id, so_far.get(&id).unwrap_or(outcome)))
         };
         let accounts = outcomes().map(|(id, outcome)| {
-            JobReport::new(
+            let (waits, culprits) = self.scheduler.waits(id);
+            let mut job = JobReport::new(
                 &plan.workload.jobs[id.index()],
                 outcome,
-                self.scheduler.waits(id),
+                (waits, culprits),
+                &plan.organisations,
                 &plan.cluster,
                 &plan.training.protocol,
-            )
+            );
+            if self.halt == Some(Halt::Stalled) && job.state == JobState::Waiting {
+                job.reason = culprits.hold.map(|hold| {
+                    format!("too little is left of {}", plan.organisations.words(hold))
+                });
+            }
+            job
         });
         let jobs: Vec<JobReport> = accounts.collect();
         let packets_sent = outcomes()
@@ -45,7 +55,8 @@ impl Simulation {
             seed: plan.scenario.seed,
             fidelity: plan.fidelity.name().to_owned(),
             finding: finding(&jobs, !links.is_empty()),
-            summary: Summary::new(&jobs, makespan.seconds(), plan.cluster.total_gpus(), packets),
+            summary: Summary::new(&jobs, makespan.seconds(), &plan.cluster, packets),
+            organisations: OrganisationReport::all(&plan.organisations, &jobs),
             links,
             model_aliases: plan.workload.aliases.clone(),
             warnings: self.warnings(&jobs),
@@ -82,17 +93,23 @@ impl Simulation {
 
     fn warnings(&self, jobs: &[JobReport]) -> Vec<String> {
         let mut warnings = self.plan.workload.warnings.clone();
-        let mut rejected = jobs.iter().filter_map(|job| Some((&job.name, job.reason.as_ref()?)));
-        if let Some((name, reason)) = rejected.next() {
-            let others = match rejected.count() {
+        for (state, fate) in
+            [(JobState::Rejected, "is rejected"), (JobState::Waiting, "is left waiting")]
+        {
+            let mut alike = jobs
+                .iter()
+                .filter(|job| job.state == state)
+                .filter_map(|job| Some((&job.name, job.reason.as_ref()?)));
+            let Some((name, reason)) = alike.next() else { continue };
+            let others = match alike.count() {
                 0 => String::new(),
                 1 => " So is one more.".to_owned(),
                 more => format!(" So are {more} more."),
             };
-            warnings.push(format!("The job `{name}` is rejected: {reason}.{others}"));
+            warnings.push(format!("The job `{name}` {fate}: {reason}.{others}"));
         }
         let mut running = jobs.iter().filter(|job| job.state == JobState::Running);
-        if let Some(job) = running.next().filter(|_| self.is_out_of_time) {
+        if let Some(job) = running.next().filter(|_| self.halt == Some(Halt::OutOfTime)) {
             warnings.push(format!(
                 "The clock stops after 10,000 years, with the job `{}` still running.",
                 job.name

@@ -4,7 +4,7 @@ use super::Simulation;
 use super::plan::Fidelity;
 use crate::ids::JobId;
 use crate::report::{Outcome, Progress, Stint, share};
-use crate::schedule::Length;
+use crate::schedule::{Grant, Length};
 use crate::training::{Assignment, Record, Trainer};
 use crate::units::Time;
 use crate::workload::Work;
@@ -31,30 +31,25 @@ pub(super) struct Timer {
 impl Simulation {
     pub(super) fn length(&self, id: JobId) -> Length {
         let job = &self.plan.workload.jobs[id.index()];
-        let is_off = self.plan.fidelity == Fidelity::Off;
-        let (whole, usual) = match &job.work {
-            Work::Fixed(duration) | Work::Filling { duration, .. } => (*duration, *duration),
-            Work::Iterations { model, count, recorded } => {
-                let compute = model.compute(self.plan.cluster.hosts()[0].gpu) * *count;
-                (recorded.filter(|_| is_off).unwrap_or(compute), recorded.unwrap_or(compute))
-            }
+        let (gpu, cores) = ([self.plan.cluster.hosts()[0].gpu], job.fewest_cpus());
+        let as_recorded = job.work.time_without_network(gpu, cores);
+        let trains = job.work.model().is_some() && self.plan.fidelity != Fidelity::Off;
+        let whole = match &job.work {
+            Work::Iterations { model, count, .. } if trains => model.compute(gpu[0]) * *count,
+            _ => as_recorded,
         };
-        Length {
-            estimate: job.estimate.unwrap_or(usual),
-            whole,
-            trains: job.work.model().is_some() && !is_off,
-        }
+        Length { estimate: job.estimate.unwrap_or(as_recorded), whole, trains }
     }
 
     pub(super) fn start(&mut self, id: JobId) {
         let now = self.now();
-        let (allocation, restart) = self.scheduler.allocate(id);
+        let Grant { allocation, shares, restart } = self.scheduler.grant(id);
         let mut progress = match std::mem::replace(&mut self.outcomes[id.index()], Outcome::Waiting)
         {
             Outcome::Started(progress) => progress,
             _ => Box::default(),
         };
-        progress.stints.push(Stint { start: now, end: None, allocation });
+        progress.stints.push(Stint { start: now, end: None, allocation, shares });
         let activity = self.activity(id, &mut progress);
         let (begins, timer) = (now + restart, Timer { job: id, stint: progress.stints.len() });
         match &activity {
@@ -69,29 +64,19 @@ impl Simulation {
     /// What a job has left to do in its newest stint.
     fn activity(&mut self, id: JobId, progress: &mut Progress) -> Activity {
         let (plan, job) = (&self.plan, &self.plan.workload.jobs[id.index()]);
-        let hosts = progress
-            .stints
-            .last()
-            .into_iter()
-            .flat_map(|stint| &stint.allocation)
-            .map(|(host, _)| *host);
-        let (key, holding) = (plan.keys[id.index()], |whole: Time| {
-            Activity::Holding(whole.since(progress.account.compute).max(Time::from_picos(1)))
-        });
+        let stint = progress.stints.last().expect("the job has started");
+        let (key, gpus, hosts) =
+            (plan.keys[id.index()], job.gpus, stint.shares.iter().map(|(host, _)| *host));
         let (model, iterations) = match (&job.work, plan.fidelity) {
-            (Work::Fixed(duration), _)
-            | (
-                Work::Filling { duration, .. } | Work::Iterations { recorded: Some(duration), .. },
-                Fidelity::Off,
-            ) => return holding(*duration),
-            (Work::Iterations { model, count, .. }, Fidelity::Off) => {
-                let slowest =
-                    hosts.map(|host| model.compute(plan.cluster.hosts()[host.index()].gpu)).max();
-                return holding(slowest.unwrap_or_default() * *count);
+            (Work::Fixed(_) | Work::Moldable(_), _) | (_, Fidelity::Off) => {
+                let types = hosts.map(|host| plan.cluster.hosts()[host.index()].gpu);
+                let whole = job.work.time_without_network(types, stint.size());
+                return Activity::Holding(
+                    whole.since(progress.account.compute).max(Time::from_picos(1)),
+                );
             }
             (Work::Iterations { model, count, .. }, _) => (model, *count),
             (Work::Filling { model, duration }, _) => {
-                let gpus = job.gpus.max(1);
                 let tightest =
                     self.tightest.entry(gpus).or_insert_with(|| self.scheduler.tightest(gpus));
                 let packed =

@@ -71,6 +71,12 @@ const BYTES: Kind = Kind {
 text_form!(Bytes, BYTES);
 
 impl Bytes {
+    pub const GIB: Self = Self(1 << 30);
+
+    pub fn gibibytes(self) -> f64 {
+        self.0 as f64 / Self::GIB.0 as f64
+    }
+
     /// Reads a size with a unit, or a bare number of `unit`.
     pub fn parse_or_in(text: &str, unit: &str) -> Result<Self, String> {
         BYTES.parse_or_in(text, unit).map(|bytes| Self(bytes as u64))

@@ -22,9 +22,20 @@ pub(crate) const GPU_TYPES: Registry<GpuType> = Registry {
 
 const GPU_TYPE_COUNT: usize = GPU_TYPES.entries.len();
 
-/// The GPU type that the setting `key` names.
-pub(crate) fn gpu_type(name: &str, key: &str) -> Result<GpuType> {
-    GPU_TYPES.find(name).copied().map_err(|error| Error::at(key, error.message))
+/// The GPU type whose compute times the type `name` has. The setting `key` names it.
+pub(crate) fn gpu_type(
+    name: &str,
+    key: &str,
+    own: &BTreeMap<String, scenario::GpuType>,
+) -> Result<GpuType> {
+    if let Some(given) = own.get(name) {
+        return gpu_type(&given.like, &format!("gpu_types.{name}.like"), &BTreeMap::new());
+    }
+    GPU_TYPES.find(name).copied().map_err(|_| {
+        let built_in = GPU_TYPES.entries.iter().map(|entry| entry.choice.name);
+        let known = built_in.chain(own.keys().map(String::as_str));
+        Error::at(key, unknown_name(GPU_TYPES.noun, name, known))
+    })
 }
 
 /// A model, by its position in the catalogue.

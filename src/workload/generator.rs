@@ -16,8 +16,9 @@ pub(super) fn generate(given: &Generator, catalogue: &Catalogue, seed: Key) -> R
         model_mix
             .push((catalogue.require(name, format!("workload.generate.models.{name}"))?, *weight));
     }
-    let [mut gaps, mut sizes, mut models, mut lengths] = ["gap", "size", "model", "length"]
-        .map(|purpose| seed.named("generate").named(purpose).stream());
+    let [mut gaps, mut sizes, mut models, mut lengths, mut owners] =
+        ["gap", "size", "model", "length", "organisation"]
+            .map(|purpose| seed.named("generate").named(purpose).stream());
     let mean_gap = Time::from_secs(3_600).scaled(1.0 / given.jobs_per_hour);
     let spread = given.longest.picos_f64() / given.shortest.picos_f64();
 
@@ -36,7 +37,12 @@ pub(super) fn generate(given: &Generator, catalogue: &Catalogue, seed: Key) -> R
             None => Work::Fixed(duration),
         };
         let gpus = gpus.expect("the scenario's check leaves a weight above zero");
-        jobs.push(Job::new(format!("gen-{number}"), submit, gpus, work));
+        let owner =
+            owners.weighted(given.organisations.iter().map(|(name, weight)| (name, *weight)));
+        jobs.push(Job {
+            organisation: owner.cloned(),
+            ..Job::new(format!("gen-{number}"), submit, gpus, work)
+        });
         submit += mean_gap.scaled(gaps.exponential());
     }
     Ok(jobs)
@@ -57,6 +63,7 @@ mod tests {
             jobs_per_hour: 3_600.0,
             gpus: [(1, 3.0), (8, 1.0)].into(),
             models: Default::default(),
+            organisations: Default::default(),
             shortest: Time::SECOND,
             longest: Time::from_secs(100),
         });

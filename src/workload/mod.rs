@@ -1,6 +1,7 @@
 //! The jobs of a run: from the scenario's list, from a trace and from a generator.
 
 mod catalogue;
+mod constraint;
 mod generator;
 mod trace;
 
@@ -8,9 +9,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use catalogue::{Catalogue, GPU_TYPES, Model, ModelId, gpu_type};
+pub(crate) use constraint::Constraint;
+use constraint::Constraints;
 pub use trace::{Inspection, LargestJob, Totals, inspect};
 
-use crate::cluster::{Cluster, no_such_host};
+use crate::cluster::{Cluster, GpuType, no_such_host};
 use crate::error::{Error, Result, excerpt, require};
 use crate::ids::HostId;
 use crate::limits;
@@ -28,30 +31,60 @@ pub(crate) struct Job {
     pub memory: Bytes,
     /// GPUs by host, in ascending order. Empty if the placement policy chooses.
     pub place: Vec<(HostId, u32)>,
+    /// `None` can run anywhere, for any time.
+    pub constraint: Option<Arc<Constraint>>,
     pub work: Work,
     /// What the scheduler is told of its length.
     pub estimate: Option<Time>,
     pub organisation: Option<String>,
+    pub user: Option<String>,
+    /// For the orders that read it. Higher goes first.
+    pub priority: i32,
     /// How long it waited on the real cluster.
     pub recorded_wait: Option<Time>,
 }
 
 impl Job {
+    /// The cores that it queues for.
+    pub fn fewest_cpus(&self) -> u32 {
+        if let Work::Moldable(_) = self.work { 1 } else { self.cpus }
+    }
+
     /// A job that asks for GPUs alone, anywhere.
     fn new(name: String, submit: Time, gpus: u32, work: Work) -> Self {
-        let (cpus, memory, place, estimate, organisation, recorded_wait) = Default::default();
         Self {
             name,
             submit,
             gpus,
-            cpus,
-            memory,
-            place,
+            cpus: 0,
+            memory: Bytes(0),
+            place: Vec::new(),
+            constraint: None,
             work,
-            estimate,
-            organisation,
-            recorded_wait,
+            estimate: None,
+            organisation: None,
+            user: None,
+            priority: 0,
+            recorded_wait: None,
         }
+    }
+}
+
+/// Work that takes less time on more cores, by Amdahl's law.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moldable {
+    pub on_one_core: Time,
+    pub serial_share: f64,
+}
+
+impl Moldable {
+    /// Its time on `cores`, as a share of its time on one.
+    pub fn shrinkage(self, cores: u32) -> f64 {
+        self.serial_share + (1.0 - self.serial_share) / f64::from(cores)
+    }
+
+    pub fn time_on(self, cores: u32) -> Time {
+        self.on_one_core.scaled(self.shrinkage(cores))
     }
 }
 
@@ -60,6 +93,8 @@ impl Job {
 pub(crate) enum Work {
     /// Exactly this long, sending nothing.
     Fixed(Time),
+    /// On one host, on as many of its `cpus` as the scheduler gives it.
+    Moldable(Moldable),
     /// This many iterations. `recorded` is its duration when the network is off.
     Iterations { model: Arc<Model>, count: u64, recorded: Option<Time> },
     /// As many iterations as fill this time when it runs alone, tightly packed.
@@ -82,8 +117,25 @@ impl Work {
 
     pub fn model(&self) -> Option<&Arc<Model>> {
         match self {
-            Self::Fixed(_) => None,
+            Self::Fixed(_) | Self::Moldable(_) => None,
             Self::Iterations { model, .. } | Self::Filling { model, .. } => Some(model),
+        }
+    }
+
+    /// Its recorded time, or else its compute time on the slowest of `gpus`, or on `cores`.
+    pub fn time_without_network(
+        &self,
+        gpus: impl IntoIterator<Item = GpuType>,
+        cores: u32,
+    ) -> Time {
+        match self {
+            Self::Fixed(duration)
+            | Self::Filling { duration, .. }
+            | Self::Iterations { recorded: Some(duration), .. } => *duration,
+            Self::Iterations { model, count, .. } => {
+                gpus.into_iter().map(|gpu| model.compute(gpu)).max().unwrap_or_default() * *count
+            }
+            Self::Moldable(work) => work.time_on(cores),
         }
     }
 
@@ -113,9 +165,12 @@ impl Workload {
         let catalogue = Catalogue::with(&scenario.models);
         let settings = &scenario.workload;
         let mut workload = Self::default();
-        workload.add_listed(scenario, &catalogue, cluster)?;
+        let mut constraints = Constraints::new(scenario, cluster)?;
+        workload.add_listed(scenario, &catalogue, &mut constraints, cluster.hosts().len())?;
         match (trace, &settings.trace) {
-            (Some(trace), _) => trace::add(&mut workload, trace, settings, &catalogue)?,
+            (Some(trace), _) => {
+                trace::add(&mut workload, trace, settings, &catalogue, &mut constraints)?
+            }
             (None, Some(name)) => {
                 let message = format!(
                     "the trace `{}` is not loaded. A link holds only a small one, so open its file too.",
@@ -141,13 +196,17 @@ impl Workload {
         &mut self,
         scenario: &Scenario,
         catalogue: &Catalogue,
-        cluster: &Cluster,
+        constraints: &mut Constraints<'_>,
+        host_count: usize,
     ) -> Result<()> {
-        let host_count = cluster.hosts().len();
         for (position, job) in scenario.jobs.iter().enumerate() {
             let key = |name: &str| format!("jobs.{position}.{name}");
             let model = job.model.as_ref().map(|name| catalogue.require(name, key("model")));
+            let moldable = job
+                .work
+                .map(|on_one_core| Moldable { on_one_core, serial_share: job.serial_share });
             let work = Work::new(model.transpose()?, job.iterations, job.duration)
+                .or(moldable.map(Work::Moldable))
                 .expect("the scenario's check gives every job a length");
             work.check_length().map_err(|message| Error::at(key("iterations"), message))?;
             if let Some(host) = job.place.keys().find(|host| **host as usize >= host_count) {
@@ -165,6 +224,9 @@ impl Workload {
                 memory: job.memory.unwrap_or_default(),
                 estimate: job.estimate,
                 organisation: job.organisation.clone(),
+                user: job.user.clone(),
+                priority: job.priority,
+                constraint: constraints.of_listed(job, key)?,
                 recorded_wait: None,
                 place: job.place.iter().map(|(host, gpus)| (HostId(*host), *gpus)).collect(),
                 work,

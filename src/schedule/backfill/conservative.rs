@@ -4,13 +4,14 @@
 //! completion each reservation in turn is taken out and put back as early as it can be, so none
 //! ever moves later. Only a job that overruns its estimate, or a preemption, makes all start afresh.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::{BuildRule, Pass, Rule};
 use crate::ids::JobId;
 use crate::registry::Registered;
-use crate::schedule::pool::{Pool, Shares};
+use crate::schedule::pool::{Place, Pool};
 use crate::units::Time;
 
 pub(in crate::schedule) const CONSERVATIVE: Registered<BuildRule> = Registered::new(
@@ -28,7 +29,7 @@ struct Conservative {
 
 struct Reservation {
     during: Range<Time>,
-    shares: Shares,
+    place: Place,
 }
 
 impl Rule for Conservative {
@@ -38,6 +39,10 @@ impl Rule for Conservative {
             self.reservations.clear();
         }
         let waiting = pass.all_waiting();
+        // A job that a quota has since held back, or that has reclaimed its guarantee, gives its up.
+        let (reserved, in_line) = (self.reservations.len(), BTreeSet::from_iter(&waiting));
+        self.reservations.retain(|job, _| in_line.contains(job));
+        let may_move = pass.has_completions || self.reservations.len() < reserved;
         let mut calendar = Calendar::of_running(pass);
         let mut kept = self.reservations.iter();
         if !kept.all(|(job, reservation)| {
@@ -49,26 +54,27 @@ impl Rule for Conservative {
         // Newcomers come after the moves, and must not take what a completion has freed for others.
         let (reserved, new): (Vec<JobId>, Vec<JobId>) =
             waiting.into_iter().partition(|job| self.reservations.contains_key(job));
-        for &job in reserved.iter().filter(|_| pass.has_completions).chain(&new) {
-            if let Some(Reservation { during, shares }) = self.reservations.remove(&job) {
-                calendar.steps(&during).for_each(|free| free.give(pass.need(job), &shares));
+        for &job in reserved.iter().filter(|_| may_move).chain(&new) {
+            if let Some(Reservation { during, place }) = self.reservations.remove(&job) {
+                calendar.steps(&during).for_each(|free| free.give(pass.need(job), &place));
             }
             if let Some(reservation) = calendar.earliest(pass, job) {
                 calendar.try_book(pass, job, &reservation);
                 self.reservations.insert(job, reservation);
             }
         }
+        let mut is_wasted = false;
         for job in reserved.into_iter().chain(new) {
-            if self
-                .reservations
-                .get(&job)
-                .is_some_and(|reservation| reservation.during.start == pass.now)
+            if let Entry::Occupied(due) = self.reservations.entry(job)
+                && due.get().during.start == pass.now
             {
-                self.reservations
-                    .remove(&job)
-                    .into_iter()
-                    .for_each(|reservation| pass.start(job, reservation.shares));
+                let Reservation { place, .. } = due.remove();
+                if pass.admits(job) { pass.start(job, place) } else { is_wasted = true }
             }
+        }
+        if is_wasted {
+            pass.has_completions = true;
+            return self.schedule(pass);
         }
         pass.refuse_those_that_do_not_fit();
         self.is_provisional =
@@ -88,9 +94,9 @@ struct Calendar(Vec<(Time, Pool)>);
 impl Calendar {
     fn of_running(pass: &Pass<'_>) -> Self {
         let mut calendar = Self(vec![(pass.now, pass.pool().clone())]);
-        for (end, need, shares) in pass.expected_ends() {
+        for (end, need, place) in pass.expected_ends() {
             let step = calendar.split_at(end);
-            calendar.0[step].1.give(need, shares);
+            calendar.0[step].1.give(need, place);
         }
         calendar
     }
@@ -112,11 +118,11 @@ impl Calendar {
         &mut self,
         pass: &Pass<'_>,
         job: JobId,
-        Reservation { during, shares }: &Reservation,
+        Reservation { during, place }: &Reservation,
     ) -> bool {
         let need = pass.need(job);
-        let is_free = self.steps(during).all(|free| free.holds(need, shares));
-        self.steps(during).filter(|_| is_free).for_each(|free| free.take(need, shares));
+        let is_free = self.steps(during).all(|free| free.holds(need, place));
+        self.steps(during).filter(|_| is_free).for_each(|free| free.take(need, place));
         is_free
     }
 
@@ -136,8 +142,8 @@ impl Calendar {
             }
             let mut throughout = free.clone();
             steps.skip(1).for_each(|free| throughout.intersect(free));
-            if let Some(shares) = pass.place(job, &throughout) {
-                return Some(Reservation { during: *start..*start + length, shares });
+            if let Some(place) = pass.place(job, &throughout) {
+                return Some(Reservation { during: *start..*start + length, place });
             }
             first += 1;
         }

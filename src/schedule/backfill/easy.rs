@@ -23,21 +23,21 @@ impl Rule for Easy {
         let Some(blocked) = pass.start_front() else { return };
         let mut reservation = None;
         while let Some(job) = pass.next() {
-            let Some(shares) = pass.place(job, pass.pool()) else {
+            let Some(place) = pass.place(job, pass.pool()) else {
                 pass.refuse_alike(job);
                 continue;
             };
             let (shadow, free_then) = reservation.get_or_insert_with(|| reserve(pass, blocked));
             let (need, time_left) = (pass.need(job), shadow.since(pass.now));
             if pass.estimate_left(job) > time_left {
-                free_then.take(need, &shares);
+                free_then.take(need, &place);
                 if pass.place(blocked, free_then).is_none() {
-                    free_then.give(need, &shares);
+                    free_then.give(need, &place);
                     pass.skip_alike_longer_than(time_left);
                     continue;
                 }
             }
-            pass.start(job, shares);
+            pass.start(job, place);
         }
     }
 }
@@ -45,12 +45,12 @@ impl Rule for Easy {
 /// The shadow time, and what will be free then.
 fn reserve(pass: &Pass<'_>, blocked: JobId) -> (Time, Pool) {
     let (mut shadow, mut free) = (pass.now, pass.pool().clone());
-    for (end, need, shares) in pass.expected_ends() {
+    for (end, need, place) in pass.expected_ends() {
         if end > shadow && pass.place(blocked, &free).is_some() {
             break;
         }
         shadow = end;
-        free.give(need, shares);
+        free.give(need, place);
     }
     (shadow, free)
 }

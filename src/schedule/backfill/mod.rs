@@ -50,7 +50,7 @@ impl Rule for Skipping {
     fn schedule(&mut self, pass: &mut Pass<'_>) {
         while let Some(job) = pass.next() {
             match pass.place_by_preempting(job) {
-                Some(shares) => pass.start(job, shares),
+                Some(place) => pass.start(job, place),
                 None => pass.refuse_alike(job),
             }
         }

@@ -10,7 +10,7 @@ use crate::registry::Registered;
 pub(super) const CONSOLIDATED: Registered<Build> = Registered::new(
     "consolidated",
     "The first host with room, or wholly idle hosts; otherwise the job waits.",
-    |_| Box::new(Consolidated),
+    |_| Ok(Box::new(Consolidated)),
 );
 
 struct Consolidated;

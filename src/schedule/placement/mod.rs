@@ -1,6 +1,7 @@
 //! Placement policies: which hosts a job's GPUs come from.
 
 mod consolidated;
+mod formula;
 mod pack;
 mod random;
 mod random_gpus;
@@ -10,8 +11,10 @@ mod topology;
 
 pub(super) use pack::pack;
 
-use super::pool::{Room, Shares, fill};
+use super::pool::Shares;
+use super::room::{Room, fill};
 use crate::cluster::Cluster;
+use crate::error::Result;
 use crate::random::Key;
 use crate::registry::Registry;
 use crate::scenario::Policy;
@@ -28,7 +31,7 @@ pub(crate) trait Placement {
     fn release(&mut self, _shares: &Shares, _cluster: &Cluster) {}
 }
 
-type Build = fn(&Policy) -> Box<dyn Placement>;
+type Build = fn(&Policy) -> Result<Box<dyn Placement>>;
 
 pub(crate) const PLACEMENTS: Registry<Build> = Registry {
     key: "policy.placement",
@@ -40,6 +43,7 @@ pub(crate) const PLACEMENTS: Registry<Build> = Registry {
         consolidated::CONSOLIDATED,
         spread::SPREAD,
         topology::TOPOLOGY,
+        formula::FORMULA,
         random_gpus::ANYWHERE,
         random_gpus::DISTRIBUTED,
         random_gpus::SINGLE_RACK,

@@ -11,7 +11,7 @@ use crate::registry::Registered;
 
 pub(super) const PACK: Registered<Build> =
     Registered::new("pack", "The fullest host that fits, or else the fewest hosts.", |_| {
-        Box::new(Pack)
+        Ok(Box::new(Pack))
     });
 
 struct Pack;

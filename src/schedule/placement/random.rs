@@ -8,7 +8,7 @@ use crate::registry::Registered;
 pub(super) const RANDOM: Registered<Build> = Registered::new(
     "random",
     "Any host with room, at random. A job stays on one host unless it is larger than any.",
-    |_| Box::new(Random),
+    |_| Ok(Box::new(Random)),
 );
 
 struct Random;

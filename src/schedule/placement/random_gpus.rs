@@ -13,27 +13,27 @@ const FALLBACK: &[&str] = &["policy.placement_fallback"];
 
 pub(super) const ANYWHERE: Registered<Build> =
     Registered::new("random-gpus", "Free GPUs at random, wherever they are.", |policy| {
-        RandomGpus::boxed(Rule::Anywhere, policy)
+        Ok(RandomGpus::boxed(Rule::Anywhere, policy))
     });
 
 pub(super) const DISTRIBUTED: Registered<Build> = Registered::<Build>::new(
     "random-distributed",
     "Free GPUs at random, on at least two hosts.",
-    |policy| RandomGpus::boxed(Rule::Distributed, policy),
+    |policy| Ok(RandomGpus::boxed(Rule::Distributed, policy)),
 )
 .reading(FALLBACK);
 
 pub(super) const SINGLE_RACK: Registered<Build> = Registered::<Build>::new(
     "random-single-rack",
     "Free GPUs at random, on at least two hosts of one rack.",
-    |policy| RandomGpus::boxed(Rule::SingleRack, policy),
+    |policy| Ok(RandomGpus::boxed(Rule::SingleRack, policy)),
 )
 .reading(FALLBACK);
 
 pub(super) const MULTI_RACK: Registered<Build> = Registered::<Build>::new(
     "random-multi-rack",
     "Free GPUs at random, in at least two racks.",
-    |policy| RandomGpus::boxed(Rule::MultiRack, policy),
+    |policy| Ok(RandomGpus::boxed(Rule::MultiRack, policy)),
 )
 .reading(FALLBACK);
 

@@ -11,7 +11,7 @@ use crate::registry::Registered;
 pub(super) const ROUND_ROBIN: Registered<Build> = Registered::new(
     "round-robin",
     "Hosts take turns. A job stays on one host unless it is larger than any.",
-    |_| Box::new(RoundRobin { cursor: HostId(0) }),
+    |_| Ok(Box::new(RoundRobin { cursor: HostId(0) })),
 );
 
 struct RoundRobin {

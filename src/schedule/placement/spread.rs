@@ -11,7 +11,7 @@ use crate::registry::Registered;
 pub(super) const SPREAD: Registered<Build> = Registered::new(
     "spread",
     "Each GPU comes from the emptiest host, which keeps hosts evenly loaded.",
-    |_| Box::new(Spread),
+    |_| Ok(Box::new(Spread)),
 );
 
 struct Spread;

@@ -15,7 +15,7 @@ use crate::registry::Registered;
 pub(super) const TOPOLOGY: Registered<Build> = Registered::new(
     "topology",
     "The fewest switches, and then the links that the fewest jobs use.",
-    |_| Box::<Topology>::default(),
+    |_| Ok(Box::<Topology>::default()),
 );
 
 #[derive(Default)]

@@ -28,13 +28,13 @@ pub(super) const CONSERVATIVE: Registered<Queue> = Registered::new(
 );
 
 const fn with(backfill: BuildRule) -> Queue {
-    Queue { order: |_| Box::new(Arrival), backfill }
+    Queue { order: |_| Ok(Box::new(Arrival)), backfill }
 }
 
 struct Arrival;
 
 impl Order for Arrival {
-    fn key(&self, _: &Standing) -> u128 {
+    fn key(&self, _: &Standing<'_>) -> u128 {
         0
     }
 }

@@ -12,7 +12,7 @@ pub(super) const LAS: Registered<Queue> = Registered::new(
     "las",
     "Jobs that have had the least GPU time go first, and preempt. It needs no estimates.",
     Queue {
-        order: |policy| Box::new(Attained(policy.thresholds.clone())),
+        order: |policy| Ok(Box::new(Attained(policy.thresholds.clone()))),
         backfill: backfill::ANY.value,
     },
 );
@@ -22,14 +22,14 @@ struct Attained(Vec<u32>);
 
 impl Attained {
     /// The running times at which `job` moves down.
-    fn demotions(&self, job: &Standing) -> impl Iterator<Item = Time> {
+    fn demotions(&self, job: &Standing<'_>) -> impl Iterator<Item = Time> {
         let size = job.size;
         self.0.iter().map(move |threshold| Time::from_secs(threshold.div_ceil(size).into()))
     }
 }
 
 impl Order for Attained {
-    fn key(&self, job: &Standing) -> u128 {
+    fn key(&self, job: &Standing<'_>) -> u128 {
         self.demotions(job).take_while(|at| *at <= job.ran).count() as u128
     }
 
@@ -37,7 +37,7 @@ impl Order for Attained {
         true
     }
 
-    fn next_demotion(&self, job: &Standing) -> Option<Time> {
+    fn next_demotion(&self, job: &Standing<'_>) -> Option<Time> {
         Some(self.demotions(job).find(|at| *at > job.ran).map_or(Time::NEVER, |at| at - job.ran))
     }
 }

@@ -2,15 +2,19 @@
 
 mod arrival;
 mod attained;
+mod fair_share;
+mod formula;
 mod shortest;
 
 use super::backfill::{self, BuildRule};
+use super::organisation::{Claim, Quotas};
+use crate::error::Result;
 use crate::registry::Registry;
 use crate::scenario::Policy;
 use crate::units::Time;
 
 /// What an order may know of a job.
-pub(crate) struct Standing {
+pub(crate) struct Standing<'a> {
     /// Its GPUs, or its cores if it has none.
     pub size: u32,
     pub estimate: Time,
@@ -18,11 +22,34 @@ pub(crate) struct Standing {
     pub ran: Time,
     /// Its true remaining time. For a job that trains, the compute time of its remaining iterations.
     pub left: Time,
+    pub submit: Time,
+    /// Since then.
+    pub wait: Time,
+    /// Filled in only for an order that reads owners.
+    pub(super) claim: &'a Claim,
+    pub(super) quotas: &'a Quotas,
+}
+
+/// How keys change while jobs wait. The less they do, the less a pass costs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Drift {
+    None,
+    /// Jobs of one size, owner and priority stay in order of arrival.
+    AlikeKeepOrder,
+    Any,
 }
 
 /// Lower keys go first, and ties keep their previous order.
 pub(crate) trait Order {
-    fn key(&self, job: &Standing) -> u128;
+    fn key(&self, job: &Standing<'_>) -> u128;
+
+    fn drift(&self) -> Drift {
+        Drift::None
+    }
+
+    fn reads_owners(&self) -> bool {
+        false
+    }
 
     /// Whether running jobs are ranked too, and give way to waiting ones that rank better.
     fn is_preemptive(&self) -> bool {
@@ -31,14 +58,20 @@ pub(crate) trait Order {
 
     /// For an order that moves jobs down at set times: how much longer this one runs until then.
     /// That moment brings a scheduling pass, and jobs that move together go in order of arrival.
-    fn next_demotion(&self, _job: &Standing) -> Option<Time> {
+    fn next_demotion(&self, _job: &Standing<'_>) -> Option<Time> {
         None
     }
 }
 
 pub(crate) struct Queue {
-    pub order: fn(&Policy) -> Box<dyn Order>,
+    pub order: fn(&Policy) -> Result<Box<dyn Order>>,
     pub backfill: BuildRule,
+}
+
+/// The key of a priority.
+fn highest_first(priority: f64) -> u128 {
+    let bits = priority.to_bits();
+    if priority.is_sign_negative() { bits } else { i64::MAX as u64 - bits }.into()
 }
 
 const PLAIN: &[&str] = &["policy.backfill"];
@@ -56,5 +89,8 @@ pub(crate) const QUEUES: Registry<Queue> = Registry {
         shortest::SRTF.reading(PREEMPTIVE),
         shortest::SRSF.reading(PREEMPTIVE),
         attained::LAS.reading(&["policy.backfill", "policy.preemption_cost", "policy.thresholds"]),
+        fair_share::FAIR_SHARE.reading(&["policy.backfill", "policy.half_life"]),
+        fair_share::MULTIFACTOR.reading(&["policy.backfill", "policy.half_life", "policy.factors"]),
+        formula::FORMULA.reading(&["policy.queue_formula", "policy.backfill", "policy.half_life"]),
     ],
 };

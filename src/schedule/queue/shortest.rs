@@ -6,19 +6,19 @@ use crate::registry::Registered;
 pub(super) const SJF: Registered<Queue> = Registered::new(
     "sjf",
     "The shortest estimate goes first; one that does not fit blocks the rest.",
-    Queue { order: |_| Box::new(Shortest::Estimate), backfill: backfill::NONE.value },
+    Queue { order: |_| Ok(Box::new(Shortest::Estimate)), backfill: backfill::NONE.value },
 );
 
 pub(super) const SRTF: Registered<Queue> = Registered::new(
     "srtf",
     "The least time left goes first, and preempts. It knows true durations.",
-    Queue { order: |_| Box::new(Shortest::RemainingTime), backfill: backfill::ANY.value },
+    Queue { order: |_| Ok(Box::new(Shortest::RemainingTime)), backfill: backfill::ANY.value },
 );
 
 pub(super) const SRSF: Registered<Queue> = Registered::new(
     "srsf",
     "The least GPU time left goes first, and preempts. It knows true durations.",
-    Queue { order: |_| Box::new(Shortest::RemainingService), backfill: backfill::ANY.value },
+    Queue { order: |_| Ok(Box::new(Shortest::RemainingService)), backfill: backfill::ANY.value },
 );
 
 #[derive(PartialEq)]
@@ -29,7 +29,7 @@ enum Shortest {
 }
 
 impl Order for Shortest {
-    fn key(&self, job: &Standing) -> u128 {
+    fn key(&self, job: &Standing<'_>) -> u128 {
         match self {
             Self::Estimate => job.estimate.picos(),
             Self::RemainingTime => job.left.picos(),

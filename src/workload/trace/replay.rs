@@ -7,7 +7,7 @@ use crate::error::{Result, excerpt};
 use crate::limits;
 use crate::scenario::{self, Trace};
 use crate::units::Time;
-use crate::workload::{Catalogue, Job, Work, Workload};
+use crate::workload::{Catalogue, Constraints, Job, Work, Workload};
 
 /// Adds the trace's jobs to `workload`, in row order unless an option sorts them.
 pub(in crate::workload) fn add(
@@ -15,6 +15,7 @@ pub(in crate::workload) fn add(
     trace: &Trace,
     settings: &scenario::Workload,
     catalogue: &Catalogue,
+    _constraints: &mut Constraints<'_>,
 ) -> Result<()> {
     let mut log = read(trace, settings)?;
     select(&mut log, settings);
@@ -104,7 +105,16 @@ mod tests {
     fn only_job(text: &str, settings: &scenario::Workload) -> Job {
         let trace = Trace { name: "jobs".into(), text: text.replace('@', "2025-03-01T") };
         let mut workload = Workload::default();
-        add(&mut workload, &trace, settings, &Catalogue::with(&Default::default())).unwrap();
+        let (scenario, cluster) = (Default::default(), crate::cluster::Cluster::of(""));
+        let mut constraints = Constraints::new(&scenario, &cluster).unwrap();
+        add(
+            &mut workload,
+            &trace,
+            settings,
+            &Catalogue::with(&Default::default()),
+            &mut constraints,
+        )
+        .unwrap();
         workload.jobs.pop().unwrap()
     }
 

@@ -1,6 +1,7 @@
 //! The engine behind its two doors: the JavaScript API, and the page's worker.
 
 mod client;
+pub mod dispatch;
 mod messages;
 mod worker;
 

@@ -50,7 +50,7 @@ impl Run {
             gpus_in_use,
             longest_queue: queue_lengths.iter().map(|(_, length)| *length).max().unwrap_or(0),
             queue_lengths,
-            total_gpus: layout.nodes.iter().map(|node| u64::from(node.gpus)).sum(),
+            total_gpus: layout.total_gpus,
             by_submission,
             input,
             report,

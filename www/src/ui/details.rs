@@ -208,8 +208,11 @@ fn about_node(props: &ViewProps, node: u32) -> Html {
     let children = (0..node).filter(|child| run.parent(*child) == Some(node)).count();
     let stated = [
         ("GPUs", Some(format!("{} × {}", about.gpus, about.gpu))),
-        ("CPUs", run.layout.cpus.map(|cpus| cpus.to_string())),
-        ("memory", run.layout.memory.clone()),
+        ("CPUs", about.cpus.map(|cpus| cpus.to_string())),
+        (
+            "memory",
+            about.memory_bytes.map(|bytes| format!("{} GiB", bytes as f64 / f64::from(1 << 30))),
+        ),
     ];
     html! {
         <>

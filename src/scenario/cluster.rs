@@ -1,0 +1,153 @@
+//! The `[cluster]` table, and the GPU types and partitions that go with it.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{distinct_names, within};
+use crate::error::{Result, require};
+use crate::limits;
+use crate::units::{Bandwidth, Bytes, Time};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Cluster {
+    pub gpu: String,
+    pub gpus: u32,
+    pub cpus: Option<u32>,
+    pub memory: Option<Bytes>,
+    pub jobs_per_gpu: u32,
+    /// Whether a shared GPU is filled before the next is touched, as in NNI.
+    pub fill_gpus_in_order: bool,
+    /// From the hosts up.
+    pub levels: Vec<Level>,
+    pub hosts: Vec<HostGroup>,
+}
+
+impl Default for Cluster {
+    fn default() -> Self {
+        let level = |name: &str, children| Level {
+            name: name.into(),
+            children: Children::Each(children),
+            ..Level::default()
+        };
+        Self {
+            gpu: "a100".into(),
+            gpus: 8,
+            cpus: None,
+            memory: None,
+            jobs_per_gpu: 1,
+            fill_gpus_in_order: false,
+            levels: vec![level("rack", 4), level("core", 2)],
+            hosts: Vec::new(),
+        }
+    }
+}
+
+/// One tier of switches. The bandwidth and delay are those of each child's link.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Level {
+    pub name: String,
+    pub children: Children,
+    pub bandwidth: Bandwidth,
+    pub delay: Time,
+}
+
+impl Default for Level {
+    fn default() -> Self {
+        Self {
+            name: "switch".into(),
+            children: Children::Each(2),
+            bandwidth: Bandwidth::gbps(100),
+            delay: Time::MICROSECOND,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "write a whole number, or a list with one for each switch, such as [4, 6]."
+)]
+pub(crate) enum Children {
+    Each(u32),
+    PerSwitch(Vec<u32>),
+}
+
+/// Hosts `first` to `last` that differ from the rest.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HostGroup {
+    pub first: u32,
+    pub last: Option<u32>,
+    pub gpu: Option<String>,
+    pub gpus: Option<u32>,
+    pub cpus: Option<u32>,
+    pub memory: Option<Bytes>,
+    /// The indices that jobs may have.
+    pub usable_gpus: Option<Vec<u32>>,
+    pub jobs_per_gpu: Option<u32>,
+}
+
+/// A GPU type of the scenario's own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GpuType {
+    /// The built-in type whose compute times it has.
+    pub like: String,
+}
+
+/// A set of hosts that jobs can name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Partition {
+    pub name: String,
+    /// Empty is all of them.
+    pub hosts: Vec<HostRange>,
+    /// The longest estimate that it accepts.
+    pub time_limit: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HostRange {
+    pub first: u32,
+    pub last: Option<u32>,
+}
+
+impl Partition {
+    pub(super) fn check_all(partitions: &[Self]) -> Result<()> {
+        distinct_names("partitions", partitions.iter().map(|partition| &*partition.name))
+    }
+}
+
+impl Cluster {
+    pub(super) fn check(&self) -> Result<()> {
+        require(
+            (1..=limits::LEVELS).contains(&self.levels.len()),
+            "cluster.levels",
+            format_args!("give 1 to {} levels of switches.", limits::LEVELS),
+        )?;
+        for (position, level) in self.levels.iter().enumerate() {
+            let key = |name| format!("cluster.levels.{position}.{name}");
+            require(
+                level.bandwidth >= Bandwidth(1_000_000),
+                key("bandwidth"),
+                "use 1 Mbps or more.",
+            )?;
+            within(level.delay, Time::ZERO..=Time::from_secs(10), key("delay"))?;
+        }
+        within(self.jobs_per_gpu, 1..=limits::JOBS_PER_GPU, "cluster.jobs_per_gpu")?;
+        for (position, group) in self.hosts.iter().enumerate() {
+            let key = |name| format!("cluster.hosts.{position}.{name}");
+            within(group.jobs_per_gpu.unwrap_or(1), 1..=limits::JOBS_PER_GPU, key("jobs_per_gpu"))?;
+            for (name, is_stated, has_usual) in [
+                ("cpus", group.cpus.is_some(), self.cpus.is_some()),
+                ("memory", group.memory.is_some(), self.memory.is_some()),
+            ] {
+                let fix = format_args!("state `cluster.{name}` too, for the other hosts.");
+                require(has_usual || !is_stated, key(name), fix)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+//! The `[[jobs]]` list, and the `[models]` that it can name.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{positive, within};
+use crate::error::{Result, require};
+use crate::limits;
+use crate::units::{Bytes, Elements, Time};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Model {
+    pub layers: Vec<Layer>,
+}
+
+/// One gradient bucket: its size, and the mean time of each step on it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Layer {
+    pub parameters: Elements,
+    pub forward: Time,
+    pub backward: Time,
+    #[serde(default)]
+    pub update: Time,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Job {
+    pub name: Option<String>,
+    pub model: Option<String>,
+    pub gpus: Option<u32>,
+    pub cpus: u32,
+    pub memory: Option<Bytes>,
+    /// The GPU types that it accepts.
+    pub gpu: Option<Names>,
+    pub partition: Option<String>,
+    pub organisation: Option<String>,
+    pub user: Option<String>,
+    pub priority: i32,
+    pub iterations: Option<u64>,
+    pub duration: Option<Time>,
+    /// The time that a moldable job takes on one core.
+    pub work: Option<Time>,
+    /// The part of its work that more cores do not speed up.
+    pub serial_share: f64,
+    pub estimate: Option<Time>,
+    pub submit: Time,
+    pub sync: Synchronisation,
+    /// GPUs by host.
+    pub place: BTreeMap<u32, u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "write a name in quotes, or a list of them.")]
+pub(crate) enum Names {
+    One(String),
+    Any(Vec<String>),
+}
+
+impl Names {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Any(names) => names,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Synchronisation {
+    #[default]
+    SwitchMl,
+}
+
+impl Model {
+    pub(super) fn check(&self, name: &str) -> Result<()> {
+        let key = format!("models.{name}.layers");
+        require(
+            (1..=limits::LAYERS).contains(&self.layers.len()),
+            &key,
+            format_args!("give 1 to {} layers.", limits::LAYERS),
+        )?;
+        for (position, layer) in self.layers.iter().enumerate() {
+            let parameters = layer.parameters.0;
+            within(
+                parameters,
+                1..=limits::LAYER_PARAMETERS,
+                format_args!("{key}.{position}.parameters"),
+            )?;
+        }
+        let takes_time =
+            self.layers.iter().any(|layer| layer.forward + layer.backward > Time::ZERO);
+        require(takes_time, key, "give at least one layer a forward or backward time above 0.")
+    }
+}
+
+impl Job {
+    pub(super) fn check(&self, position: usize) -> Result<()> {
+        let job = format!("jobs.{position}");
+        let placed: u64 = self.place.values().map(|gpus| u64::from(*gpus)).sum();
+        let has_gpus = self.gpus.is_some_and(|gpus| gpus > 0) || !self.place.is_empty();
+        require(
+            has_gpus || self.cpus > 0,
+            &job,
+            "this job has no size. Add one, such as `gpus = 2` or `cpus = 16`.",
+        )?;
+        require(
+            has_gpus || self.model.is_none(),
+            format_args!("{job}.model"),
+            "a job with a model needs GPUs. Add `gpus = 1`.",
+        )?;
+        for (host, gpus) in &self.place {
+            positive(*gpus, format_args!("{job}.place.{host}"))?;
+        }
+        if let Some(gpus) = self.gpus.filter(|_| !self.place.is_empty()) {
+            require(
+                placed == u64::from(gpus),
+                format_args!("{job}.place"),
+                format_args!(
+                    "this places {placed} GPUs, but `gpus` is {gpus}. Make the two agree."
+                ),
+            )?;
+        }
+        within(self.serial_share, 0.0..=1.0, format_args!("{job}.serial_share"))?;
+        if let Some(work) = self.work {
+            let key = format!("{job}.work");
+            require(work > Time::ZERO, &key, "use a time above 0.")?;
+            return require(
+                !has_gpus && self.iterations.is_none() && self.duration.is_none(),
+                key,
+                "a moldable job has `cpus` and `work` alone. Remove its GPUs, duration and iterations.",
+            );
+        }
+        positive(self.iterations.unwrap_or(1), format_args!("{job}.iterations"))?;
+        require(
+            self.duration != Some(Time::ZERO),
+            format_args!("{job}.duration"),
+            "use a time above 0.",
+        )?;
+        require(
+            self.iterations.is_some() || self.duration.is_some(),
+            &job,
+            "this job has no length. Add `iterations = 10` or `duration = \"2 h\"`.",
+        )?;
+        require(
+            self.model.is_some() || self.duration.is_some(),
+            format_args!("{job}.iterations"),
+            "iterations need a model. Add one, such as `model = \"resnet50\"`, or give a `duration`.",
+        )
+    }
+}

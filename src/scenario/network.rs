@@ -1,0 +1,61 @@
+//! The `[network]` table.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{positive, within};
+use crate::error::{Result, require};
+use crate::limits;
+use crate::units::{Elements, Time};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Network {
+    pub fidelity: String,
+    pub mtu: u32,
+    pub elements_per_packet: Option<u32>,
+    pub slots: u32,
+    pub switch_slots: Option<u32>,
+    pub loss: f64,
+    pub timeout: Time,
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        Self {
+            fidelity: "auto".into(),
+            mtu: 9000,
+            elements_per_packet: None,
+            slots: 512,
+            switch_slots: None,
+            loss: 0.0,
+            timeout: Time::MICROSECOND * 1_000,
+        }
+    }
+}
+
+impl Network {
+    /// What SwitchML's headers and Ethernet's framing take of each packet.
+    const OVERHEAD_BYTES: u32 = 82;
+
+    fn most_elements_per_packet(&self) -> u32 {
+        self.mtu.saturating_sub(Self::OVERHEAD_BYTES) / 4
+    }
+
+    pub fn packet_elements(&self) -> Elements {
+        Elements(self.elements_per_packet.unwrap_or(self.most_elements_per_packet()).into())
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        within(self.mtu.into(), u64::from(Self::OVERHEAD_BYTES) + 4..=limits::MTU, "network.mtu")?;
+        let most = self.most_elements_per_packet();
+        require(
+            self.elements_per_packet.is_none_or(|elements| (1..=most).contains(&elements)),
+            "network.elements_per_packet",
+            format_args!("a packet of {} bytes holds 1 to {most} elements.", self.mtu),
+        )?;
+        within(self.slots.into(), 1..=limits::SLOTS, "network.slots")?;
+        positive(self.switch_slots.unwrap_or(1), "network.switch_slots")?;
+        within(self.loss, 0.0..=0.5, "network.loss")?;
+        within(self.timeout, Time::MICROSECOND..=Time::from_secs(60), "network.timeout")
+    }
+}
