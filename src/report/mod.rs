@@ -22,6 +22,8 @@ pub use metrics::TrainingMetrics;
 pub use organisation::OrganisationReport;
 pub use summary::{QueuePeaks, Summary};
 
+use crate::units::share;
+
 /// The result of a run. `docs/report.md` describes its JSON form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -60,9 +62,4 @@ pub struct LinkReport {
     pub bytes: f64,
     /// The share of its capacity that it used over the makespan.
     pub utilisation: f64,
-}
-
-/// `part / whole`, or zero if there is no whole.
-pub(crate) fn share(part: f64, whole: f64) -> f64 {
-    if whole > 0.0 { part / whole } else { 0.0 }
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::{Halt, Simulation};
 use crate::ids::{JobId, LinkId, NodeId};
 use crate::report::{
-    JobReport, JobState, LinkReport, OrganisationReport, Outcome, Report, Summary, finding, share,
+    JobReport, JobState, LinkReport, OrganisationReport, Outcome, Report, Summary, finding,
 };
-use crate::units::{Time, format_seconds};
+use crate::units::{Time, format_seconds, share};
 
 impl Simulation {
     /// The report so far. Before the end of the run, it has jobs that have not finished.

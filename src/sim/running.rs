@@ -3,10 +3,10 @@
 use super::Simulation;
 use super::plan::Fidelity;
 use crate::ids::JobId;
-use crate::report::{Outcome, Progress, Stint, share};
+use crate::report::{Outcome, Progress, Stint};
 use crate::schedule::{Grant, Length};
 use crate::training::{Assignment, Record, Trainer};
-use crate::units::Time;
+use crate::units::{Time, share};
 use crate::workload::Work;
 
 /// A job that holds resources.

@@ -3,9 +3,12 @@
 mod accounts;
 mod cli;
 mod collectives;
+mod dispatch;
 mod docs;
 mod examples;
+mod hosts;
 mod links;
+mod organisations;
 mod placement;
 mod properties;
 mod queues;
@@ -14,6 +17,7 @@ mod reference;
 mod scenarios;
 mod snapshot;
 mod traces;
+mod wire;
 
 use trainyard::{Input, Report, simulate};
 

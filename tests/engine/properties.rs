@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use trainyard::unstable::{self, Layout, MENUS, Recording, Watch};
-use trainyard::{HostShare, Input, JobReport, JobState, Report, Simulation};
+use trainyard::{HostShare, Input, JobReport, JobState, Report, Simulation, WaitReason};
 
 fn any_of(key: &str) -> impl Strategy<Value = &'static str> + use<> {
     let menu = MENUS.iter().find(|menu| menu.key == key).unwrap();
@@ -14,9 +14,9 @@ fn any_of(key: &str) -> impl Strategy<Value = &'static str> + use<> {
 }
 
 fn cluster() -> impl Strategy<Value = String> {
-    (vec(1..4u32, 1..4), 1..4u32, select(&[10, 25, 100][..]), 0..4u32, 1..5u32).prop_map(|(racks, gpus, uplink, delay, first_gpus)| {
+    (vec(1..4u32, 1..4), 1..4u32, select(&[10, 25, 100][..]), 0..4u32, 1..5u32, 1..3u32).prop_map(|(racks, gpus, uplink, delay, first_gpus, sharing)| {
         format!(
-            "[cluster]\ncpus = 6\nmemory = '8 GiB'\ngpus = {gpus}\nhosts = [{{ first = 0, gpus = {first_gpus} }}]
+            "[cluster]\ncpus = 6\nmemory = '8 GiB'\ngpus = {gpus}\nhosts = [{{ first = 0, gpus = {first_gpus}, jobs_per_gpu = {sharing} }}]
              levels = [{{ children = {racks:?}, delay = '{delay} us' }}, {{ children = {}, bandwidth = '{uplink} Gbps' }}]",
             racks.len()
         )
@@ -39,7 +39,9 @@ fn queue() -> impl Strategy<Value = String> {
         any_of("policy.backfill").prop_map(|name| format!("backfill = '{name}'"))
     ];
     (any_of("policy.queue"), backfill, select(&[0, 30][..])).prop_map(|(queue, backfill, cost)| {
-        format!("queue = '{queue}'\n{backfill}\npreemption_cost = '{cost} us'")
+        format!(
+            "queue = '{queue}'\n{backfill}\npreemption_cost = '{cost} us'\nquota_period = '700 us'"
+        )
     })
 }
 
@@ -54,6 +56,32 @@ fn policy() -> impl Strategy<Value = String> {
     })
 }
 
+/// A lab with two teams, and an outsider. No budget is too small to renew.
+fn organisations() -> impl Strategy<Value = String> {
+    let limits = select(
+        &[
+            "",
+            "cap.gpus = 6",
+            "user_cap.jobs = 1",
+            "borrowing_limit = 3",
+            "share.jobs = 0.3",
+            "budget.gpu_hours = 1e-6",
+        ][..],
+    );
+    let team = (0..4u32, any::<bool>(), limits).prop_map(|(guarantee, reclaim, limit)| {
+        format!("guarantee = {guarantee}\nreclaim = {reclaim}\n{limit}")
+    });
+    let tree = [team.clone(), team.clone(), team].prop_map(|[a, b, c]| {
+        format!(
+            "[[organisations]]\nname = 'lab'\ncap.jobs = 3
+             [[organisations]]\nname = 'a'\nparent = 'lab'\n{a}
+             [[organisations]]\nname = 'b'\nparent = 'lab'\n{b}
+             [[organisations]]\nname = '*'\n{c}"
+        )
+    });
+    prop_oneof![Just(String::new()), tree]
+}
+
 fn job(number: usize) -> impl Strategy<Value = String> {
     let layer = (1..90_000u32, 0..30u32, 1..40u32, 0..40u32).prop_map(|(parameters, forward, backward, update)| {
         format!("{{ parameters = {parameters}, forward = '{forward} us', backward = '{backward} us', update = '{update} us' }},")
@@ -66,17 +94,21 @@ fn job(number: usize) -> impl Strategy<Value = String> {
     let extra = select(
         &["", "", "cpus = 5", "memory = '6 GiB'", "estimate = '60 us'", "estimate = '1 ms'"][..],
     );
-    (vec(layer, 1..4), length, extra, 1..7u32, 0..8u32).prop_map(move |(layers, length, extra, gpus, submit)| {
-        format!("[models.m{number}]\nlayers = [{}]\n[[jobs]]\ngpus = {gpus}\nsubmit = '{} us'\n{length}\n{extra}", layers.concat(), 50 * submit)
+    let size = prop_oneof![
+        8 => (1..7u32, length, extra).prop_map(|(gpus, length, extra)| format!("gpus = {gpus}\n{length}\n{extra}")),
+        1 => (1..9u32, 1..900u32).prop_map(|(cpus, us)| format!("cpus = {cpus}\nwork = '{us} us'")),
+    ];
+    (vec(layer, 1..4), size, 0..8u32, select(&["a", "b", "c"][..])).prop_map(move |(layers, size, submit, owner)| {
+        format!("[models.m{number}]\nlayers = [{}]\n[[jobs]]\nsubmit = '{} us'\norganisation = '{owner}'\nuser = 'u'\n{size}", layers.concat(), 50 * submit)
     })
 }
 
 pub fn scenario() -> impl Strategy<Value = String> {
     let jobs = (1..9usize).prop_flat_map(|count| (0..count).map(job).collect::<Vec<_>>());
-    (any::<u32>(), select(&[0.0, 0.3][..]), cluster(), network(), policy(), jobs).prop_map(
-        |(seed, jitter, cluster, network, policy, jobs)| {
+    (any::<u32>(), select(&[0.0, 0.3][..]), cluster(), network(), policy(), organisations(), jobs).prop_map(
+        |(seed, jitter, cluster, network, policy, organisations, jobs)| {
             format!(
-                "seed = {seed}\nworkload.jitter = {jitter:?}\n{cluster}\n{network}\n{policy}\n{}",
+                "seed = {seed}\nworkload.jitter = {jitter:?}\n{cluster}\n{network}\n{policy}\n{organisations}\n{}",
                 jobs.join("\n")
             )
         },
@@ -102,6 +134,11 @@ fn stints(job: &JobReport) -> Vec<(f64, f64, &[HostShare])> {
     }
 }
 
+fn most_at_once(uses: &[(f64, f64)]) -> usize {
+    let at = |time: f64| uses.iter().filter(|(start, end)| (*start..*end).contains(&time)).count();
+    uses.iter().map(|(start, _)| at(*start)).max().unwrap_or(0)
+}
+
 proptest! {
     #[test]
     fn no_link_carries_more_than_its_capacity(scenario in scenario()) {
@@ -124,11 +161,22 @@ proptest! {
             prop_assert_eq!(gpus.len(), job.gpus as usize);
             for (host, gpu) in gpus {
                 prop_assert!(gpu < layout.nodes[host as usize].gpus);
-                let others = uses.entry((host, gpu)).or_default();
-                prop_assert!(others.iter().all(|other| other.1 <= start || end <= other.0));
-                others.push((start, end));
+uses.entry((host, gpu)).or_default().push((start, end));
             }
         }
+        let sharing = if scenario.contains("jobs_per_gpu = 2") { 2 } else { 1 };
+        for ((host, _), uses) in uses {
+            let most = if host == 0 { sharing } else { 1 };
+            prop_assert!(most_at_once(&uses) <= most);
+        }
+    }
+
+    #[test]
+    fn a_cap_holds_at_every_moment(scenario in scenario()) {
+        let report = crate::run(&scenario);
+        let in_lab = report.jobs.iter().filter(|job| job.organisation.as_deref() != Some("c"));
+        let uses: Vec<_> = in_lab.flat_map(stints).map(|(start, end, _)| (start, end)).collect();
+        prop_assert!(!scenario.contains("cap.jobs = 3") || most_at_once(&uses) <= 3);
     }
 
     #[test]
@@ -142,6 +190,8 @@ proptest! {
             prop_assert!(job.preemptions > 0 || time.lost == 0.0);
             prop_assert!(is_near(time.waiting, job.waiting_s.values().sum()));
             prop_assert!(is_near(time.contention, job.delayed_by.iter().map(|delay| delay.seconds).sum()));
+            prop_assert!(job.waited_for.values().all(|by| !by.jobs.contains(&position)));
+            prop_assert!(job.waited_for.get(&WaitReason::OverQuota).is_none_or(|by| by.limit.is_some()));
             prop_assert!(job.delayed_by.iter().all(|delay| delay.job != position));
         }
     }

@@ -8,8 +8,7 @@ use std::f64::consts::LN_2;
 
 use super::{Organisations, ROOT};
 use crate::ids::OrganisationId;
-use crate::report::share;
-use crate::units::Time;
+use crate::units::{Time, share};
 
 pub(super) struct FairShare {
     half_life: Time,

@@ -13,8 +13,8 @@ use crate::cluster::Cluster;
 use crate::error::{Error, Result, excerpt, require, unknown_name};
 use crate::ids::OrganisationId;
 use crate::limits;
-use crate::report::share;
 use crate::scenario;
+use crate::units::share;
 use crate::workload::Job;
 
 /// The whole cluster, which is above every organisation.

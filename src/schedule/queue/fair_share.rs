@@ -2,8 +2,8 @@
 
 use super::{Drift, Order, Queue, Standing, backfill, highest_first};
 use crate::registry::Registered;
-use crate::report::share;
 use crate::scenario::Factors;
+use crate::units::share;
 
 pub(super) const FAIR_SHARE: Registered<Queue> = Registered::new(
     "fair-share",
