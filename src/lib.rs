@@ -41,12 +41,14 @@ mod workload;
 
 pub use error::Error;
 pub use report::{
-    Delay, DelayCause, HostShare, JobReport, JobState, LinkReport, OrganisationReport, QueuePeaks,
-    Report, Responsible, StintReport, Summary, TimeSplit, TrainingMetrics,
+    AttemptReport, Delay, DelayCause, FailureReport, HostShare, JobReport, JobState, LinkReport,
+    OrganisationReport, ParameterServerReport, QueuePeaks, Report, Responsible, StintReport,
+    Summary, TimeSplit, TrainingMetrics, WorkerReport,
 };
 pub use scenario::{Input, Trace};
 pub use schedule::WaitReason;
 pub use sim::{Simulation, simulate};
+pub use training::served::AttemptState;
 
 /// The quota scheduler by itself, on the messages of `protos/schedulers.proto`.
 pub mod schedulers {
@@ -59,14 +61,15 @@ pub mod schedulers {
 pub mod unstable {
     pub use crate::export::decisions;
     pub use crate::link::{ENGINE_VERSION, LONGEST_FRAGMENT, Shared};
-    pub use crate::proto::ViewState;
     pub use crate::proto::view_state::Selection;
+    pub use crate::proto::{ViewState, workers};
     use crate::registry::menu;
     pub use crate::registry::{Choice, Menu};
     pub use crate::report::recording::*;
+    pub use crate::report::{WorkerState, worker_state};
     pub use crate::scenario::{Draft, locate};
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
-    pub use crate::training::Step;
+    pub use crate::training::{Deed, Step, WorkerSpan};
     pub use crate::units::format_seconds;
     pub use crate::workload::{Inspection, LargestJob, Totals, inspect};
     use crate::{schedule, sim, training, workload};
@@ -78,6 +81,8 @@ pub mod unstable {
         menu!(schedule::queue::QUEUES),
         menu!(schedule::backfill::BACKFILLS),
         menu!(schedule::placement::PLACEMENTS),
+        menu!(sim::faults::KINDS),
+        menu!(training::SYNCS),
         menu!(training::collective::COLLECTIVES),
         menu!(training::collective::WEIGHTINGS),
     ];

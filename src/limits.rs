@@ -10,6 +10,14 @@ pub const FORMULA_CHARACTERS: usize = 500;
 pub const FORMULA_DEPTH: usize = 16;
 pub const LEVELS: usize = 16;
 pub const JOBS: u64 = 2_000_000;
+/// Drawn at random in one run.
+pub const FAILURES: usize = 200_000;
+/// In a row, of one job, with none of its work kept.
+pub const FRUITLESS_RESTARTS: u32 = 100;
+/// Of one job.
+pub const CHECKPOINTS: u64 = 1_000_000;
+/// Angel's messages hold a clock in 31 bits.
+pub const CLOCK_TICKS: u64 = i32::MAX as u64;
 pub const LAYERS: usize = 10_000;
 pub const LAYER_PARAMETERS: u64 = 1_000_000_000_000;
 pub const SLOTS: u64 = 1 << 20;

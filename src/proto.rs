@@ -5,3 +5,7 @@ include!(concat!(env!("OUT_DIR"), "/trainyard.rs"));
 pub mod schedulers {
     include!(concat!(env!("OUT_DIR"), "/schedulers.rs"));
 }
+
+pub mod workers {
+    include!(concat!(env!("OUT_DIR"), "/workers.rs"));
+}

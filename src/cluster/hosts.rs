@@ -50,8 +50,15 @@ pub(crate) struct HostSet(Arc<[(u32, u32)]>);
 impl HostSet {
     /// Takes one answer for each host.
     pub fn new(is_member: impl Iterator<Item = bool>) -> Self {
+        Self::of(
+            (0..).zip(is_member).filter(|(_, is_member)| *is_member).map(|(host, _)| HostId(host)),
+        )
+    }
+
+    /// `hosts` must be in ascending order.
+    pub fn of(hosts: impl IntoIterator<Item = HostId>) -> Self {
         let mut runs: Vec<(u32, u32)> = Vec::new();
-        for (host, _) in (0..).zip(is_member).filter(|(_, is_member)| *is_member) {
+        for HostId(host) in hosts {
             match runs.last_mut().filter(|(_, last)| *last + 1 == host) {
                 Some((_, last)) => *last = host,
                 None => runs.push((host, host)),

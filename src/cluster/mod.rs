@@ -1,10 +1,12 @@
 //! The switch hierarchy and its routes.
 
+mod health;
 mod hosts;
 mod tree;
 
 use std::ops::Range;
 
+pub(crate) use health::{Damage, Health};
 pub(crate) use hosts::{GpuType, Host, HostSet, no_such_host};
 pub(crate) use tree::Tree;
 

@@ -29,6 +29,10 @@ impl Blame {
         }
     }
 
+    pub fn total_picos(&self) -> f64 {
+        self.iter().map(|(.., picos)| picos).sum()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

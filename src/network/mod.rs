@@ -1,4 +1,4 @@
-//! Moves aggregations over links, as flows or as packets, behind one interface.
+//! Moves transfers over links, as flows or as packets, behind one interface.
 
 mod blame;
 mod flow;
@@ -12,9 +12,12 @@ pub(crate) use packet::{NoPayload, PacketEvent, PacketLog, PacketNetwork};
 pub(crate) use protocol::Protocol;
 pub(crate) use slots::SlotMemory;
 
+use std::collections::BTreeSet;
+use std::ops::{AddAssign, Range};
+
 use crate::clock::Budget;
 use crate::cluster::Tree;
-use crate::ids::{JobId, LinkId};
+use crate::ids::{JobId, LinkId, NodeId};
 use crate::random::Key;
 use crate::units::{Elements, Time};
 
@@ -26,7 +29,20 @@ pub(crate) struct ChannelId(usize);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Priority(pub u32);
 
-/// One all-reduce of a tensor or a chunk.
+/// What a channel's transfers cross, if the switches take no part in them.
+pub(crate) struct Route {
+    /// Each with the share of a transfer's bytes that cross it.
+    pub links: Vec<(LinkId, f64)>,
+    /// The numbers under which its members are told of deliveries.
+    pub members: Range<usize>,
+    pub bytes_per_element: f64,
+    /// In bytes per picosecond, apart from what its links allow.
+    pub cap: Option<f64>,
+    /// From the last byte leaving to delivery.
+    pub tail: Time,
+}
+
+/// One all-reduce, push or pull of a tensor or a chunk.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transfer {
     pub elements: Elements,
@@ -47,6 +63,16 @@ pub(crate) struct Traffic {
     /// With retransmissions.
     pub packets: u64,
     pub retransmissions: u64,
+    /// On a [`Route`], where no packets are counted.
+    pub bytes: f64,
+}
+
+impl AddAssign for Traffic {
+    fn add_assign(&mut self, other: Self) {
+        self.packets += other.packets;
+        self.retransmissions += other.retransmissions;
+        self.bytes += other.bytes;
+    }
 }
 
 /// The most packets that ever waited, not counting those being sent.
@@ -82,6 +108,9 @@ pub(crate) trait Network {
     /// Who has delayed the channel so far.
     fn blame(&self, channel: ChannelId) -> &Blame;
 
+    /// The node under each cable that a channel has been opened on, in order of first use.
+    fn used_cables(&self) -> &[NodeId];
+
     /// What a link has carried so far, as picoseconds at its full rate.
     fn busy_picos(&self, link: LinkId) -> f64;
 
@@ -91,8 +120,24 @@ pub(crate) trait Network {
     /// `None` if packets are not simulated.
     fn queue_peaks(&self) -> Option<QueuePeaks>;
 
+    /// `None` if packets are simulated, which only SwitchML sends.
+    fn flows(&mut self) -> Option<&mut FlowNetwork>;
+
     /// Where to log packets from now on. `None` if packets are not simulated.
     fn packet_log(&mut self) -> Option<&mut PacketLog>;
+}
+
+/// Cables in order of first use, by the nodes under them.
+#[derive(Default)]
+struct UsedCables {
+    in_order: Vec<NodeId>,
+    known: BTreeSet<NodeId>,
+}
+
+impl UsedCables {
+    fn add(&mut self, links: impl Iterator<Item = LinkId>) {
+        self.in_order.extend(links.map(LinkId::node).filter(|node| self.known.insert(*node)));
+    }
 }
 
 /// Puts `value` in a vacated place of `table`, or at its end.

@@ -1,85 +1,22 @@
-//! Where one job's time went.
-//!
-//! The account follows the job's lowest-numbered host, and is exact in picoseconds. Its stall is
-//! its running time less its compute. The stall that it would have had alone is communication,
-//! and the rest is contention.
+//! From what the run knows of a job to its part of the report.
 
-use std::ops::Range;
-
+use super::progress::{Fate, Outcome, Progress, Stint};
 use super::{
-    Delay, DelayCause, HostShare, JobReport, JobState, Responsible, StintReport, TimeSplit,
-    TrainingMetrics, share,
+    Delay, DelayCause, HostShare, JobReport, JobState, ParameterServerReport, Responsible,
+    StintReport, TimeSplit, TrainingMetrics, share,
 };
 use crate::cluster::Cluster;
 use crate::ids::JobId;
 use crate::network::{Blame, Cause, Protocol};
-use crate::schedule::{Allocation, Culprits, Organisations, Shares, WaitReason, Waits};
-use crate::training::Record;
+use crate::schedule::{Culprits, Organisations, WaitReason, Waits};
+use crate::training::Sync;
 use crate::units::Time;
 use crate::workload::Job;
-
-/// What the run knows of one job.
-#[derive(Clone, Debug)]
-pub(crate) enum Outcome {
-    Future,
-    Waiting,
-    Rejected(String),
-    Started(Box<Progress>),
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Progress {
-    pub stints: Vec<Stint>,
-    pub is_finished: bool,
-    /// Over the stints that have ended.
-    pub account: Account,
-    pub packets: u64,
-    /// Those left when its last stint ended, or when its present one began.
-    pub iterations: Range<u64>,
-    /// When it last began to train, and what it did then.
-    pub last_record: Option<(Time, Record)>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Stint {
-    pub start: Time,
-    pub end: Option<Time>,
-    pub allocation: Allocation,
-    /// Its GPUs by host, or its cores if it has none.
-    pub shares: Shares,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Account {
-    pub compute: Time,
-    pub communication: Time,
-    pub contention: Time,
-    pub lost: Time,
-    pub blame: Blame,
-}
-
-impl Stint {
-    /// Its GPUs, or its cores if it has none.
-    pub fn size(&self) -> u32 {
-        self.shares.iter().map(|(_, units)| units).sum()
-    }
-}
-
-impl Outcome {
-    pub fn progress(&self) -> Option<&Progress> {
-        if let Self::Started(progress) = self { Some(progress) } else { None }
-    }
-}
-
-impl Progress {
-    pub fn finish(&self) -> Option<Time> {
-        self.stints.last().filter(|_| self.is_finished)?.end
-    }
-}
 
 impl JobReport {
     pub(crate) fn new(
         job: &Job,
+        sync: Sync,
         outcome: &Outcome,
         (waits, culprits): (Waits, Culprits),
         organisations: &Organisations,
@@ -99,6 +36,7 @@ impl JobReport {
         let mut report = Self {
             name: job.name.clone(),
             model: job.work.model().map(|model| model.name.clone()),
+            sync: job.work.model().map(|_| sync.name().to_owned()),
             organisation: job.organisation.clone(),
             user: job.user.clone(),
             partition: job.constraint.as_ref().and_then(|constraint| constraint.partition.clone()),
@@ -110,6 +48,7 @@ impl JobReport {
             start_s: None,
             finish_s: None,
             preemptions: 0,
+            restarts: 0,
             waiting_s: waits.iter().map(|(reason, time)| (reason, time.seconds())).collect(),
             waited_for: waits.iter().map(|(reason, _)| (reason, responsible(reason))).collect(),
             recorded_wait_s: job.recorded_wait.map(Time::seconds),
@@ -119,6 +58,7 @@ impl JobReport {
             hosts: Vec::new(),
             stints: Vec::new(),
             training: None,
+            parameter_server: None,
         };
         match outcome {
             Outcome::Future => {}
@@ -132,21 +72,24 @@ impl JobReport {
     }
 
     fn add_progress(&mut self, progress: &Progress, cluster: &Cluster, protocol: &Protocol) {
-        let Progress { stints, is_finished, account, last_record, .. } = progress;
+        let Progress { stints, fate, account, last_record, .. } = progress;
         let Some((first, last)) = stints.first().zip(stints.last()) else { return };
-        self.state = match (is_finished, last.end) {
-            (true, _) => JobState::Finished,
-            (false, Some(_)) => JobState::Waiting,
-            (false, None) => JobState::Running,
+        (self.state, self.reason) = match (fate, last.end) {
+            (Some(Fate::Finished), _) => (JobState::Finished, None),
+            (Some(Fate::Failed(why)), _) => (JobState::Failed, Some(why.clone())),
+            (None, Some(_)) => (JobState::Waiting, None),
+            (None, None) => (JobState::Running, None),
         };
+        let is_finished = self.state == JobState::Finished;
         self.start_s = Some(first.start.seconds());
-        self.finish_s = progress.finish().map(Time::seconds);
-        self.preemptions = stints.len() as u32 - u32::from(self.state != JobState::Waiting);
+        self.finish_s = progress.end().map(Time::seconds);
+        (self.preemptions, self.restarts) = (progress.preemptions, progress.restarts);
+        self.parameter_server = progress.served.as_deref().map(ParameterServerReport::new);
         if self.gpus == 0 {
             self.cpus = last.size();
         }
         self.hosts = hosts(last, self.cpus);
-        if self.preemptions > 0 {
+        if stints.len() > 1 || self.state == JobState::Waiting {
             let stint = |stint: &Stint| StintReport {
                 start_s: stint.start.seconds(),
                 end_s: stint.end.map(Time::seconds),
@@ -161,7 +104,7 @@ impl JobReport {
                 .map(Time::seconds);
         self.slowdown = is_finished.then(|| share(time.total(), time.compute + time.communication));
         self.delayed_by = delays(&account.blame, time.contention, cluster);
-        let record = last_record.as_ref().filter(|_| *is_finished);
+        let record = last_record.as_deref().filter(|_| is_finished);
         self.training = record.map(|(start, record)| {
             TrainingMetrics::new(record, *start, &last.allocation, cluster, protocol)
         });

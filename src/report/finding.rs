@@ -1,10 +1,12 @@
 //! A run's main result, in one sentence.
 //!
-//! It names the larger of waiting and contention if either matters, and otherwise communication.
+//! It names what failures cost if that is the largest loss. Otherwise it names the larger of waiting
+//! and contention if either matters, and otherwise clocks or communication.
 
 use std::collections::BTreeMap;
 
 use super::{DelayCause, JobReport, JobState, TimeSplit, share};
+use crate::schedule::WaitReason;
 use crate::units::format_seconds;
 
 /// A share below this is not worth a sentence.
@@ -13,6 +15,9 @@ const NOTABLE: f64 = 0.01;
 pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
     let finished: Vec<&JobReport> =
         jobs.iter().filter(|job| job.state == JobState::Finished).collect();
+    if let Some(job) = jobs.iter().find(|job| job.state == JobState::Failed) {
+        return format!("{} fails: {}.", subject(job), job.reason.as_deref().unwrap_or_default());
+    }
     if finished.is_empty() {
         return match jobs
             .iter()
@@ -31,10 +36,14 @@ pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
     let (waiting, contention) = (sum(|time| time.waiting), sum(|time| time.contention));
     let waiting_share = share(waiting, sum(TimeSplit::total));
     let queueing = about_waiting(&finished, waiting_share).filter(|_| waiting_share >= NOTABLE);
-    let networking =
-        || about_contention(&finished, jobs).or_else(|| about_communication(&finished));
+    let networking = || {
+        about_contention(&finished, jobs)
+            .or_else(|| about_clocks(&finished))
+            .or_else(|| about_communication(&finished))
+    };
     let sentence =
         if waiting > contention { queueing.or_else(networking) } else { networking().or(queueing) };
+    let sentence = about_loss(&finished, waiting.max(contention)).or(sentence);
     let otherwise = if has_traffic {
         "The queue and the network each cost jobs under 1% of their time."
     } else {
@@ -83,6 +92,42 @@ fn about_contention(finished: &[&JobReport], jobs: &[JobReport]) -> Option<Strin
         "{} runs {} longer than it would alone: {because}.",
         subject(job),
         percent(stretch)
+    ))
+}
+
+/// Preemption's loss is left to the sentence about waiting.
+fn about_loss(finished: &[&JobReport], rival_seconds: f64) -> Option<String> {
+    let struck: Vec<&JobReport> =
+        finished.iter().copied().filter(|job| job.preemptions == 0).collect();
+    let after_failures =
+        |job: &JobReport| job.waiting_s.get(&WaitReason::Failure).copied().unwrap_or(0.0);
+    let seconds: f64 = struck.iter().map(|job| job.time_s.lost + after_failures(job)).sum();
+    let (job, lost) = worst(&struck, |time| share(time.lost, time.running()))
+        .filter(|(_, lost)| *lost >= NOTABLE && seconds >= rival_seconds)?;
+    let new_attempts = job.parameter_server.iter().map(|served| {
+        served.workers.iter().map(|worker| worker.attempts.len() as u32 - 1).sum::<u32>()
+            + served.server_restarts
+    });
+    let cause = match (job.restarts, new_attempts.sum()) {
+        (0, 0) => "checkpoints".to_owned(),
+        (0, 1) => "an outage, which one new attempt ends".to_owned(),
+        (0, attempts) => format!("outages, which {attempts} new attempts end"),
+        (1, _) => "checkpoints and one failure".to_owned(),
+        (restarts, _) => format!("checkpoints and {restarts} failures"),
+    };
+    Some(format!("{} loses {} of its running time to {cause}.", subject(job), percent(lost)))
+}
+
+fn about_clocks(finished: &[&JobReport]) -> Option<String> {
+    let blocked = finished.iter().rev().filter_map(|job| {
+        Some((job, share(job.parameter_server.as_ref()?.blocked_s, job.time_s.running())))
+    });
+    let (job, blocked) =
+        blocked.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, blocked)| *blocked >= NOTABLE)?;
+    Some(format!(
+        "{}'s workers spend {} of their time blocked on the clocks of slower ones.",
+        subject(job),
+        percent(blocked)
     ))
 }
 

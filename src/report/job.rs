@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::TrainingMetrics;
+use super::{ParameterServerReport, TrainingMetrics};
 use crate::schedule::WaitReason;
 
 /// One job's account.
@@ -15,6 +15,8 @@ pub struct JobReport {
     pub name: String,
     /// `None` for a job that only holds its GPUs for a duration.
     pub model: Option<String>,
+    /// How it synchronises, if it has a model.
+    pub sync: Option<String>,
     /// Whose job it is.
     pub organisation: Option<String>,
     /// Who submitted it.
@@ -27,16 +29,18 @@ pub struct JobReport {
     pub cpus: u32,
     /// How far it got.
     pub state: JobState,
-    /// Why it was rejected, or why it was still waiting when nothing more could happen.
+    /// Why it was rejected or failed, or why it was still waiting when nothing more could happen.
     pub reason: Option<String>,
     /// When it was submitted.
     pub submit_s: f64,
     /// When it first started.
     pub start_s: Option<f64>,
-    /// When it finished.
+    /// When it finished, or failed.
     pub finish_s: Option<f64>,
     /// How often it was stopped for another job.
     pub preemptions: u32,
+    /// How often a failure sent it back to the queue.
+    pub restarts: u32,
     /// Its waiting time, by reason.
     pub waiting_s: BTreeMap<WaitReason, f64>,
     /// Who was responsible for each of those reasons.
@@ -51,10 +55,12 @@ pub struct JobReport {
     pub delayed_by: Vec<Delay>,
     /// Where it ran last.
     pub hosts: Vec<HostShare>,
-    /// Each time that it held resources, if it was ever preempted.
+    /// Each time that it held resources, if it was ever stopped or moved.
     pub stints: Vec<StintReport>,
     /// Of its last stint. `None` unless its layers were simulated and it finished.
     pub training: Option<TrainingMetrics>,
+    /// `None` unless its workers and servers were simulated.
+    pub parameter_server: Option<ParameterServerReport>,
 }
 
 /// Who made a job wait for one reason.
@@ -84,6 +90,8 @@ pub enum JobState {
     Finished,
     /// It could never run on this cluster.
     Rejected,
+    /// It gave up after too many failures.
+    Failed,
 }
 
 impl JobState {
@@ -95,6 +103,7 @@ impl JobState {
             Self::Running => "running",
             Self::Finished => "finished",
             Self::Rejected => "rejected",
+            Self::Failed => "failed",
         }
     }
 }
@@ -111,7 +120,7 @@ pub struct TimeSplit {
     pub communication: f64,
     /// Stalled because of other jobs.
     pub contention: f64,
-    /// Restarting after a preemption, or on an iteration that one cut short.
+    /// On checkpoints, restarts and outages, and on work that had to be redone.
     pub lost: f64,
 }
 
@@ -172,7 +181,7 @@ pub struct HostShare {
 pub struct StintReport {
     /// When it began.
     pub start_s: f64,
-    /// When the job was preempted, or finished.
+    /// When the job was stopped or moved, or finished.
     pub end_s: Option<f64>,
     /// Where it was.
     pub hosts: Vec<HostShare>,

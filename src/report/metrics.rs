@@ -57,18 +57,19 @@ impl TrainingMetrics {
         cluster: &Cluster,
         protocol: &Protocol,
     ) -> Self {
+        let sent_bits = record.traffic.packets as f64 * (8 * protocol.mtu.0) as f64
+            + 8.0 * record.traffic.bytes;
         let hosts = record.hosts.len() as f64;
         let mean = |part: &dyn Fn(&HostRecord) -> Time| {
             record.hosts.iter().map(part).sum::<Time>().seconds() / hosts
         };
         let exchange = |host: &HostRecord| {
-            if record.hosts.len() > 1 { host.totals.exchanging } else { Time::ZERO }
+            if sent_bits > 0.0 { host.totals.exchanging } else { Time::ZERO }
         };
         let host_completion_s = mean(&|host| host.updated_at - start);
         let idle_s = mean(&|host| host.updated_at - start - host.totals.compute);
         let idle_without_updates_s = mean(&|host| host.totals.idle);
         let exchange_s = mean(&exchange);
-        let sent_bits = record.traffic.packets as f64 * (8 * protocol.mtu.0) as f64;
         Self {
             iterations: record.iterations,
             racks: allocation.chunk_by(|a, b| cluster.rack(a.0) == cluster.rack(b.0)).count(),

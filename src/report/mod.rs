@@ -5,21 +5,24 @@ mod finding;
 mod job;
 mod metrics;
 mod organisation;
+mod progress;
 pub(crate) mod recording;
 pub(crate) mod sampler;
+mod served;
 mod summary;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use account::{Outcome, Progress, Stint};
 pub(crate) use finding::finding;
 pub use job::{
     Delay, DelayCause, HostShare, JobReport, JobState, Responsible, StintReport, TimeSplit,
 };
 pub use metrics::TrainingMetrics;
 pub use organisation::OrganisationReport;
+pub(crate) use progress::{Fate, Outcome, Progress, Stint};
+pub use served::{AttemptReport, ParameterServerReport, WorkerReport, WorkerState, worker_state};
 pub use summary::{QueuePeaks, Summary};
 
 use crate::units::share;
@@ -44,6 +47,8 @@ pub struct Report {
     pub organisations: Vec<OrganisationReport>,
     /// Every cable that carried traffic.
     pub links: Vec<LinkReport>,
+    /// What broke before the run ended, in order.
+    pub failures: Vec<FailureReport>,
     /// The trace's model names that stood for other models.
     pub model_aliases: BTreeMap<String, String>,
     /// What was skipped, assumed or left unfinished.
@@ -62,4 +67,24 @@ pub struct LinkReport {
     pub bytes: f64,
     /// The share of its capacity that it used over the makespan.
     pub utilisation: f64,
+}
+
+/// One thing that broke.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FailureReport {
+    /// As in the scenario, such as `dead-host`.
+    pub kind: String,
+    /// The host or switch, or the one at the lower end of the cable.
+    pub node: u32,
+    /// The same in words, such as `rack 0's uplink`.
+    pub name: String,
+    /// The one GPU that was slow, unless all the host's were.
+    pub gpu: Option<u32>,
+    /// The share of its speed that was left, which is zero if it was dead.
+    pub speed: f64,
+    /// When it broke.
+    pub from_s: f64,
+    /// When it is repaired, if it ever is.
+    pub until_s: Option<f64>,
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cluster::Cluster;
 use crate::ids::{LinkId, NodeId};
 use crate::network::PacketEvent;
-use crate::training::{Span, Step};
+use crate::training::{Span, Step, WorkerSpan};
 use crate::units::Bytes;
 
 /// What to record. A run is a pure function, so running it again can record any other window.
@@ -25,11 +25,21 @@ pub struct Recording {
     pub until_s: f64,
     /// By job, and then by start.
     pub spans: Vec<SpanRecord>,
+    /// Of parameter-server jobs: by job, then by worker, and then by end.
+    pub deeds: Vec<WorkerSpan>,
     pub series: Series,
     /// In order of arrival.
     pub packets: Vec<PacketTrip>,
     /// Whether later packets were left out.
     pub packets_are_cut: bool,
+}
+
+impl Recording {
+    pub fn deeds_of(&self, job: u32, worker: u32) -> &[WorkerSpan] {
+        let rest = &self.deeds
+            [self.deeds.partition_point(|span| (span.job, span.worker) < (job, worker))..];
+        &rest[..rest.partition_point(|span| (span.job, span.worker) == (job, worker))]
+    }
 }
 
 /// One step on a job's lowest-numbered host.

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::recording::{CableSeries, Series};
-use crate::cluster::{Cluster, Tree};
+use crate::cluster::Cluster;
 use crate::ids::{LinkId, NodeId};
 use crate::network::Network;
 use crate::units::Time;
@@ -41,10 +41,8 @@ impl Sampler {
         Self { from, until, width, most_bins, bins: None, cables: BTreeMap::new() }
     }
 
-    pub fn watch(&mut self, tree: &Tree) {
-        for link in tree.links() {
-            self.cables.entry(link.node()).or_default();
-        }
+    pub fn has_begun(&self) -> bool {
+        self.bins.is_some()
     }
 
     /// When the run must next pause for [`Self::sample`].
@@ -56,6 +54,9 @@ impl Sampler {
 
     /// Ends the current bin.
     pub fn sample(&mut self, network: &mut dyn Network) {
+        for node in &network.used_cables()[self.cables.len()..] {
+            self.cables.insert(*node, Default::default());
+        }
         for (node, tracks) in &mut self.cables {
             for (link, track) in [LinkId::up(*node), LinkId::down(*node)].into_iter().zip(tracks) {
                 let before = std::mem::replace(&mut track.busy_picos, network.busy_picos(link));

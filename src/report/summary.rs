@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{JobReport, JobState, TimeSplit, share};
 use crate::cluster::Cluster;
 use crate::network;
+use crate::schedule::WaitReason;
 
 /// Means and percentiles are over finished jobs, and are zero if there are none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +15,8 @@ pub struct Summary {
     pub finished: usize,
     /// How many could never run.
     pub rejected: usize,
+    /// How many gave up after failures.
+    pub failed: usize,
     /// The mean job completion time, from submission to finish.
     pub mean_jct_s: f64,
     /// Its 95th percentile, by nearest rank.
@@ -34,6 +37,8 @@ pub struct Summary {
     pub contention_share: f64,
     /// The share of held GPU time that was lost.
     pub lost_share: f64,
+    /// GPU time whose work was kept, over that held or spent waiting after a failure.
+    pub goodput: f64,
     /// By all hosts, with retransmissions. Zero unless the fidelity is `packet`.
     pub packets_sent: u64,
     /// `None` unless the fidelity is `packet`.
@@ -70,11 +75,17 @@ impl Summary {
         let (mean_jct_s, p95_jct_s) = spread(TimeSplit::total);
         let (mean_wait_s, p95_wait_s) = spread(|time| time.waiting);
         let held = gpu_seconds(TimeSplit::running);
+        let after_failures = jobs.iter().filter_map(|job| {
+            Some(job.waiting_s.get(&WaitReason::Failure)? * f64::from(job.gpus))
+                .filter(|_| job.restarts > 0)
+        });
+        let recovering: f64 = after_failures.sum();
         let core_seconds =
             jobs.iter().fold(0.0, |sum, job| sum + job.time_s.running() * f64::from(job.cpus));
         Self {
             finished: in_state(JobState::Finished).count(),
             rejected: in_state(JobState::Rejected).count(),
+            failed: in_state(JobState::Failed).count(),
             mean_jct_s,
             p95_jct_s,
             mean_wait_s,
@@ -85,6 +96,7 @@ impl Summary {
             lost_share: share(gpu_seconds(|time| time.lost), held),
             communication_share: share(gpu_seconds(|time| time.communication), held),
             contention_share: share(gpu_seconds(|time| time.contention), held),
+            goodput: share(held - gpu_seconds(|time| time.lost), held + recovering),
             packets_sent: packets.map_or(0, |(sent, _)| sent),
             peak_queue: packets.map(|(_, network::QueuePeaks { host, switch_port, switch })| {
                 QueuePeaks { host, switch_port, switch }

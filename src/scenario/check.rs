@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::{FORMAT_VERSION, Organisation, Partition, Scenario};
 use crate::error::{Result, excerpt, require};
+use crate::units::Time;
 
 impl Scenario {
     pub(super) fn check(&self) -> Result<()> {
@@ -16,6 +17,8 @@ impl Scenario {
         self.network.check()?;
         self.policy.check()?;
         self.workload.check()?;
+        self.recovery.check("recovery")?;
+        self.failures.iter().enumerate().try_for_each(|(position, given)| given.check(position))?;
         for (name, model) in &self.models {
             model.check(name)?;
         }
@@ -38,6 +41,10 @@ pub(super) fn within<T: PartialOrd + Display>(
 
 pub(super) fn positive(value: impl Into<u64>, key: impl Display) -> Result<()> {
     require(value.into() > 0, key, "0 is too small. Use 1 or more.")
+}
+
+pub(super) fn positive_time(time: Option<Time>, key: impl Display) -> Result<()> {
+    require(time != Some(Time::ZERO), key, "use a time above 0.")
 }
 
 /// Every entry of `list` has a name of its own.

@@ -7,6 +7,8 @@ use crate::error::{Result, require};
 use crate::limits;
 use crate::units::{Bandwidth, Bytes, Time};
 
+const SLOWEST: Bandwidth = Bandwidth(1_000_000);
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Cluster {
@@ -14,6 +16,8 @@ pub(crate) struct Cluster {
     pub gpus: u32,
     pub cpus: Option<u32>,
     pub memory: Option<Bytes>,
+    /// Between the GPUs of one host, each way. `None` takes no time.
+    pub gpu_link: Option<Bandwidth>,
     pub jobs_per_gpu: u32,
     /// Whether a shared GPU is filled before the next is touched, as in NNI.
     pub fill_gpus_in_order: bool,
@@ -34,6 +38,7 @@ impl Default for Cluster {
             gpus: 8,
             cpus: None,
             memory: None,
+            gpu_link: None,
             jobs_per_gpu: 1,
             fill_gpus_in_order: false,
             levels: vec![level("rack", 4), level("core", 2)],
@@ -129,13 +134,14 @@ impl Cluster {
         )?;
         for (position, level) in self.levels.iter().enumerate() {
             let key = |name| format!("cluster.levels.{position}.{name}");
-            require(
-                level.bandwidth >= Bandwidth(1_000_000),
-                key("bandwidth"),
-                "use 1 Mbps or more.",
-            )?;
+            require(level.bandwidth >= SLOWEST, key("bandwidth"), "use 1 Mbps or more.")?;
             within(level.delay, Time::ZERO..=Time::from_secs(10), key("delay"))?;
         }
+        require(
+            self.gpu_link.is_none_or(|rate| rate >= SLOWEST),
+            "cluster.gpu_link",
+            "use 1 Mbps or more.",
+        )?;
         within(self.jobs_per_gpu, 1..=limits::JOBS_PER_GPU, "cluster.jobs_per_gpu")?;
         for (position, group) in self.hosts.iter().enumerate() {
             let key = |name| format!("cluster.hosts.{position}.{name}");

@@ -177,7 +177,11 @@ impl Draft {
         if key.starts_with("cluster.hosts.") {
             cluster.hosts.push(HostGroup::default());
         } else if key.starts_with("jobs.") {
-            defaults.jobs.push(Job::default());
+            defaults
+                .jobs
+                .push(Job { parameter_server: Some(Default::default()), ..Job::default() });
+        } else if key.starts_with("failures.") {
+            defaults.failures.push(Default::default());
         } else if key.starts_with("organisations.") {
             defaults.organisations.push(Organisation::default());
         } else if key.starts_with("workload.generate.") {

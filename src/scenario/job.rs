@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{positive, within};
+use super::check::{positive, positive_time, within};
+use super::{ParameterServer, Recovery};
 use crate::error::{Result, require};
 use crate::limits;
 use crate::units::{Bytes, Elements, Time};
@@ -48,7 +49,11 @@ pub(crate) struct Job {
     pub serial_share: f64,
     pub estimate: Option<Time>,
     pub submit: Time,
-    pub sync: Synchronisation,
+    pub sync: Option<String>,
+    /// 0 is BSP, more is SSP, and less is ASP.
+    pub staleness: Option<i64>,
+    pub parameter_server: Option<ParameterServer>,
+    pub recovery: Recovery,
     /// GPUs by host.
     pub place: BTreeMap<u32, u32>,
 }
@@ -67,13 +72,6 @@ impl Names {
             Self::Any(names) => names,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Synchronisation {
-    #[default]
-    SwitchMl,
 }
 
 impl Model {
@@ -125,10 +123,14 @@ impl Job {
                 ),
             )?;
         }
+        self.recovery.check(&format!("{job}.recovery"))?;
+        if let Some(given) = &self.parameter_server {
+            given.check(&format!("{job}.parameter_server"))?;
+        }
         within(self.serial_share, 0.0..=1.0, format_args!("{job}.serial_share"))?;
-        if let Some(work) = self.work {
+        if self.work.is_some() {
             let key = format!("{job}.work");
-            require(work > Time::ZERO, &key, "use a time above 0.")?;
+            positive_time(self.work, &key)?;
             return require(
                 !has_gpus && self.iterations.is_none() && self.duration.is_none(),
                 key,
@@ -136,11 +138,7 @@ impl Job {
             );
         }
         positive(self.iterations.unwrap_or(1), format_args!("{job}.iterations"))?;
-        require(
-            self.duration != Some(Time::ZERO),
-            format_args!("{job}.duration"),
-            "use a time above 0.",
-        )?;
+        positive_time(self.duration, format_args!("{job}.duration"))?;
         require(
             self.iterations.is_some() || self.duration.is_some(),
             &job,

@@ -6,6 +6,7 @@
 mod check;
 mod cluster;
 mod draft;
+mod failure;
 mod job;
 mod locate;
 mod network;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use cluster::{Children, Cluster, GpuType, HostGroup, HostRange, Level, Partition};
 pub use draft::Draft;
+pub(crate) use failure::{Failure, ParameterServer, Recovery};
 pub(crate) use job::{Job, Layer, Model, Names};
 pub use locate::locate;
 pub(crate) use network::Network;
@@ -76,6 +78,8 @@ pub(crate) struct Scenario {
     pub network: Network,
     pub policy: Policy,
     pub workload: Workload,
+    pub failures: Vec<Failure>,
+    pub recovery: Recovery,
     pub models: BTreeMap<String, Model>,
     pub jobs: Vec<Job>,
 }
@@ -93,6 +97,8 @@ impl Default for Scenario {
             network: Network::default(),
             policy: Policy::default(),
             workload: Workload::default(),
+            failures: Vec::new(),
+            recovery: Recovery::default(),
             models: BTreeMap::new(),
             jobs: Vec::new(),
         }

@@ -17,6 +17,8 @@ pub(crate) struct Network {
     pub switch_slots: Option<u32>,
     pub loss: f64,
     pub timeout: Time,
+    pub latency: Time,
+    pub efficiency: f64,
 }
 
 impl Default for Network {
@@ -29,6 +31,8 @@ impl Default for Network {
             switch_slots: None,
             loss: 0.0,
             timeout: Time::MICROSECOND * 1_000,
+            latency: Time::ZERO,
+            efficiency: 1.0,
         }
     }
 }
@@ -55,6 +59,8 @@ impl Network {
         )?;
         within(self.slots.into(), 1..=limits::SLOTS, "network.slots")?;
         positive(self.switch_slots.unwrap_or(1), "network.switch_slots")?;
+        within(self.latency, Time::ZERO..=Time::from_secs(60), "network.latency")?;
+        within(self.efficiency, 0.01..=1.0, "network.efficiency")?;
         within(self.loss, 0.0..=0.5, "network.loss")?;
         within(self.timeout, Time::MICROSECOND..=Time::from_secs(60), "network.timeout")
     }

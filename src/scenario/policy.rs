@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{positive, within};
+use super::check::{positive, positive_time, within};
 use crate::error::{Result, require};
 use crate::units::{Elements, Time};
 
@@ -25,6 +25,8 @@ pub(crate) struct Policy {
     pub placement: String,
     pub placement_formula: String,
     pub placement_fallback: bool,
+    /// For the jobs that do not state their own.
+    pub sync: String,
     pub collective: String,
     pub chunk: Elements,
     pub weighting: String,
@@ -46,6 +48,7 @@ impl Default for Policy {
             placement: "round-robin".into(),
             placement_formula: "-room".into(),
             placement_fallback: false,
+            sync: "switchml".into(),
             collective: "none".into(),
             chunk: Elements(262_144),
             weighting: "none".into(),
@@ -92,11 +95,7 @@ impl Policy {
             ("half_life", Some(self.half_life)),
             ("quota_period", self.quota_period),
         ] {
-            require(
-                time != Some(Time::ZERO),
-                format_args!("policy.{name}"),
-                "use a time above 0.",
-            )?;
+            positive_time(time, format_args!("policy.{name}"))?;
         }
         positive(self.chunk.0, "policy.chunk")?;
         within(self.compression_probability, 0.0..=1.0, "policy.compression_probability")

@@ -49,7 +49,7 @@ impl Culprits {
             WaitReason::NoCapacity | WaitReason::Fragmented => self.holders,
             WaitReason::BehindAnotherJob => self.ahead,
             WaitReason::Preempted => self.evictors,
-            WaitReason::OverQuota => Few::default(),
+            WaitReason::OverQuota | WaitReason::Failure => Few::default(),
         };
         few.0.into_iter().flatten()
     }

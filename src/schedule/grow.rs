@@ -13,7 +13,7 @@ use crate::workload::Moldable;
 pub(super) fn grow(state: &mut State, idle: &Pool, started: &[JobId]) {
     let moldable = |job: &JobId| Some((*job, state.entries[job.index()].moldable.take()?));
     let jobs: Vec<(JobId, (Moldable, u32))> = started.iter().filter_map(moldable).collect();
-    if jobs.is_empty() || state.line.occupied().any(|(_, group)| group.verdict.cap.is_none()) {
+    if jobs.is_empty() || state.line.occupied().any(|(_, group)| group.is_ready()) {
         return;
     }
     jobs.iter().for_each(|(job, _)| state.give(*job));
@@ -22,8 +22,13 @@ pub(super) fn grow(state: &mut State, idle: &Pool, started: &[JobId]) {
         Piece { work, most: [0, most.into(), need.memory], hosts: need.hosts.clone() }
     });
     let hosts = (0..idle.cluster.hosts().len()).map(HostId::new);
-    let free: Vec<_> =
-        hosts.map(|host| state.pool.free_on(host).map(|free| free.unwrap_or(u64::MAX))).collect();
+    let free: Vec<_> = hosts
+        .map(|host| {
+            state.pool.free_on(host).map(|free| {
+                if state.pool.is_connected([host]) { free.unwrap_or(u64::MAX) } else { 0 }
+            })
+        })
+        .collect();
     let Some(molded) = mold(&pieces.collect::<Vec<_>>(), &free) else {
         return jobs.iter().for_each(|(job, _)| state.take(*job));
     };

@@ -34,6 +34,8 @@ pub(super) struct Group {
     /// Those that are out of the line until their budgets have room, by estimate.
     parked: BTreeSet<(Time, JobId)>,
     pub verdict: Verdict,
+    /// It cannot run until something is repaired, and blocks nobody meanwhile.
+    pub is_stranded: bool,
     /// Why its jobs have been waiting since the last pass.
     pub reason: WaitReason,
     pub clock: Waits,
@@ -42,6 +44,11 @@ pub(super) struct Group {
 }
 
 impl Group {
+    /// Whether its jobs would start, given room.
+    pub fn is_ready(&self) -> bool {
+        self.verdict.cap.is_none() && !self.is_stranded
+    }
+
     /// Its first job from `start` on with an estimate of at most `longest`.
     pub fn first(&self, start: Bound<Rank>, longest: Time) -> Option<JobId> {
         self.estimates.first().filter(|(shortest, _)| *shortest <= longest)?;
@@ -73,6 +80,7 @@ impl Line {
                 estimates: BTreeSet::new(),
                 parked: BTreeSet::new(),
                 verdict: Verdict::default(),
+                is_stranded: false,
                 reason: WaitReason::BehindAnotherJob,
                 clock: Waits::default(),
                 last_hold: None,
@@ -104,6 +112,14 @@ impl Line {
 
     pub fn for_each_occupied(&mut self, mut change: impl FnMut(&mut Group)) {
         self.occupied.iter().for_each(|id| change(&mut self.groups[id.0]));
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.groups.len()
+    }
+
+    pub fn for_each_group(&mut self, change: impl FnMut(&mut Group)) {
+        self.groups.iter_mut().for_each(change);
     }
 
     /// The groups with a job in the line or parked.

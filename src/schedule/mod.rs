@@ -20,6 +20,7 @@ pub(crate) mod queue;
 mod ranking;
 mod reclaim;
 mod refusal;
+mod repair;
 mod room;
 mod scan;
 mod state;
@@ -69,6 +70,8 @@ pub(crate) struct Scheduler {
     /// Since the last pass.
     arrivals: Vec<JobId>,
     has_completions: bool,
+    /// How many groups there were when the stranded were last found. `None` if hosts have changed since.
+    groups_checked: Option<usize>,
     next_demotion: Time,
 }
 
@@ -124,6 +127,7 @@ impl Scheduler {
             largest_hosts: BTreeMap::new(),
             arrivals: Vec::new(),
             has_completions: false,
+            groups_checked: Some(0),
             next_demotion: Time::NEVER,
         })
     }
@@ -177,6 +181,13 @@ impl Scheduler {
             state.join_line(job);
         }
         state.review();
+        let groups = Some(state.line.group_count());
+        if self.groups_checked.is_none()
+            || state.pool.islands.is_some() && self.groups_checked != groups
+        {
+            state.find_stranded(&self.idle);
+            self.groups_checked = groups;
+        }
         ranking::rank_waiting(state);
         let mut pass = Pass::new(state, &mut self.scan, std::mem::take(&mut self.has_completions));
         self.rule.schedule(&mut pass);
@@ -186,7 +197,7 @@ impl Scheduler {
         }
         state.review();
         grow::grow(state, &self.idle, &decisions.started);
-        state.blame_quotas();
+        state.explain_holds();
         state.witness.see_front(state.blocked.map(|(job, _)| job), now);
         if is_preemptive {
             decisions.started.iter().for_each(|job| ranking::add_running(state, *job, share_done));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::need::Need;
 use super::room::Room;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, HostSet};
 use crate::ids::HostId;
 
 /// A job's units by host.
@@ -28,6 +28,8 @@ pub(crate) struct Pool {
     totals: [u128; 3],
     /// How many more jobs each GPU can hold, on the hosts that share them.
     seats: BTreeMap<HostId, Vec<u32>>,
+    /// The sets of hosts that are up and can reach each other. `None` if nothing is dead.
+    pub islands: Option<Arc<[HostSet]>>,
 }
 
 impl Pool {
@@ -41,7 +43,13 @@ impl Pool {
         let sharing = (0..).map(HostId).zip(hosts).filter(|(_, host)| host.jobs_per_gpu > 1);
         let seats =
             sharing.map(|(id, host)| (id, vec![host.jobs_per_gpu; host.gpus() as usize])).collect();
-        Self { totals: free.each_ref().map(|free| total(free)), free, seats, cluster }
+        Self {
+            totals: free.each_ref().map(|free| total(free)),
+            free,
+            seats,
+            islands: None,
+            cluster,
+        }
     }
 
     /// Whether enough is free in all, wherever it is.
@@ -51,11 +59,14 @@ impl Pool {
 
     /// The free GPUs, cores and memory of the hosts that a job may use.
     pub fn totals_for(&self, need: &Need) -> [u128; 3] {
-        if need.hosts.is_none() {
+        if need.hosts.is_none() && self.islands.is_none() {
             return self.totals;
         }
         self.free.each_ref().map(|free| {
-            let allowed = (0..).map(HostId).zip(free).filter(|(host, _)| need.allows(*host));
+            let allowed = (0..)
+                .map(HostId)
+                .zip(free)
+                .filter(|(host, _)| need.allows(*host) && self.is_connected([*host]));
             allowed.map(|(_, amount)| u128::from(*amount)).sum()
         })
     }
@@ -73,6 +84,14 @@ impl Pool {
 
     pub fn has_room(&self, need: &Need, shares: &Shares) -> bool {
         shares.iter().all(|(host, units)| self.units_on(need, *host) >= *units)
+            && self.is_connected(shares.iter().map(|(host, _)| *host))
+    }
+
+    /// Whether all of `hosts` are up and can reach each other.
+    pub fn is_connected(&self, hosts: impl IntoIterator<Item = HostId> + Clone) -> bool {
+        let holds_all =
+            |island: &HostSet| hosts.clone().into_iter().all(|host| island.contains(host));
+        self.islands.as_ref().is_none_or(|islands| islands.iter().any(holds_all))
     }
 
     /// Chooses among the shared GPUs of hosts that have room: the least busy, or else the lowest.

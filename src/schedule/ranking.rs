@@ -74,6 +74,14 @@ pub(super) fn rank_waiting(state: &mut State) {
     }
 }
 
+/// For a job that has lost work.
+pub(super) fn rank_again(state: &mut State, job: JobId, share_done: f64) {
+    if state.order.is_preemptive() {
+        state.entries[job.index()].rank.key =
+            state.order.key(&while_running(state, job, &|_| share_done));
+    }
+}
+
 /// A waiting job's rank against the jobs of other groups.
 pub(super) fn rank_now(state: &State, job: JobId) -> Rank {
     let rank = state.entry(job).rank;

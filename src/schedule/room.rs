@@ -1,7 +1,7 @@
 //! The room that a pool leaves for one job.
 
 use super::pool::{Pool, Shares};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, HostSet};
 use crate::ids::HostId;
 
 /// How many of one job's units each host has room for. It is all that a placement policy sees.
@@ -18,6 +18,12 @@ impl<'a> Room<'a> {
     pub(super) fn new(pool: &'a Pool, free: Vec<u32>, largest_host: u32) -> Self {
         let total = free.iter().map(|units| u64::from(*units)).sum();
         Self { cluster: &pool.cluster, pool, free, total, largest_host }
+    }
+
+    /// Only that of some hosts.
+    pub(super) fn within(&self, hosts: &HostSet) -> Self {
+        let free = self.hosts().map(|(host, free)| if hosts.contains(host) { free } else { 0 });
+        Self::new(self.pool, free.collect(), self.largest_host)
     }
 
     /// Every host with its room, in ascending order.

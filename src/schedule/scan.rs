@@ -69,7 +69,7 @@ impl Scan {
     fn offer(&mut self, state: &State, id: GroupId, start: Bound<Rank>, longest: Time) {
         let group = state.line.group(id);
         let is_included = match self.among {
-            Among::Admitted => group.verdict.cap.is_none(),
+            Among::Admitted => group.is_ready(),
             Among::Reclaiming => group.verdict.may_reclaim,
         };
         if is_included && let Some(job) = group.first(start, longest) {

@@ -8,8 +8,9 @@ use super::need::Need;
 use super::organisation::{Charge, Claim, Quotas};
 use super::pass::Pass;
 use super::placement::Placement;
-use super::pool::{Place, Pool};
+use super::pool::{Place, Pool, Shares};
 use super::queue::Order;
+use super::room::Room;
 use super::waits::{WaitReason, Waits};
 use crate::ids::JobId;
 use crate::random::Key;
@@ -44,6 +45,7 @@ pub(crate) struct Length {
     pub whole: Time,
     /// If so, its progress is counted in iterations and not in time.
     pub trains: bool,
+    pub restart_after_failure: Time,
 }
 
 #[derive(Clone, Default)]
@@ -65,7 +67,8 @@ pub(super) struct Entry {
     pub since: Time,
     pub place: Place,
     pub charge: Charge,
-    pub has_run: bool,
+    /// Why it stopped, if it has run before.
+    pub stopped_by: Option<WaitReason>,
     pub waits: Waits,
     pub waiting: Waiting,
 }
@@ -119,7 +122,11 @@ impl State {
     }
 
     pub fn restart_time(&self, job: JobId) -> Time {
-        if self.entry(job).has_run { self.preemption_cost } else { Time::ZERO }
+        match self.entry(job).stopped_by {
+            None => Time::ZERO,
+            Some(WaitReason::Failure) => self.entry(job).length.restart_after_failure,
+            Some(_) => self.preemption_cost,
+        }
     }
 
     pub fn place(&self, job: JobId, pool: &Pool) -> Option<Place> {
@@ -178,14 +185,29 @@ impl State {
         }
     }
 
-    /// Gives the reason [`WaitReason::OverQuota`] where it is due, at the end of a pass.
-    pub fn blame_quotas(&mut self) {
+    /// Marks the groups that could not run on what is alive, even if it were `idle`.
+    pub fn find_stranded(&mut self, idle: &Pool) {
+        let mut alive = idle.clone();
+        alive.islands = self.pool.islands.clone();
+        self.line.for_each_group(|group| {
+            let is_placed = || {
+                choose(&*self.placement, &group.need, group.largest_host, &alive, Key::default())
+                    .is_some()
+            };
+            group.is_stranded = alive.islands.is_some() && !is_placed();
+        });
+    }
+
+    /// Gives their reasons to the groups that a pass has left out or passed over.
+    pub fn explain_holds(&mut self) {
         let is_front_within_share =
             self.blocked.is_some_and(|(job, _)| self.group(job).verdict.over_share.is_none());
         self.line.for_each_occupied(|group| {
             let is_passed_over =
                 is_front_within_share && group.reason == WaitReason::BehindAnotherJob;
-            if let Some(hold) =
+            if group.is_stranded {
+                group.reason = WaitReason::Failure;
+            } else if let Some(hold) =
                 group.verdict.cap.or(group.verdict.over_share.filter(|_| is_passed_over))
             {
                 (group.reason, group.last_hold) = (WaitReason::OverQuota, Some(hold));
@@ -200,11 +222,14 @@ impl State {
         place.shares.sort_unstable();
         let (since, expected) = (self.now + self.restart_time(job), self.estimate_left(job));
         let entry = &mut self.entries[job.index()];
-        if !entry.has_run {
+        if entry.stopped_by.is_none() {
             self.witness.see_start(job, &place.shares, entry.submit..self.now);
         }
-        entry.charge =
-            self.quotas.start(&self.line.group(entry.group).claim, expected, !entry.has_run);
+        entry.charge = self.quotas.start(
+            &self.line.group(entry.group).claim,
+            expected,
+            entry.stopped_by.is_none(),
+        );
         (entry.place, entry.since, entry.demotion) = (place, since, None);
         self.expected_ends.insert((self.expected_end(job), job));
         self.take(job);
@@ -221,7 +246,8 @@ impl State {
         self.witness.see_leave(job, &place.shares, now);
         let entry = &mut self.entries[job.index()];
         self.quotas.stop(&self.line.group(entry.group).claim, entry.charge);
-        (entry.ran, entry.has_run) = (entry.ran_by(now), true);
+        (entry.ran, entry.since, entry.stopped_by) =
+            (entry.ran_by(now), now, Some(WaitReason::Preempted));
     }
 
     /// Undoes a first start of this pass, whose resources have been given back.
@@ -248,7 +274,7 @@ impl State {
         let entry = &mut self.entries[job.index()];
         let of_group = self.line.group(entry.group).reason;
         if let Waiting::InLine(joined_at) = &mut entry.waiting
-            && !entry.has_run
+            && entry.stopped_by.is_none()
             && of_group != WaitReason::OverQuota
         {
             joined_at.add(of_group, elapsed);
@@ -272,7 +298,7 @@ impl State {
         }
         let mut waits = entry.waits;
         for (reason, time) in latest.iter() {
-            waits.add(if entry.has_run { WaitReason::Preempted } else { reason }, time);
+            waits.add(entry.stopped_by.unwrap_or(reason), time);
         }
         (waits, culprits)
     }
@@ -290,9 +316,24 @@ pub(super) fn choose(
     }
     let shares = if need.place.is_empty() {
         let room = pool.room(need, largest_host);
-        room.has_free(need.units).then(|| placement.place(need.units, &room, key))??
+        let place = |room: &Room<'_>| {
+            room.has_free(need.units).then(|| place_in(placement, need, room, key))?
+        };
+        match &pool.islands {
+            Some(islands) => islands.iter().find_map(|island| place(&room.within(island)))?,
+            None => place(&room)?,
+        }
     } else {
         pool.has_room(need, &need.place).then(|| need.place.clone())?
     };
     Some(pool.seat(need, shares))
+}
+
+/// A job that must stay on one host goes where one unit would, since only hosts with room for all
+/// of it have any.
+fn place_in(placement: &dyn Placement, need: &Need, room: &Room<'_>, key: Key) -> Option<Shares> {
+    if need.is_on_one_host {
+        return Some(vec![(placement.place(1, room, key)?[0].0, need.units)]);
+    }
+    placement.place(need.units, room, key)
 }

@@ -19,6 +19,8 @@ pub enum WaitReason {
     Preempted,
     /// A budget, cap, borrowing limit or share of its organisation holds it back.
     OverQuota,
+    /// A failure stopped it and it has not resumed, or it cannot run until something is repaired.
+    Failure,
 }
 
 impl WaitReason {
@@ -30,21 +32,23 @@ impl WaitReason {
             Self::BehindAnotherJob => "behind earlier jobs in the queue",
             Self::Preempted => "after being preempted",
             Self::OverQuota => "because of a quota",
+            Self::Failure => "because of a failure",
         }
     }
 }
 
 /// Time by reason.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Waits([Time; 5]);
+pub(crate) struct Waits([Time; 6]);
 
 impl Waits {
-    const REASONS: [WaitReason; 5] = [
+    const REASONS: [WaitReason; 6] = [
         WaitReason::NoCapacity,
         WaitReason::Fragmented,
         WaitReason::BehindAnotherJob,
         WaitReason::Preempted,
         WaitReason::OverQuota,
+        WaitReason::Failure,
     ];
 
     pub(super) fn add(&mut self, reason: WaitReason, time: Time) {

@@ -5,13 +5,15 @@
 //! are cached by model and route shape.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::plan::{Fidelity, Plan};
 use crate::clock::Budget;
 use crate::cluster::GpuType;
-use crate::ids::JobId;
+use crate::ids::{JobId, NodeId};
 use crate::random::Key;
-use crate::training::{Assignment, Stop, Trainer};
+use crate::training::served::Service;
+use crate::training::{Assignment, Stop, Sync, Trainer};
 use crate::units::Time;
 use crate::workload::ModelId;
 
@@ -22,8 +24,18 @@ pub(super) struct Alone {
     packets: Option<Trainer>,
 }
 
-/// The model, each host's GPU type, and the tree's parents.
-type Shape = (ModelId, Vec<GpuType>, Vec<usize>);
+/// All that a pace depends on.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Shape {
+    model: ModelId,
+    sync: Sync,
+    gpus: Vec<GpuType>,
+    parents: Vec<usize>,
+    /// Empty for SwitchML, to which they are all one.
+    gpu_counts: Vec<u32>,
+    /// A parameter-server job's hosts and settings, which decide where its servers are.
+    served: Option<(Vec<NodeId>, Arc<Service>)>,
+}
 
 #[derive(Clone, Copy)]
 struct Cost {
@@ -54,7 +66,14 @@ impl Pace {
 
 impl Alone {
     pub fn pace(&mut self, plan: &Plan, job: &Assignment) -> Pace {
-        let shape = (job.model.id, job.gpus.clone(), job.tree.parents().to_vec());
+        let shape = Shape {
+            model: job.model.id,
+            sync: job.sync,
+            gpus: job.gpus.clone(),
+            parents: job.tree.parents().to_vec(),
+            gpu_counts: job.gpu_counts().filter(|_| job.sync != Sync::SwitchMl).collect(),
+            served: job.service.clone().map(|service| (job.tree.hosts().to_vec(), service)),
+        };
         if let Some(pace) = self.paces.get(&shape) {
             return *pace;
         }
@@ -71,7 +90,13 @@ impl Alone {
         } else {
             (
                 self.flows.get_or_insert_with(|| plan.trainer(Fidelity::Flow)),
-                if varies { 32 } else { 1 },
+                if varies {
+                    32
+                } else if job.service.is_some() {
+                    8
+                } else {
+                    1
+                },
             )
         };
         // One key for every probe, so that a pace does not depend on which job asked first.
@@ -89,9 +114,12 @@ impl Alone {
 fn probe(trainer: &mut Trainer, assignment: Assignment) -> Cost {
     let start = trainer.now();
     trainer.start(JobId(0), assignment);
-    let compute = match trainer.advance(Time::NEVER, &mut { Budget::UNLIMITED }) {
-        Stop::Finished(_, record) => record.checkpoint.compute,
-        Stop::Reached | Stop::BudgetSpent => Time::ZERO,
+    let compute = loop {
+        match trainer.advance(Time::NEVER, &mut { Budget::UNLIMITED }) {
+            Stop::Finished(_, record) => break record.checkpoint.compute,
+            Stop::HostsWanted => {}
+            Stop::Reached | Stop::BudgetSpent => break Time::ZERO,
+        }
     };
     let time = trainer.now() - start;
     Cost { time, stall: time.since(compute) }

@@ -1,10 +1,14 @@
 //! The run loop, which joins the scheduler to running jobs on one clock.
 //!
-//! At one instant, completions come first, then arrivals in row order, then one scheduling pass.
+//! At one instant, completions come first, then failures and repairs, then arrivals in row order,
+//! then one scheduling pass.
 
 mod alone;
+mod booking;
 mod cost;
+pub(crate) mod faults;
 pub(crate) mod plan;
+mod recovery;
 mod results;
 mod running;
 pub(crate) mod watch;
@@ -12,14 +16,16 @@ pub(crate) mod watch;
 use std::collections::{BTreeMap, VecDeque};
 
 use alone::Alone;
-use plan::Plan;
-use running::{Running, Timer, share_done};
+use faults::Faults;
+use plan::{Fidelity, Plan};
+use running::{Running, Timer};
 use watch::Watcher;
 
 use crate::clock::{Budget, EventQueue};
 use crate::error::Error;
 use crate::ids::JobId;
 use crate::limits;
+use crate::random::Key;
 use crate::report::{Outcome, Report};
 use crate::scenario::{Input, locate};
 use crate::schedule::{Decisions, Scheduler, Shares};
@@ -42,7 +48,10 @@ pub struct Simulation {
     /// In order of submission.
     arrivals: VecDeque<JobId>,
     timers: EventQueue<Timer>,
+    faults: Faults,
     running: BTreeMap<JobId, Running>,
+    /// How many phases of jobs have begun.
+    phases: u64,
     /// The tightest placement of each job size.
     tightest: BTreeMap<u32, Shares>,
     /// By job.
@@ -76,9 +85,20 @@ impl Simulation {
         let jobs = &plan.workload.jobs;
         let mut arrivals: Vec<JobId> = (0..jobs.len()).map(JobId::new).collect();
         arrivals.sort_by_key(|job| jobs[job.index()].submit);
+        let seed = Key::seed(plan.scenario.seed);
+        let faults = Faults::new(
+            &plan.scenario.failures,
+            &plan.cluster,
+            seed,
+            plan.fidelity == Fidelity::Packet,
+        )?;
+        let mut trainer = plan.trainer(plan.fidelity);
+        trainer.set_calm_until(faults.next_time());
         Ok(Self {
             scheduler: Scheduler::new(&plan.cluster, &plan.scenario.policy, &plan.organisations)?,
-            trainer: plan.trainer(plan.fidelity),
+            trainer,
+            faults,
+            phases: 0,
             alone: Alone::default(),
             arrivals: arrivals.into(),
             timers: EventQueue::default(),
@@ -97,25 +117,18 @@ impl Simulation {
     pub fn advance(&mut self) -> bool {
         let mut budget = Self::SLICE;
         while self.ended < self.outcomes.len() && self.halt.is_none() {
-            let next_pass = if self.is_pass_due {
-                self.now()
-            } else {
-                self.next_arrival().min(self.timers.next_time()).min(self.scheduler.next_pass())
-            };
-            if self.running.is_empty()
-                && self.arrivals.is_empty()
-                && !self.is_pass_due
-                && self.scheduler.next_pass() == Time::NEVER
-            {
+            if self.is_stalled() {
                 self.halt = Some(Halt::Stalled);
                 break;
             }
+            let next_pass = self.next_instant();
             let until = next_pass
                 .min(self.watcher.as_ref().map_or(Time::NEVER, Watcher::next_time))
                 .min(limits::CLOCK);
             match self.trainer.advance(until, &mut budget) {
                 Stop::BudgetSpent => return !self.has_watched_enough(),
-                Stop::Finished(job, record) => self.finish(job, Some(record)),
+                Stop::Finished(job, record) => self.on_trained(job, record),
+                Stop::HostsWanted => self.is_pass_due = true,
                 Stop::Reached if until == next_pass => self.end_instant(),
                 Stop::Reached if until == limits::CLOCK => self.halt = Some(Halt::OutOfTime),
                 Stop::Reached if self.pause_for_watcher() => return false,
@@ -128,11 +141,28 @@ impl Simulation {
 
     /// How much of the run is done, from 0 to 1. Every job counts the same.
     pub fn progress(&self) -> f64 {
-        let training = self
-            .running
-            .keys()
-            .map(|job| share_done(&self.trainer, &self.outcomes[job.index()], *job));
+        let training =
+            self.running.keys().map(|job| share_done(&self.trainer, &self.outcomes, *job));
         (self.ended as f64 + training.sum::<f64>()) / self.outcomes.len().max(1) as f64
+    }
+
+    fn is_stalled(&self) -> bool {
+        self.running.is_empty()
+            && self.arrivals.is_empty()
+            && !self.is_pass_due
+            && !self.faults.is_repairing()
+            && self.scheduler.next_pass() == Time::NEVER
+    }
+
+    /// When something next happens outside the trainer.
+    fn next_instant(&self) -> Time {
+        if self.is_pass_due {
+            return self.now();
+        }
+        self.next_arrival()
+            .min(self.timers.next_time())
+            .min(self.faults.next_time())
+            .min(self.scheduler.next_pass())
     }
 
     fn now(&self) -> Time {
@@ -149,6 +179,8 @@ impl Simulation {
         while let Some((_, timer)) = self.timers.pop_until(now) {
             self.on_timer(timer);
         }
+        self.apply_faults();
+        self.rehouse_workers();
         let jobs = &self.plan.workload.jobs;
         while let Some(job) = self.arrivals.pop_front_if(|job| jobs[job.index()].submit == now) {
             let length = self.length(job);
@@ -160,11 +192,16 @@ impl Simulation {
                 queued.map_or_else(Outcome::Rejected, |()| Outcome::Waiting);
         }
         if std::mem::take(&mut self.is_pass_due) || self.scheduler.next_pass() <= now {
-            let share_done =
-                |job: JobId| share_done(&self.trainer, &self.outcomes[job.index()], job);
+            let share_done = |job| share_done(&self.trainer, &self.outcomes, job);
             let Decisions { preempted, started } = self.scheduler.pass(now, &share_done);
             preempted.into_iter().for_each(|job| self.preempt(job));
             started.into_iter().for_each(|job| self.start(job));
         }
     }
+}
+
+fn share_done(trainer: &Trainer, outcomes: &[Outcome], job: JobId) -> f64 {
+    outcomes[job.index()]
+        .progress()
+        .map_or(0.0, |progress| progress.share_done(trainer.iterations_done(job)))
 }

@@ -1,17 +1,19 @@
 //! A scenario with its names resolved into parts.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use crate::cluster::{Cluster, Tree};
-use crate::error::Result;
-use crate::ids::HostId;
+use crate::cluster::{Cluster, Tree, no_such_host};
+use crate::error::{Error, Result, excerpt, require};
+use crate::ids::JobId;
+use crate::limits;
 use crate::network::{FlowNetwork, Network, NoPayload, PacketNetwork, Protocol};
 use crate::random::Key;
 use crate::registry::{Registered, Registry};
-use crate::scenario::{Input, Scenario};
-use crate::schedule::Organisations;
-use crate::training::{self, Assignment, Trainer, collective};
+use crate::scenario::{self, Input, Recovery, Scenario};
+use crate::schedule::{Allocation, Organisations};
+use crate::training::served::Service;
+use crate::training::{self, Assignment, SYNCS, Sync, Trainer, Transport, collective};
+use crate::units::Time;
 use crate::workload::{Model, Workload, gpu_type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +79,9 @@ pub(super) struct Plan {
     pub organisations: Arc<Organisations>,
     /// By job.
     pub keys: Vec<Key>,
+    /// By listed job.
+    syncs: Vec<Sync>,
+    usual_sync: Sync,
 }
 
 impl Plan {
@@ -88,6 +93,7 @@ impl Plan {
         let training = training::Settings {
             protocol: Protocol::new(&scenario.network),
             switch_slots: scenario.network.switch_slots,
+            transport: Transport::new(&scenario),
             collective: collective::Settings::new(&scenario.policy)?,
             jitter: scenario.workload.jitter,
         };
@@ -109,7 +115,15 @@ impl Plan {
             Arc::new(Organisations::new(&scenario.organisations, &workload.jobs, &cluster)?);
         workload.warnings.extend(organisations.warning());
         let keys = workload.keys(Key::seed(scenario.seed));
-        Ok(Self {
+        let usual_sync = *SYNCS.find(&scenario.policy.sync)?;
+        let syncs = scenario.jobs.iter().enumerate().map(|(position, job)| {
+            let found = job.sync.as_ref().map_or(Ok(&usual_sync), |name| SYNCS.find(name));
+            found
+                .copied()
+                .map_err(|error| Error::at(format!("jobs.{position}.sync"), error.message))
+        });
+        let syncs = syncs.collect::<Result<_>>()?;
+        let plan = Self {
             scenario,
             cluster: Arc::new(cluster),
             fidelity,
@@ -117,7 +131,11 @@ impl Plan {
             workload,
             organisations,
             keys,
-        })
+            syncs,
+            usual_sync,
+        };
+        (0..plan.keys.len()).try_for_each(|job| plan.check_job(JobId::new(job)))?;
+        Ok(plan)
     }
 
     pub fn trainer(&self, fidelity: Fidelity) -> Trainer {
@@ -129,16 +147,105 @@ impl Plan {
         Trainer::new(cluster, self.training, network)
     }
 
-    /// `hosts` must be in ascending order.
-    pub fn assignment(
-        &self,
-        model: &Arc<Model>,
-        iterations: Range<u64>,
-        hosts: impl Iterator<Item = HostId>,
-        key: Key,
-    ) -> Assignment {
-        let tree = Tree::new(&self.cluster, hosts);
-        let gpus = tree.hosts().iter().map(|host| self.cluster.hosts()[host.index()].gpu).collect();
-        Assignment { model: model.clone(), iterations, tree, gpus, key }
+    /// What the scenario states of a job that it lists. Those come first.
+    fn listed(&self, id: JobId) -> Option<&scenario::Job> {
+        self.scenario.jobs.get(id.index())
+    }
+
+    pub fn sync(&self, id: JobId) -> Sync {
+        self.syncs.get(id.index()).copied().unwrap_or(self.usual_sync)
+    }
+
+    pub fn recovery(&self, id: JobId) -> Recovery {
+        self.listed(id)
+            .map_or(self.scenario.recovery, |job| job.recovery.or(self.scenario.recovery))
+    }
+
+    pub fn restart_time(&self, id: JobId) -> Time {
+        self.recovery(id).restart_time.unwrap_or_default()
+    }
+
+    /// Of one iteration, on hosts in ascending order.
+    pub fn assignment(&self, id: JobId, model: &Arc<Model>, allocation: Allocation) -> Assignment {
+        let (hosts, sync, listed) =
+            (allocation.iter().map(|(host, _)| *host), self.sync(id), self.listed(id));
+        let service = (sync == Sync::ParameterServer).then(|| Service {
+            given: listed.and_then(|job| job.parameter_server.clone()).unwrap_or_default(),
+            staleness: listed.and_then(|job| job.staleness).unwrap_or(0).try_into().ok(),
+            launch_time: self.restart_time(id),
+        });
+        Assignment {
+            model: model.clone(),
+            iterations: 0..1,
+            tree: Tree::new(&self.cluster, hosts.clone()),
+            gpus: hosts.map(|host| self.cluster.hosts()[host.index()].gpu).collect(),
+            allocation,
+            sync,
+            service: service.map(Arc::new),
+            key: self.keys[id.index()],
+        }
+    }
+
+    /// Refuses settings that do not go together.
+    fn check_job(&self, id: JobId) -> Result<()> {
+        let (job, sync, listed) = (&self.workload.jobs[id.index()], self.sync(id), self.listed(id));
+        let key = |name: &str| format!("jobs.{}.{name}", id.0);
+        if self.fidelity == Fidelity::Packet && sync != Sync::SwitchMl && job.work.model().is_some()
+        {
+            let message = format!(
+                "only SwitchML jobs are simulated at `packet` fidelity, and `{}` uses `{}`. Use `flow` to mix them.",
+                excerpt(&job.name),
+                sync.name()
+            );
+            return Err(Error::at("network.fidelity", message));
+        }
+        let length = || job.work.time_without_network([self.cluster.hosts()[0].gpu], 1);
+        if self
+            .recovery(id)
+            .checkpoint_every
+            .is_some_and(|every| length().count_of(every) > limits::CHECKPOINTS)
+        {
+            let is_own = listed.is_some_and(|job| job.recovery.checkpoint_every.is_some());
+            let message = format!(
+                "`{}` would save over {} checkpoints. Use a longer time.",
+                excerpt(&job.name),
+                limits::CHECKPOINTS
+            );
+            return Err(Error::at(
+                if is_own {
+                    key("recovery.checkpoint_every")
+                } else {
+                    "recovery.checkpoint_every".into()
+                },
+                message,
+            ));
+        }
+        let Some(listed) = listed else { return Ok(()) };
+        let is_served = sync == Sync::ParameterServer;
+        for (name, is_given) in [
+            ("staleness", listed.staleness.is_some()),
+            ("parameter_server", listed.parameter_server.is_some()),
+        ] {
+            require(
+                is_served || !is_given,
+                key(name),
+                "this is for parameter servers. Add `sync = \"parameter-server\"`, or remove it.",
+            )?;
+        }
+        let hosts = self.cluster.hosts().len();
+        if let Some(host) = listed
+            .parameter_server
+            .iter()
+            .flat_map(|given| &given.hosts)
+            .find(|host| **host as usize >= hosts)
+        {
+            return Err(Error::at(key("parameter_server.hosts"), no_such_host(*host, hosts)));
+        }
+        let most = limits::CLOCK_TICKS;
+        require(
+            !is_served || listed.iterations <= Some(most),
+            key("iterations"),
+            format_args!("a worker's clock ends at {most}. Use fewer."),
+        )
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Halt, Simulation};
 use crate::ids::{JobId, LinkId, NodeId};
+use crate::limits;
 use crate::report::{
     JobReport, JobState, LinkReport, OrganisationReport, Outcome, Report, Summary, finding,
 };
@@ -30,6 +31,7 @@ impl Simulation {
             let (waits, culprits) = self.scheduler.waits(id);
             let mut job = JobReport::new(
                 &plan.workload.jobs[id.index()],
+                plan.sync(id),
                 outcome,
                 (waits, culprits),
                 &plan.organisations,
@@ -37,9 +39,13 @@ impl Simulation {
                 &plan.training.protocol,
             );
             if self.halt == Some(Halt::Stalled) && job.state == JobState::Waiting {
-                job.reason = culprits.hold.map(|hold| {
-                    format!("too little is left of {}", plan.organisations.words(hold))
-                });
+                let over_budget = culprits.hold.filter(|_| !self.scheduler.is_stranded(id));
+                job.reason = Some(
+                    over_budget
+                        .map_or("hosts that it needs are dead for good".to_owned(), |hold| {
+                            format!("too little is left of {}", plan.organisations.words(hold))
+                        }),
+                );
             }
             job
         });
@@ -58,6 +64,7 @@ impl Simulation {
             summary: Summary::new(&jobs, makespan.seconds(), &plan.cluster, packets),
             organisations: OrganisationReport::all(&plan.organisations, &jobs),
             links,
+            failures: self.faults.history.clone(),
             model_aliases: plan.workload.aliases.clone(),
             warnings: self.warnings(&jobs),
             jobs,
@@ -69,7 +76,7 @@ impl Simulation {
         for (job, outcome) in self.plan.workload.jobs.iter().zip(&self.outcomes) {
             if let Outcome::Started(progress) = outcome {
                 first = first.min(job.submit);
-                last = last.max(progress.finish().unwrap_or(self.now()));
+                last = last.max(progress.end().unwrap_or(self.now()));
             }
         }
         last.since(first)
@@ -93,9 +100,11 @@ impl Simulation {
 
     fn warnings(&self, jobs: &[JobReport]) -> Vec<String> {
         let mut warnings = self.plan.workload.warnings.clone();
-        for (state, fate) in
-            [(JobState::Rejected, "is rejected"), (JobState::Waiting, "is left waiting")]
-        {
+        for (state, fate) in [
+            (JobState::Rejected, "is rejected"),
+            (JobState::Failed, "is given up"),
+            (JobState::Waiting, "is left waiting"),
+        ] {
             let mut alike = jobs
                 .iter()
                 .filter(|job| job.state == state)
@@ -114,6 +123,10 @@ impl Simulation {
                 "The clock stops after 10,000 years, with the job `{}` still running.",
                 job.name
             ));
+        }
+        if self.faults.are_exhausted() {
+            warnings
+                .push(format!("No more failures are drawn after the first {}.", limits::FAILURES));
         }
         warnings.extend(unlike_recorded(jobs));
         warnings

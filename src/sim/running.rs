@@ -1,183 +1,248 @@
-//! Starts, preempts and finishes jobs, and keeps their accounts.
+//! Takes a job that holds resources through its phases: a restart if it has run before, and then
+//! work, with a pause for each checkpoint.
 
 use super::Simulation;
 use super::plan::Fidelity;
 use crate::ids::JobId;
-use crate::report::{Outcome, Progress, Stint};
+use crate::limits;
+use crate::report::{Fate, Stint};
 use crate::schedule::{Grant, Length};
-use crate::training::{Assignment, Record, Trainer};
-use crate::units::{Time, share};
+use crate::training::{Assignment, Record};
+use crate::units::Time;
 use crate::workload::Work;
 
-/// A job that holds resources.
 pub(super) struct Running {
-    /// When it began, or will begin, to make progress. Before that it is restarting.
-    begins: Time,
-    activity: Activity,
+    pub phase: Phase,
+    pub since: Time,
+    /// Of the one timer that counts.
+    serial: u64,
+    /// Whether a slow GPU or link has touched it in this phase.
+    pub is_degraded: bool,
 }
 
-enum Activity {
-    /// For this long from `begins`.
-    Holding(Time),
+pub(super) enum Phase {
+    Restarting,
+    /// It only takes time, and does `work` of its own at this share of the usual speed.
+    Holding {
+        work: Time,
+        speed: f64,
+        is_last: bool,
+    },
     Training(Assignment),
+    Saving,
 }
 
-/// Something that is due to a job in one of its stints. It lapses if the job is preempted first.
+/// The end of a phase.
 pub(super) struct Timer {
     job: JobId,
-    stint: usize,
+    serial: u64,
 }
 
 impl Simulation {
     pub(super) fn length(&self, id: JobId) -> Length {
         let job = &self.plan.workload.jobs[id.index()];
-        let (gpu, cores) = ([self.plan.cluster.hosts()[0].gpu], job.fewest_cpus());
-        let as_recorded = job.work.time_without_network(gpu, cores);
+        let gpu = self.plan.cluster.hosts()[0].gpu;
+        let as_recorded = job.work.time_without_network([gpu], job.fewest_cpus());
         let trains = job.work.model().is_some() && self.plan.fidelity != Fidelity::Off;
         let whole = match &job.work {
-            Work::Iterations { model, count, .. } if trains => model.compute(gpu[0]) * *count,
+            Work::Iterations { model, count, .. } if trains => model.compute(gpu) * *count,
             _ => as_recorded,
         };
-        Length { estimate: job.estimate.unwrap_or(as_recorded), whole, trains }
+        Length {
+            estimate: job.estimate.unwrap_or(as_recorded),
+            whole,
+            trains,
+            restart_after_failure: self.plan.restart_time(id),
+        }
+    }
+
+    /// For a job that has started: its newest.
+    pub(super) fn stint(&self, id: JobId) -> &Stint {
+        let progress = self.outcomes[id.index()].progress();
+        progress.and_then(|progress| progress.stints.last()).expect("the job has started")
+    }
+
+    pub(super) fn is_served(&self, id: JobId) -> bool {
+        matches!(&self.running[&id].phase, Phase::Training(assignment) if assignment.service.is_some())
     }
 
     pub(super) fn start(&mut self, id: JobId) {
-        let now = self.now();
-        let Grant { allocation, shares, restart } = self.scheduler.grant(id);
-        let mut progress = match std::mem::replace(&mut self.outcomes[id.index()], Outcome::Waiting)
-        {
-            Outcome::Started(progress) => progress,
-            _ => Box::default(),
-        };
+        let (now, Grant { allocation, shares, restart }) = (self.now(), self.scheduler.grant(id));
+        let progress = self.outcomes[id.index()].progress_mut();
         progress.stints.push(Stint { start: now, end: None, allocation, shares });
-        let activity = self.activity(id, &mut progress);
-        let (begins, timer) = (now + restart, Timer { job: id, stint: progress.stints.len() });
-        match &activity {
-            Activity::Holding(left) => self.timers.schedule(begins + *left, timer),
-            Activity::Training(_) if begins > now => self.timers.schedule(begins, timer),
-            Activity::Training(assignment) => self.train(id, assignment.clone()),
+        progress.last_record = None;
+        if restart > Time::ZERO {
+            self.enter(id, Phase::Restarting, Some(restart))
+        } else {
+            self.work(id)
         }
-        self.running.insert(id, Running { begins, activity });
-        self.outcomes[id.index()] = Outcome::Started(progress);
     }
 
-    /// What a job has left to do in its newest stint.
-    fn activity(&mut self, id: JobId, progress: &mut Progress) -> Activity {
+    fn enter(&mut self, id: JobId, phase: Phase, length: Option<Time>) {
+        let (since, serial) = (self.now(), self.phases);
+        self.phases += 1;
+        length
+            .into_iter()
+            .for_each(|length| self.timers.schedule(since + length, Timer { job: id, serial }));
+        let is_degraded = matches!(&phase, Phase::Training(job) if !self.trainer.health().is_sound(job.tree.nodes()));
+        self.running.insert(id, Running { phase, since, serial, is_degraded });
+    }
+
+    /// Goes on to the job's next checkpoint, or to its end.
+    fn work(&mut self, id: JobId) {
+        let Some(assignment) = self.assignment(id) else { return self.hold(id) };
+        self.trainer.start(id, assignment.clone());
+        self.enter(id, Phase::Training(assignment), None);
+    }
+
+    fn hold(&mut self, id: JobId) {
+        let (plan, stint, speed) = (&self.plan, self.stint(id), self.speed(id));
+        let types = stint.hosts().map(|host| plan.cluster.hosts()[host.index()].gpu);
+        let whole = plan.workload.jobs[id.index()].work.time_without_network(types, stint.size());
+        let progress = self.outcomes[id.index()].progress_mut();
+        let left = whole.since(progress.work_done).max(Time::from_picos(1));
+        let to_checkpoint =
+            plan.recovery(id).checkpoint_every.map(|every| every.since(progress.unsaved_work()));
+        let work = left.min(to_checkpoint.unwrap_or(left));
+        let length = if speed < 1.0 { work.scaled(1.0 / speed) } else { work };
+        self.enter(id, Phase::Holding { work, speed, is_last: work == left }, Some(length));
+    }
+
+    /// That of its slowest GPU.
+    fn speed(&self, id: JobId) -> f64 {
+        let speeds = self
+            .stint(id)
+            .allocation
+            .iter()
+            .map(|(host, gpus)| self.trainer.health().gpu_speed(*host, gpus));
+        speeds.fold(1.0, f64::min)
+    }
+
+    /// `None` for a job that only takes time.
+    fn assignment(&mut self, id: JobId) -> Option<Assignment> {
         let (plan, job) = (&self.plan, &self.plan.workload.jobs[id.index()]);
-        let stint = progress.stints.last().expect("the job has started");
-        let (key, gpus, hosts) =
-            (plan.keys[id.index()], job.gpus, stint.shares.iter().map(|(host, _)| *host));
-        let (model, iterations) = match (&job.work, plan.fidelity) {
-            (Work::Fixed(_) | Work::Moldable(_), _) | (_, Fidelity::Off) => {
-                let types = hosts.map(|host| plan.cluster.hosts()[host.index()].gpu);
-                let whole = job.work.time_without_network(types, stint.size());
-                return Activity::Holding(
-                    whole.since(progress.account.compute).max(Time::from_picos(1)),
+        let model = job.work.model().filter(|_| plan.fidelity != Fidelity::Off)?;
+        let mut assignment = plan.assignment(id, model, self.stint(id).allocation.clone());
+        let all = match job.work {
+            Work::Iterations { count, .. } => count,
+            _ => {
+                let tightest = self
+                    .tightest
+                    .entry(job.gpus)
+                    .or_insert_with(|| self.scheduler.tightest(job.gpus));
+                let packed = plan.assignment(
+                    id,
+                    model,
+                    tightest.iter().map(|(host, gpus)| (*host, (0..*gpus).collect())).collect(),
                 );
-            }
-            (Work::Iterations { model, count, .. }, _) => (model, *count),
-            (Work::Filling { model, duration }, _) => {
-                let tightest =
-                    self.tightest.entry(gpus).or_insert_with(|| self.scheduler.tightest(gpus));
-                let packed =
-                    plan.assignment(model, 0..1, tightest.iter().map(|(host, _)| *host), key);
-                (model, self.alone.pace(plan, &packed).iterations_filling(*duration))
+                self.alone
+                    .pace(plan, &packed)
+                    .iterations_filling(job.work.time_without_network([], 0))
             }
         };
-        let assignment = plan.assignment(model, progress.iterations.start..iterations, hosts, key);
-        progress.iterations = assignment.iterations.clone();
-        Activity::Training(assignment)
+        let all = if assignment.service.is_some() { all.min(limits::CLOCK_TICKS) } else { all };
+        let every = plan.recovery(id).checkpoint_every.filter(|_| assignment.service.is_none());
+        let most =
+            every.map_or(all, |every| self.alone.pace(plan, &assignment).iterations_filling(every));
+        let left = &mut self.outcomes[id.index()].progress_mut().iterations;
+        left.end = all;
+        assignment.iterations = left.start..all.min(left.start.saturating_add(most));
+        Some(assignment)
     }
 
-    fn train(&mut self, id: JobId, assignment: Assignment) {
-        self.watcher.iter_mut().for_each(|watcher| watcher.watch(&assignment.tree));
-        self.trainer.start(id, assignment);
-    }
-
-    /// Ends a fixed job, or the restart of one that trains.
-    pub(super) fn on_timer(&mut self, Timer { job, stint }: Timer) {
-        let is_current = matches!(&self.outcomes[job.index()], Outcome::Started(progress) if progress.stints.len() == stint);
-        match self.running.get(&job).filter(|_| is_current).map(|running| &running.activity) {
-            Some(Activity::Holding(_)) => self.finish(job, None),
-            Some(Activity::Training(assignment)) => self.train(job, assignment.clone()),
-            None => {}
-        }
-    }
-
-    pub(super) fn finish(&mut self, id: JobId, record: Option<Record>) {
-        self.end_stint(id, record, true);
-        self.scheduler.finish(id, self.now());
-        self.ended += 1;
-        self.is_pass_due = true;
-    }
-
-    pub(super) fn preempt(&mut self, id: JobId) {
-        let record = self.trainer.stop(id);
-        self.end_stint(id, record, false);
-    }
-
-    fn end_stint(&mut self, id: JobId, record: Option<Record>, is_last: bool) {
-        let now = self.now();
-        let Outcome::Started(mut progress) =
-            std::mem::replace(&mut self.outcomes[id.index()], Outcome::Waiting)
+    pub(super) fn on_timer(&mut self, Timer { job, serial }: Timer) {
+        let Some(running) = self.running.get(&job).filter(|running| running.serial == serial)
         else {
             return;
         };
-        self.book(id, &mut progress, record, is_last);
+        let phase = &running.phase;
+        let (is_saving, is_last) = (
+            matches!(phase, Phase::Saving),
+            if let Phase::Holding { is_last, .. } = phase { Some(*is_last) } else { None },
+        );
+        self.book(job, None, true);
+        match is_last {
+            Some(is_last) => self.end_work(job, is_last),
+            None => {
+                if is_saving {
+                    self.outcomes[job.index()].progress_mut().save();
+                }
+                self.work(job);
+            }
+        }
+    }
+
+    /// A job has done all of its assignment, or has failed in it.
+    pub(super) fn on_trained(&mut self, id: JobId, record: Record) {
+        let failure = record.served.as_ref().and_then(|served| served.failure.clone());
+        self.book(id, Some(record), true);
+        let progress = self.outcomes[id.index()].progress_mut();
+        if let Some(why) = failure {
+            progress.roll_back();
+            self.release(id);
+            return self.end(id, Fate::Failed(why));
+        }
+        let is_last = progress.iterations.is_empty() || self.is_served(id);
+        self.end_work(id, is_last);
+    }
+
+    fn end_work(&mut self, id: JobId, is_last: bool) {
+        if is_last {
+            self.release(id);
+            self.end(id, Fate::Finished);
+        } else {
+            self.enter(
+                id,
+                Phase::Saving,
+                Some(self.plan.recovery(id).checkpoint_time.unwrap_or_default()),
+            );
+        }
+    }
+
+    /// Something has broken or been repaired, and the job goes on.
+    pub(super) fn adapt(&mut self, id: JobId) {
+        self.trainer.show_health(id);
+        let speed_now = self.speed(id);
+        let Some(running) = self.running.get_mut(&id) else { return };
+        match &running.phase {
+            Phase::Holding { speed, .. } if *speed != speed_now => {
+                self.book(id, None, false);
+                self.hold(id);
+            }
+            Phase::Training(job) => {
+                running.is_degraded |=
+                    job.service.is_some() || !self.trainer.health().is_sound(job.tree.nodes())
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn preempt(&mut self, id: JobId) {
+        self.interrupt(id);
+        let progress = self.outcomes[id.index()].progress_mut();
+        progress.preemptions += 1;
+        progress.save();
+    }
+
+    /// Stops a job in the middle of a phase.
+    pub(super) fn interrupt(&mut self, id: JobId) {
+        let record = self.trainer.stop(id);
+        self.book(id, record, false);
+        self.release(id);
+    }
+
+    fn release(&mut self, id: JobId) {
         self.running.remove(&id);
-        if let Some(stint) = progress.stints.last_mut() {
-            stint.end = Some(now);
+        if let Some(stint) = self.outcomes[id.index()].progress_mut().stints.last_mut() {
+            stint.end = Some(self.trainer.now());
             self.scheduler.free(&stint.allocation);
         }
-        progress.is_finished = is_last;
-        self.outcomes[id.index()] = Outcome::Started(progress);
     }
 
-    /// A running job's progress, as if it stopped now and lost nothing.
-    pub(super) fn progress_so_far(&mut self, id: JobId) -> Option<Progress> {
-        let Outcome::Started(progress) = &self.outcomes[id.index()] else { return None };
-        let mut progress = (**progress).clone();
-        self.book(id, &mut progress, self.trainer.record(id), true);
-        Some(progress)
+    pub(super) fn end(&mut self, id: JobId, fate: Fate) {
+        self.outcomes[id.index()].progress_mut().fate = Some(fate);
+        self.scheduler.finish(id, self.trainer.now());
+        self.ended += 1;
+        self.is_pass_due = true;
     }
-
-    /// Adds the stint that ends now to a job's account. Unless `is_kept`, a part-done iteration is lost.
-    fn book(&mut self, id: JobId, progress: &mut Progress, record: Option<Record>, is_kept: bool) {
-        let (now, Running { begins, activity }) = (self.trainer.now(), &self.running[&id]);
-        let held = now - progress.stints.last().map_or(now, |stint| stint.start);
-        let account = &mut progress.account;
-        let mut useful = now.since(*begins);
-        match (activity, record) {
-            (Activity::Training(assignment), Some(record)) => {
-                if !is_kept {
-                    useful = record.checkpoint.at.since(*begins);
-                }
-                let iterations = record.checkpoint.iterations - assignment.iterations.start;
-                let stall = useful - record.checkpoint.compute.min(useful);
-                let was_delayed = !record.blame.is_empty();
-                let alone = if was_delayed {
-                    self.alone.pace(&self.plan, assignment).stall(iterations).min(stall)
-                } else {
-                    stall
-                };
-                account.compute += useful - stall;
-                account.communication += alone;
-                account.contention += stall - alone;
-                account.blame.merge(&record.blame, 1.0);
-                progress.packets += record.traffic.packets;
-                progress.iterations.start = record.checkpoint.iterations;
-                progress.last_record = Some((*begins, record));
-            }
-            (Activity::Training(_), None) => useful = Time::ZERO,
-            (Activity::Holding(_), _) => account.compute += useful,
-        }
-        account.lost += held - useful;
-    }
-}
-
-/// How much of its iterations a job that trains has done.
-pub(super) fn share_done(trainer: &Trainer, outcome: &Outcome, id: JobId) -> f64 {
-    let Outcome::Started(progress) = outcome else { return 0.0 };
-    let done = trainer.iterations_done(id).unwrap_or(progress.iterations.start);
-    share(done as f64, progress.iterations.end as f64)
 }

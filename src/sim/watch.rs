@@ -1,7 +1,6 @@
 //! Records a window of a run for the page. Watching never changes the result.
 
 use super::Simulation;
-use crate::cluster::Tree;
 use crate::ids::JobId;
 use crate::report::recording::{Layout, Recording, SpanRecord, Watch};
 use crate::report::sampler::Sampler;
@@ -19,16 +18,15 @@ impl Watcher {
     pub fn next_time(&self) -> Time {
         self.sampler.next_time()
     }
-
-    pub fn watch(&mut self, tree: &Tree) {
-        self.sampler.watch(tree);
-    }
 }
 
 impl Simulation {
     /// Takes the sample that is due, and says whether the run can stop.
     pub(super) fn pause_for_watcher(&mut self) -> bool {
         let Some(watcher) = &mut self.watcher else { return false };
+        if !watcher.sampler.has_begun() {
+            self.trainer.log_clocks();
+        }
         let network = self.trainer.network_mut();
         watcher.sampler.sample(network);
         if let Some(log) = network.packet_log() {
@@ -59,14 +57,16 @@ pub fn watch(simulation: &mut Simulation, watch: Watch) {
 /// What has been recorded.
 pub fn recording(mut simulation: Simulation) -> Recording {
     let Some(watcher) = simulation.watcher.take() else { return Recording::default() };
-    let SpanLog { window, mut spans } = std::mem::take(simulation.trainer.spans());
+    let SpanLog { window, mut spans, mut deeds } = std::mem::take(simulation.trainer.spans());
     spans.sort_by_key(|span| (span.job, span.during.start));
+    deeds.sort_by_key(|span| (span.job, span.worker));
     let network = simulation.trainer.network_mut();
     let packets = network.packet_log().map(std::mem::take).unwrap_or_default();
     Recording {
         from_s: window.start.seconds(),
         until_s: window.end.seconds(),
         spans: spans.iter().map(SpanRecord::from).collect(),
+        deeds,
         series: watcher.sampler.into_series(network),
         packets_are_cut: packets.is_full(),
         packets: packets.events.iter().map(Into::into).collect(),

@@ -1,58 +1,17 @@
-//! One running job: its hosts' training loops, joined to the network.
-
-use std::ops::Range;
-use std::sync::Arc;
+//! One all-reduce job: its hosts' training loops, joined to the network.
 
 use super::collective::Chunk;
 use super::outbox::Outbox;
 use super::replica::{Backward, Checkpoint, Jitter, Replica, Totals};
+use super::ring::Local;
 use super::spans::Step;
-use super::{Event, Shared, What};
-use crate::cluster::{GpuType, Tree};
+use super::{Assignment, Event, HostRecord, Record, Shared, Sync, What};
+use crate::cluster::GpuType;
 use crate::ids::JobId;
-use crate::network::{Blame, ChannelId, Priority, Traffic, Transfer};
-use crate::random::Key;
+use crate::network::{Blame, ChannelId, Priority, Transfer};
 use crate::units::{Elements, Time};
-use crate::workload::Model;
 
-/// What a job is to do, and where.
-#[derive(Clone)]
-pub(crate) struct Assignment {
-    pub model: Arc<Model>,
-    /// Those that it has yet to do.
-    pub iterations: Range<u64>,
-    pub tree: Tree,
-    /// Of each of the tree's hosts.
-    pub gpus: Vec<GpuType>,
-    pub key: Key,
-}
-
-/// What a job has done so far.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Record {
-    /// Of the lowest-numbered host.
-    pub checkpoint: Checkpoint,
-    /// In this stint.
-    pub iterations: u64,
-    /// In the order of the tree's hosts.
-    pub hosts: Vec<HostRecord>,
-    pub traffic: Traffic,
-    /// Of one host's gradients, before compression.
-    pub compressed: Elements,
-    pub uncompressed: Elements,
-    pub blame: Blame,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct HostRecord {
-    pub totals: Totals,
-    /// The sum of its chunks' times on the network.
-    pub sending: Time,
-    /// The end of its last update.
-    pub updated_at: Time,
-}
-
-/// The job's share of its switches.
+/// The job's channel, and its share of its switches.
 pub(super) struct Connection {
     pub channel: ChannelId,
     /// The picoseconds that each packet loses to slots that other jobs hold, and who holds them.
@@ -72,9 +31,13 @@ pub(super) struct RunningJob {
     pub assignment: Assignment,
     /// `None` on one host, which sends nothing.
     pub connection: Option<Connection>,
+    /// On one host, if reducing there takes time.
+    local: Option<Local>,
     workers: Vec<Worker>,
     workers_finished: usize,
     chunks_done: u64,
+    /// The first iteration at its present speed.
+    steady_from: u64,
     /// When the last iteration ended on a lone host, and the totals then.
     last_boundary: Option<(Time, Totals)>,
     /// The time and the compute time of each iteration that was jumped over.
@@ -93,19 +56,32 @@ impl RunningJob {
         blame: Blame,
         shared: &mut Shared,
     ) -> Self {
-        let Assignment { model, iterations, gpus, key, .. } = &assignment;
-        let workers = gpus.iter().zip(0..).map(|(gpu, member)| {
-            let jitter =
-                Jitter { share: shared.settings.jitter, key: key.named("jitter").numbered(member) };
-            let replica =
-                Replica::new(shared.now(), model.tensors().len(), iterations.clone(), jitter);
-            Worker { gpu: *gpu, replica, outbox: Outbox::default() }
-        });
+        let Assignment { model, iterations, allocation, gpus, sync, key, .. } = &assignment;
+        let is_local = connection.is_none() && *sync != Sync::SwitchMl;
+        let local = assignment
+            .gpu_counts()
+            .next()
+            .filter(|_| is_local)
+            .and_then(|gpus| shared.settings.transport.local(gpus));
+        let workers =
+            gpus.iter().zip(allocation).enumerate().map(|(member, (gpu, (host, indices)))| {
+                let jitter = Jitter::new(
+                    shared.settings.jitter,
+                    *key,
+                    member,
+                    shared.health.gpu_speed(*host, indices),
+                );
+                let replica =
+                    Replica::new(shared.now(), model.tensors().len(), iterations.clone(), jitter);
+                Worker { gpu: *gpu, replica, outbox: Outbox::default() }
+            });
         let mut job = Self {
             id,
             serial: shared.starts,
             skipped: None,
             workers: workers.collect(),
+            steady_from: iterations.start,
+            local,
             assignment,
             connection,
             workers_finished: 0,
@@ -130,7 +106,11 @@ impl RunningJob {
                 replica.book_backward(lower, layers, &mut shared.spans.lane(self.id, member));
             self.note_booked(member, Some(backward), shared);
         }
-        if self.connection.is_none() {
+        if let Some(local) = &mut self.local {
+            let (now, at) = (shared.now(), local.reduce(shared.now(), elements));
+            shared.spans.lane(self.id, member).record(now..at, Step::Aggregate, iteration, layer);
+            shared.events.schedule(at, self.event(member, What::Reduced { layer: layer as u32 }));
+        } else if self.connection.is_none() {
             self.on_aggregated(member, layer, shared);
         } else if let Some(scheduler) = &mut shared.scheduler {
             if shared.board.report(self.id, member, layer) {
@@ -143,6 +123,18 @@ impl RunningJob {
                 Chunk::unscheduled(self.assignment.key, chance, iteration, layer, elements),
                 shared,
             );
+        }
+    }
+
+    /// Steps that have not been booked yet take the new speeds.
+    pub fn on_health_change(&mut self, shared: &Shared) {
+        for (Worker { replica, .. }, (host, gpus)) in
+            self.workers.iter_mut().zip(&self.assignment.allocation)
+        {
+            let speed = shared.health.gpu_speed(*host, gpus);
+            if std::mem::replace(&mut replica.jitter.speed, speed) != speed {
+                (self.steady_from, self.last_boundary) = (replica.done + 1, None);
+            }
         }
     }
 
@@ -205,7 +197,7 @@ impl RunningJob {
         }
     }
 
-    fn on_aggregated(&mut self, member: usize, layer: usize, shared: &mut Shared) {
+    pub fn on_aggregated(&mut self, member: usize, layer: usize, shared: &mut Shared) {
         let now = shared.now();
         let Worker { gpu, replica, .. } = &mut self.workers[member];
         let layers = self.assignment.model.layers(*gpu);
@@ -243,13 +235,16 @@ impl RunningJob {
     /// is recording are jumped over, which gives exactly the result of running them.
     fn skip_repeats(&mut self, shared: &Shared) {
         let [Worker { replica, .. }] = &mut self.workers[..] else { return };
-        if shared.settings.jitter > 0.0 || replica.done < self.assignment.iterations.start + 2 {
+        if shared.settings.jitter > 0.0 || replica.done < self.steady_from + 2 {
             return;
         }
         if let Some((last_end, last_totals)) = self.last_boundary {
             let period = replica.busy_until - last_end;
-            let unwatched =
-                shared.spans.unwatched_until(shared.now()).since(replica.updating_until);
+            let unwatched = shared
+                .spans
+                .unwatched_until(shared.now())
+                .min(shared.calm_until)
+                .since(replica.updating_until);
             let count = unwatched
                 .count_of(period)
                 .min((self.assignment.iterations.end - replica.done).saturating_sub(1));
@@ -299,10 +294,10 @@ impl RunningJob {
             checkpoint,
             iterations: checkpoint.iterations - self.assignment.iterations.start,
             hosts: hosts.collect(),
-            traffic: Traffic::default(),
             compressed: self.compressed,
             uncompressed: self.uncompressed,
             blame: self.blame.clone(),
+            ..Record::default()
         };
         if let Some(Connection { channel, shortage: (picos_per_packet, holders) }) =
             &self.connection

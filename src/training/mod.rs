@@ -1,27 +1,33 @@
-//! What running jobs do: compute steps, and the aggregations between them.
+//! What running jobs do: compute steps, and the transfers between them.
 //!
 //! It knows nothing of queues. Within an instant the network's deliveries come first, then the
 //! collective scheduler's orders, then the jobs' own events in the order they were scheduled.
 
+mod assignment;
 pub(crate) mod collective;
 mod job;
 mod outbox;
 mod replica;
+mod ring;
+pub(crate) mod served;
 mod spans;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use assignment::{Assignment, HostRecord, Record, SYNCS, Sync};
 use collective::{Board, Order, Scheduler};
-pub(crate) use job::{Assignment, HostRecord, Record};
 use job::{Connection, RunningJob};
 use replica::Checkpoint;
-pub use spans::Step;
+pub(crate) use ring::Transport;
+use served::{HostWanted, ServedJob};
+pub use spans::{Deed, Step, WorkerSpan};
 pub(crate) use spans::{Span, SpanLog};
 
 use crate::clock::{Budget, EventQueue};
-use crate::cluster::Cluster;
-use crate::ids::JobId;
-use crate::network::{Blame, Delivery, Network, Protocol, SlotMemory};
+use crate::cluster::{Cluster, Health};
+use crate::ids::{HostId, JobId, NodeId};
+use crate::network::{Blame, Delivery, FlowNetwork, Network, Protocol, SlotMemory};
 use crate::units::Time;
 
 #[derive(Clone, Copy)]
@@ -29,6 +35,7 @@ pub(crate) struct Settings {
     pub protocol: Protocol,
     /// The slot memory of each switch. `None` is no limit.
     pub switch_slots: Option<u32>,
+    pub transport: Transport,
     pub collective: collective::Settings,
     /// The standard deviation of compute times, as a share of the mean.
     pub jitter: f64,
@@ -37,15 +44,17 @@ pub(crate) struct Settings {
 /// Why [`Trainer::advance`] returned.
 pub(crate) enum Stop {
     Finished(JobId, Record),
+    /// A parameter-server job may want a new host for a worker.
+    HostsWanted,
     /// Everything up to and including the given time has happened.
     Reached,
     BudgetSpent,
 }
 
 pub(crate) struct Trainer {
-    cluster: Arc<Cluster>,
-    /// By job.
+    /// The all-reduce jobs, by job.
     running: Vec<Option<Box<RunningJob>>>,
+    served: BTreeMap<JobId, ServedJob>,
     slots: SlotMemory,
     /// In the order they were placed.
     awaiting_slots: Vec<Unconnected>,
@@ -54,6 +63,11 @@ pub(crate) struct Trainer {
 
 /// What every running job acts on.
 struct Shared {
+    cluster: Arc<Cluster>,
+    health: Health,
+    /// Nothing breaks, or is repaired, before this.
+    calm_until: Time,
+    wants_hosts: bool,
     settings: Settings,
     network: Box<dyn Network>,
     events: EventQueue<Event>,
@@ -68,6 +82,10 @@ impl Shared {
     fn now(&self) -> Time {
         self.board.now
     }
+
+    fn flows(&mut self) -> &mut FlowNetwork {
+        self.network.flows().expect("a plan that simulates packets has only SwitchML jobs")
+    }
 }
 
 struct Event {
@@ -78,8 +96,16 @@ struct Event {
 }
 
 enum What {
-    BackwardEnd { layer: u32 },
+    BackwardEnd {
+        layer: u32,
+    },
     Compressed,
+    /// Inside a lone host.
+    Reduced {
+        layer: u32,
+    },
+    /// With the serial of its worker or server.
+    Served(served::Due, u32),
     Finished,
 }
 
@@ -96,6 +122,10 @@ struct Unconnected {
 impl Trainer {
     pub fn new(cluster: Arc<Cluster>, settings: Settings, network: Box<dyn Network>) -> Self {
         let shared = Shared {
+            cluster,
+            health: Health::default(),
+            calm_until: Time::NEVER,
+            wants_hosts: false,
             settings,
             network,
             events: EventQueue::default(),
@@ -105,7 +135,13 @@ impl Trainer {
             starts: 0,
         };
         let slots = SlotMemory::new(settings.switch_slots);
-        Self { cluster, running: Vec::new(), slots, awaiting_slots: Vec::new(), shared }
+        Self {
+            running: Vec::new(),
+            served: BTreeMap::new(),
+            slots,
+            awaiting_slots: Vec::new(),
+            shared,
+        }
     }
 
     pub fn now(&self) -> Time {
@@ -127,12 +163,18 @@ impl Trainer {
     /// Whether every span that touches the log's window has been recorded.
     pub fn has_all_spans(&self) -> bool {
         let end = self.shared.spans.window.end;
-        let mut open_spans = self.running.iter().flatten().filter_map(|job| job.sending_since());
+        let sending = self.running.iter().flatten().filter_map(|job| job.sending_since());
+        let mut open_spans = sending.chain(self.served.values().filter_map(ServedJob::open_since));
         self.now() >= end && open_spans.all(|since| since >= end)
     }
 
     /// Starts a job at the time that the trainer has reached.
     pub fn start(&mut self, id: JobId, assignment: Assignment) {
+        self.shared.starts = self.shared.starts.wrapping_add(1);
+        if let Some(service) = assignment.service.clone() {
+            self.served.insert(id, ServedJob::start(id, assignment, service, &mut self.shared));
+            return;
+        }
         let (holders, blame) = Default::default();
         self.try_start(Unconnected { id, assignment, since: self.now(), holders, blame });
     }
@@ -140,20 +182,33 @@ impl Trainer {
     fn try_start(&mut self, mut job: Unconnected) {
         let now = self.now();
         job.blame = job.record(now).blame;
-        let Assignment { tree, key, model, .. } = &job.assignment;
-        let mut connection = None;
-        if tree.hosts().len() > 1 {
-            let protocol = self.shared.settings.protocol;
+        let Assignment { tree, key, model, sync, .. } = &job.assignment;
+        let (shared, mut connection) = (&mut self.shared, None);
+        if tree.hosts().len() > 1 && *sync == Sync::SwitchMl {
+            let protocol = shared.settings.protocol;
             let (slots, holders) = self.slots.grant(job.id, tree, protocol.slots);
             if slots == 0 {
                 return self.awaiting_slots.push(Unconnected { since: now, holders, ..job });
             }
-            let path = protocol.path(&self.cluster, tree);
+            let path = protocol.path(&shared.cluster, tree);
             let lost_per_packet =
                 path.picos_per_packet(slots) - path.picos_per_packet(protocol.slots);
-            let channel = self.shared.network.open(job.id, tree, slots, *key);
-            self.shared.board.add(job.id, tree.clone(), *key, model.tensors());
+            let channel = shared.network.open(job.id, tree, slots, *key);
             connection = Some(Connection { channel, shortage: (lost_per_packet, holders) });
+        } else if tree.hosts().len() > 1 {
+            let route = shared.settings.transport.route(
+                &shared.cluster,
+                tree,
+                job.assignment.gpu_counts(),
+                *sync == Sync::Ring,
+            );
+            connection = Some(Connection {
+                channel: shared.flows().open_route(job.id, route),
+                shortage: Default::default(),
+            });
+        }
+        if connection.is_some() {
+            shared.board.add(job.id, tree.clone(), *key, model.tensors());
         }
         if self.running.len() <= job.id.index() {
             self.running.resize_with(job.id.index() + 1, || None);
@@ -167,13 +222,19 @@ impl Trainer {
     /// Runs until a job finishes, `until` has passed, or the budget is spent.
     pub fn advance(&mut self, until: Time, budget: &mut Budget) -> Stop {
         while !budget.is_spent() {
+            if std::mem::take(&mut self.shared.wants_hosts) {
+                return Stop::HostsWanted;
+            }
             let has_orders = !self.shared.board.orders.is_empty();
             let horizon =
                 if has_orders { self.now() } else { until.min(self.shared.events.next_time()) };
             if let Some(Delivery { at, job, member }) = self.shared.network.advance(horizon, budget)
             {
                 self.set_now(at);
-                self.with_job(job, |job, shared| job.on_delivery(member, shared));
+                match self.served.get_mut(&job) {
+                    Some(job) => job.on_delivery(member, &mut self.shared),
+                    None => self.with_job(job, |job, shared| job.on_delivery(member, shared)),
+                }
             } else if budget.is_spent() {
                 break;
             } else if has_orders {
@@ -184,7 +245,15 @@ impl Trainer {
                 self.set_now(at);
                 let member = member as usize;
                 match what {
-                    _ if self.job(job).is_none_or(|running| running.serial != serial) => {}
+                    _ if self.serial(job) != Some(serial) => {}
+                    What::Served(due, serial) => {
+                        self.served
+                            .entry(job)
+                            .and_modify(|job| job.on_due(member, due, serial, &mut self.shared));
+                    }
+                    What::Reduced { layer } => self.with_job(job, |job, shared| {
+                        job.on_aggregated(member, layer as usize, shared)
+                    }),
                     What::BackwardEnd { layer } => {
                         self.with_job(job, |job, shared| {
                             job.on_backward_end(member, layer as usize, shared)
@@ -231,6 +300,10 @@ impl Trainer {
     }
 
     fn finish(&mut self, id: JobId) -> Record {
+        if let Some(mut job) = self.served.remove(&id) {
+            job.kill_all(&mut self.shared);
+            return job.record(&self.shared);
+        }
         let job = self.running[id.index()].take().expect("a job finishes once");
         let record = job.record(&self.shared);
         if let Some(connection) = job.connection {
@@ -248,38 +321,91 @@ impl Trainer {
         self.running.get(id.index())?.as_deref()
     }
 
+    fn serial(&self, id: JobId) -> Option<u32> {
+        self.job(id).map(|job| job.serial).or_else(|| Some(self.served.get(&id)?.serial))
+    }
+
     /// What a job has done so far. `None` if it has not begun to train.
     pub fn record(&self, id: JobId) -> Option<Record> {
         let waiting = || {
             self.awaiting_slots.iter().find(|job| job.id == id).map(|job| job.record(self.now()))
         };
-        self.job(id).map(|job| job.record(&self.shared)).or_else(waiting)
+        let served = || self.served.get(&id).map(|job| job.record(&self.shared));
+        self.job(id).map(|job| job.record(&self.shared)).or_else(served).or_else(waiting)
     }
 
     /// Stops a job at the time that the trainer has reached, and drops what it has in flight.
     pub fn stop(&mut self, id: JobId) -> Option<Record> {
-        let mut record = self.record(id)?;
-        self.awaiting_slots.retain(|job| job.id != id);
-        if let Some(job) = self.job(id) {
-            // Only its last updates are left, and they are redone with their iteration.
-            if record.checkpoint.iterations == job.assignment.iterations.end {
-                record.checkpoint = job.checkpoint_before_last();
-            }
-            self.finish(id);
-            self.shared
-                .board
-                .orders
-                .retain(|(Order::Send(job, _) | Order::Reprioritise(job, _))| *job != id);
-            self.shared.spans.cut(id, self.shared.board.now);
-            if let Some(scheduler) = &mut self.shared.scheduler {
-                scheduler.job_stopped(&mut self.shared.board, id);
-            }
+        if self.served.contains_key(&id) {
+            return Some(self.finish(id));
+        }
+        if let Some(position) = self.awaiting_slots.iter().position(|job| job.id == id) {
+            return Some(self.awaiting_slots.remove(position).record(self.now()));
+        }
+        let job = self.job(id)?;
+        let (end, before_last) = (job.assignment.iterations.end, job.checkpoint_before_last());
+        let mut record = self.finish(id);
+        // Only its last updates are left, and they are redone with their iteration.
+        if record.checkpoint.iterations == end {
+            record.checkpoint = before_last;
+        }
+        let Shared { board, spans, scheduler, .. } = &mut self.shared;
+        board.orders.retain(|(Order::Send(job, _) | Order::Reprioritise(job, _))| *job != id);
+        spans.cut(id, board.now);
+        if let Some(scheduler) = scheduler {
+            scheduler.job_stopped(board, id);
         }
         Some(record)
     }
 
     pub fn iterations_done(&self, id: JobId) -> Option<u64> {
-        self.job(id).map(|job| job.checkpoint(self.now()).iterations)
+        let served = || self.served.get(&id).map(ServedJob::iterations_done);
+        self.job(id).map(|job| job.checkpoint(self.now()).iterations).or_else(served)
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.shared.health
+    }
+
+    pub fn set_calm_until(&mut self, time: Time) {
+        self.shared.calm_until = time;
+    }
+
+    /// Breaks or repairs `node`. All-reduce jobs that this cuts off must then be stopped.
+    pub fn change_health(&mut self, node: NodeId, change: impl FnOnce(&mut Health)) {
+        let shared = &mut self.shared;
+        let speed_before = shared.health.link_speed(node);
+        change(&mut shared.health);
+        let speed = shared.health.link_speed(node);
+        if speed != speed_before {
+            shared.flows().set_speed(node, speed);
+        }
+    }
+
+    /// Tells a job that something has broken, or been repaired.
+    pub fn show_health(&mut self, id: JobId) {
+        if let Some(job) = self.served.get_mut(&id) {
+            job.on_health_change(&mut self.shared);
+        } else if self.job(id).is_some() {
+            self.with_job(id, |job, shared| job.on_health_change(shared));
+        }
+    }
+
+    pub fn hosts_wanted(&mut self) -> Vec<(JobId, HostWanted)> {
+        let wanted = self.served.iter_mut().flat_map(|(id, job)| {
+            job.hosts_wanted(&self.shared).into_iter().map(|wanted| (*id, wanted))
+        });
+        wanted.collect()
+    }
+
+    /// Moves a parameter-server job's workers from one host to `gpus` of another.
+    pub fn relocate(&mut self, id: JobId, from: HostId, (to, gpus): &(HostId, Vec<u32>)) {
+        self.served.entry(id).and_modify(|job| job.relocate(from, *to, gpus, &mut self.shared));
+    }
+
+    /// Begins the log of every parameter-server job's clocks.
+    pub fn log_clocks(&mut self) {
+        self.served.values().for_each(|job| job.log_clocks(&mut self.shared));
     }
 }
 

@@ -22,7 +22,26 @@ pub(super) struct Jitter {
     /// The standard deviation, as a share of the mean.
     pub share: f64,
     /// Of one job on one host.
-    pub key: Key,
+    key: Key,
+    /// Of its slowest GPU, as a share of the usual.
+    pub speed: f64,
+}
+
+impl Jitter {
+    pub fn new(share: f64, job: Key, member: usize, speed: f64) -> Self {
+        let key = if share > 0.0 { job.named("jitter").numbered(member as u64) } else { job };
+        Self { share, key, speed }
+    }
+
+    pub fn draw(&self, step: Step, iteration: u64, layer: usize, mean: Time) -> Time {
+        let Self { share, key, speed } = *self;
+        let mean = if speed < 1.0 { mean.scaled(1.0 / speed) } else { mean };
+        if share == 0.0 {
+            return mean;
+        }
+        let key = key.numbered(iteration).numbered(4 * layer as u64 + step as u64);
+        mean.scaled(1.0 + share * key.stream().normal())
+    }
 }
 
 /// Sums over a host's iterations so far.
@@ -94,7 +113,7 @@ pub(crate) struct Checkpoint {
 }
 
 pub(super) struct Replica {
-    jitter: Jitter,
+    pub jitter: Jitter,
     /// The number at which it stops.
     iterations: u64,
     pub checkpoint: Checkpoint,
@@ -201,7 +220,7 @@ impl Replica {
         layers: &[Layer],
         lane: &mut Lane<'_>,
     ) -> bool {
-        let end = now + self.draw(Step::Update, self.done, layer, layers[layer].update);
+        let end = now + self.jitter.draw(Step::Update, self.done, layer, layers[layer].update);
         lane.record(now..end, Step::Update, self.done, layer);
         self.totals.idle += now.since(self.busy_until.max(self.updating_until));
         self.updating_until = self.updating_until.max(end);
@@ -246,18 +265,9 @@ impl Replica {
         mean: Time,
         lane: &mut Lane<'_>,
     ) {
-        let length = self.draw(step, iteration, layer, mean);
+        let length = self.jitter.draw(step, iteration, layer, mean);
         self.busy_until = start + length;
         self.totals.compute += length;
         lane.record(start..self.busy_until, step, iteration, layer);
-    }
-
-    fn draw(&self, step: Step, iteration: u64, layer: usize, mean: Time) -> Time {
-        let Jitter { share, key } = self.jitter;
-        if share == 0.0 {
-            return mean;
-        }
-        let key = key.numbered(iteration).numbered(4 * layer as u64 + step as u64);
-        mean.scaled(1.0 + share * key.stream().normal())
     }
 }

@@ -1,4 +1,5 @@
-//! A record of each step on each job's lowest-numbered host, for a window of time.
+//! A record, for a window of time, of each step on each job's lowest-numbered host, and of all that
+//! parameter-server workers do.
 
 use std::ops::Range;
 
@@ -15,6 +16,32 @@ pub enum Step {
     Backward = 1,
     Update = 2,
     Aggregate = 3,
+}
+
+/// What a parameter-server worker does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Deed {
+    Pull,
+    Forward,
+    Backward,
+    Push,
+    /// Its GPUs wait for the clocks of others.
+    Blocked,
+    /// Its clock for a matrix has this value from now on. It takes no time.
+    Clock,
+}
+
+/// One deed of one worker. Times are in seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WorkerSpan {
+    pub job: u32,
+    pub worker: u32,
+    pub start_s: f64,
+    pub end_s: f64,
+    pub deed: Deed,
+    /// Or the clock's value.
+    pub iteration: u64,
+    pub matrix: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -41,17 +68,18 @@ pub(crate) struct ChunkLabel {
 pub(crate) struct SpanLog {
     pub window: Range<Time>,
     pub spans: Vec<Span>,
+    pub deeds: Vec<WorkerSpan>,
 }
 
 impl SpanLog {
     const CAPACITY: usize = 120_000;
 
     pub fn new(window: Range<Time>) -> Self {
-        Self { window, spans: Vec::new() }
+        Self { window, ..Self::default() }
     }
 
     pub(super) fn close_if_full(&mut self, now: Time) {
-        if self.spans.len() >= Self::CAPACITY {
+        if self.spans.len() + self.deeds.len() >= Self::CAPACITY {
             self.window.end = self.window.end.min(now);
         }
     }
@@ -68,6 +96,32 @@ impl SpanLog {
                 span.during.end =
                     if span.job == job { span.during.end.min(now) } else { span.during.end };
                 span.during.start <= span.during.end
+            });
+        }
+    }
+
+    pub(super) fn record_deed(
+        &mut self,
+        job: JobId,
+        worker: usize,
+        during: Range<Time>,
+        deed: Deed,
+        iteration: u64,
+        matrix: usize,
+    ) {
+        if during.start < self.window.end
+            && during.end >= self.window.start
+            && (deed == Deed::Clock || !during.is_empty())
+        {
+            let (start_s, end_s) = (during.start.seconds(), during.end.seconds());
+            self.deeds.push(WorkerSpan {
+                job: job.0,
+                worker: worker as u32,
+                start_s,
+                end_s,
+                deed,
+                iteration,
+                matrix: matrix as u32,
             });
         }
     }
@@ -96,7 +150,7 @@ impl Lane<'_> {
         layer: usize,
         chunk: ChunkLabel,
     ) {
-        let Some(SpanLog { window, spans }) = &mut self.log else { return };
+        let Some(SpanLog { window, spans, .. }) = &mut self.log else { return };
         if during.start < window.end && during.end > window.start {
             spans.push(Span { job: self.job, during, step, iteration, layer, chunk });
         }

@@ -91,6 +91,11 @@ impl Bytes {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Elements(pub u64);
 
+impl Elements {
+    /// Of each one.
+    pub const BYTES: f64 = 4.0;
+}
+
 /// `part / whole`, or zero if there is no whole.
 pub(crate) fn share(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }

@@ -16,7 +16,7 @@ fn any_of(key: &str) -> impl Strategy<Value = &'static str> + use<> {
 fn cluster() -> impl Strategy<Value = String> {
     (vec(1..4u32, 1..4), 1..4u32, select(&[10, 25, 100][..]), 0..4u32, 1..5u32, 1..3u32).prop_map(|(racks, gpus, uplink, delay, first_gpus, sharing)| {
         format!(
-            "[cluster]\ncpus = 6\nmemory = '8 GiB'\ngpus = {gpus}\nhosts = [{{ first = 0, gpus = {first_gpus}, jobs_per_gpu = {sharing} }}]
+            "[cluster]\ncpus = 6\nmemory = '8 GiB'\ngpu_link = '900 Gbps'\ngpus = {gpus}\nhosts = [{{ first = 0, gpus = {first_gpus}, jobs_per_gpu = {sharing} }}]
              levels = [{{ children = {racks:?}, delay = '{delay} us' }}, {{ children = {}, bandwidth = '{uplink} Gbps' }}]",
             racks.len()
         )
@@ -82,12 +82,28 @@ fn organisations() -> impl Strategy<Value = String> {
     prop_oneof![Just(String::new()), tree]
 }
 
+/// None, or a scripted one and a random one, with checkpoints. All are repaired.
+fn failures() -> impl Strategy<Value = String> {
+    let some = (any_of("failures.N.kind"), 0..400u32, 1..300u32, 40..400u32).prop_map(|(kind, at, lasts, every)| {
+        format!(
+            "[recovery]\ncheckpoint_every = '{every} us'\ncheckpoint_time = '7 us'\nrestart_time = '9 us'
+             [[failures]]\nhost = 0\nat = '{at} us'\nlasts = '{lasts} us'
+             [[failures]]\nkind = '{kind}'\nevery = '9 ms'\nlasts = '{lasts} us'"
+        )
+    });
+    prop_oneof![Just(String::new()), some]
+}
+
 fn job(number: usize) -> impl Strategy<Value = String> {
     let layer = (1..90_000u32, 0..30u32, 1..40u32, 0..40u32).prop_map(|(parameters, forward, backward, update)| {
         format!("{{ parameters = {parameters}, forward = '{forward} us', backward = '{backward} us', update = '{update} us' }},")
     });
+    let served = (-1..3i32, select(&["servers = 2", "dedicated = true", "tasks_per_worker = 1", "attempts = 1"][..])).prop_map(|(staleness, setting)| {
+        format!("sync = 'parameter-server'\nstaleness = {staleness}\nparameter_server = {{ heartbeat = '10 us', timeout = '50 us', {setting} }}")
+    });
+    let sync = prop_oneof![3 => Just(String::new()), 2 => any_of("policy.sync").prop_map(|sync| format!("sync = '{sync}'")), 1 => served];
     let length = prop_oneof![
-        4 => (1..6u32).prop_map(move |count| format!("model = 'm{number}'\niterations = {count}")),
+        4 => (1..6u32, sync).prop_map(move |(count, sync)| format!("model = 'm{number}'\niterations = {count}\n{sync}")),
         1 => (1..400u32).prop_map(move |us| format!("model = 'm{number}'\nduration = '{us} us'")),
         1 => (1..400u32).prop_map(|us| format!("duration = '{us} us'")),
     ];
@@ -105,14 +121,25 @@ fn job(number: usize) -> impl Strategy<Value = String> {
 
 pub fn scenario() -> impl Strategy<Value = String> {
     let jobs = (1..9usize).prop_flat_map(|count| (0..count).map(job).collect::<Vec<_>>());
-    (any::<u32>(), select(&[0.0, 0.3][..]), cluster(), network(), policy(), organisations(), jobs).prop_map(
-        |(seed, jitter, cluster, network, policy, organisations, jobs)| {
-            format!(
-                "seed = {seed}\nworkload.jitter = {jitter:?}\n{cluster}\n{network}\n{policy}\n{organisations}\n{}",
+    let tables = (cluster(), network(), policy(), organisations(), failures());
+    (any::<u32>(), select(&[0.0, 0.3][..]), tables, jobs).prop_map(
+        |(seed, jitter, tables, jobs)| {
+            let text = format!(
+                "seed = {seed}\nworkload.jitter = {jitter:?}\n{}\n{}",
+                <[String; 5]>::from(tables).join("\n"),
                 jobs.join("\n")
-            )
+            );
+            if text.contains("'packet'") { for_packets(&text) } else { text }
         },
     )
+}
+
+/// Without what packets do not simulate.
+fn for_packets(scenario: &str) -> String {
+    let is_kept = |line: &&str| {
+        !["sync", "staleness", "parameter_server"].iter().any(|key| line.starts_with(key))
+    };
+    scenario.replace("slow-link", "slow-gpu").lines().filter(is_kept).collect::<Vec<_>>().join("\n")
 }
 
 pub fn watched(scenario: &str, watch: Watch) -> (Report, Layout, Recording) {
@@ -124,7 +151,7 @@ pub fn watched(scenario: &str, watch: Watch) -> (Report, Layout, Recording) {
 
 /// Each start and end, and the hosts in between.
 fn stints(job: &JobReport) -> Vec<(f64, f64, &[HostShare])> {
-    match (job.start_s.zip(job.finish_s), job.preemptions) {
+    match (job.start_s.zip(job.finish_s), job.stints.len()) {
         (Some((start, finish)), 0) => vec![(start, finish, &job.hosts)],
         _ => job
             .stints
@@ -183,11 +210,11 @@ uses.entry((host, gpu)).or_default().push((start, end));
     fn every_job_ends_and_its_account_adds_up(scenario in scenario()) {
         let report = crate::run(&scenario);
         for (position, job) in report.jobs.iter().enumerate().filter(|(_, job)| job.state != JobState::Rejected) {
-            let (time, is_near) = (job.time_s, |a: f64, b: f64| (a - b).abs() < 1e-15);
-            prop_assert_eq!(job.state, JobState::Finished);
+            let (time, is_near) = (job.time_s, |a: f64, b: f64| (a - b).abs() <= 1e-13 * job.finish_s.unwrap());
+            prop_assert!(job.state == JobState::Finished || job.state == JobState::Failed && scenario.contains("[[failures]]"));
             prop_assert!(is_near(time.total(), job.finish_s.unwrap() - job.submit_s));
             prop_assert!(is_near(time.running(), stints(job).iter().map(|(start, end, _)| end - start).sum()));
-            prop_assert!(job.preemptions > 0 || time.lost == 0.0);
+            prop_assert!(job.preemptions > 0 || scenario.contains("[[failures]]") || time.lost == 0.0);
             prop_assert!(is_near(time.waiting, job.waiting_s.values().sum()));
             prop_assert!(is_near(time.contention, job.delayed_by.iter().map(|delay| delay.seconds).sum()));
             prop_assert!(job.waited_for.values().all(|by| !by.jobs.contains(&position)));

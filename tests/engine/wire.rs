@@ -5,6 +5,7 @@ use prost_reflect::{DescriptorPool, DynamicMessage};
 use serde::Deserialize;
 use serde_json::Value;
 use trainyard::schedulers::{Decision, Organization, Quotum, ResourceVolume};
+use trainyard::unstable::workers::*;
 
 #[derive(Deserialize)]
 struct Vector {
@@ -25,13 +26,22 @@ fn recoded(name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         "schedulers.Organization" => through::<Organization>(bytes),
         "schedulers.ResourceVolume" => through::<ResourceVolume>(bytes),
         "schedulers.Decision" => through::<Decision>(bytes),
+        "workers.WorkerGroupIdProto" => through::<WorkerGroupIdProto>(bytes),
+        "workers.WorkerIdProto" => through::<WorkerIdProto>(bytes),
+        "workers.WorkerAttemptIdProto" => through::<WorkerAttemptIdProto>(bytes),
+        "workers.TaskIdProto" => through::<TaskIdProto>(bytes),
+        "workers.MatrixClock" => through::<MatrixClock>(bytes),
+        "workers.LocationProto" => through::<LocationProto>(bytes),
+        "workers.WorkerLocationProto" => through::<WorkerLocationProto>(bytes),
+        "workers.TaskMetaInfoProto" => through::<TaskMetaInfoProto>(bytes),
+        "workers.WorkerMetaInfoProto" => through::<WorkerMetaInfoProto>(bytes),
         other => panic!("no message is called {other}"),
     }
 }
 
 #[test]
 fn every_message_has_the_original_names_and_bytes() {
-    let files = protox::compile(["schedulers.proto"], ["protos"]).unwrap();
+    let files = protox::compile(["schedulers.proto", "workers.proto"], ["protos"]).unwrap();
     let schema = DescriptorPool::from_file_descriptor_set(files).unwrap();
     for line in include_str!("../data/wire-reference.jsonl").lines() {
         let Vector { r#type: name, kind, hex, value } = serde_json::from_str(line).unwrap();

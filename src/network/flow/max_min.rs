@@ -1,6 +1,6 @@
 //! Max-min fair rates within strict priority classes, by progressive filling.
 //!
-//! All flows of the best class rise together. A flow stops at its own cap, or when one of its
+//! A flow loads each of its links by its rate times that link's weight. All flows of the best class rise together. A flow stops at its own cap, or when one of its
 //! links is full; the rest go on rising. The next class then shares what is left. The cost is
 //! O(flows × route length) for each distinct rate, and nothing is allocated once the buffers have
 //! grown. The solver knows nothing of jobs or packets.
@@ -28,15 +28,15 @@ pub(super) struct Demand<T> {
 #[derive(Clone, Copy, Default)]
 struct Share {
     left: f64,
-    /// Flows on the link that are still rising.
-    rising: u32,
+    /// The weights of the flows on the link that are still rising.
+    rising: f64,
 }
 
 pub(super) struct MaxMin<T> {
     capacities: Vec<f64>,
     shares: Vec<Share>,
     demands: Vec<Demand<T>>,
-    routes: Vec<LinkId>,
+    routes: Vec<(LinkId, f64)>,
 }
 
 impl<T> MaxMin<T> {
@@ -49,14 +49,18 @@ impl<T> MaxMin<T> {
         self.capacities[link.index()]
     }
 
+    pub fn set_capacity(&mut self, link: LinkId, capacity: f64) {
+        self.capacities[link.index()] = capacity;
+    }
+
     pub fn clear(&mut self) {
         self.demands.clear();
         self.routes.clear();
     }
 
-    pub fn add(&mut self, flow: T, route: &[LinkId], cap: f64, priority: Priority) {
-        for link in route {
-            self.shares[link.index()] = Share { left: self.capacity(*link), rising: 0 };
+    pub fn add(&mut self, flow: T, route: &[(LinkId, f64)], cap: f64, priority: Priority) {
+        for (link, _) in route {
+            self.shares[link.index()] = Share { left: self.capacity(*link), rising: 0.0 };
         }
         let start = self.routes.len();
         self.routes.extend_from_slice(route);
@@ -75,19 +79,19 @@ impl<T> MaxMin<T> {
     }
 }
 
-fn fill<T>(mut rising: &mut [Demand<T>], routes: &[LinkId], shares: &mut [Share]) {
-    for link in rising.iter().flat_map(|demand| &routes[demand.route.clone()]) {
-        shares[link.index()].rising += 1;
+fn fill<T>(mut rising: &mut [Demand<T>], routes: &[(LinkId, f64)], shares: &mut [Share]) {
+    for (link, weight) in rising.iter().flat_map(|demand| &routes[demand.route.clone()]) {
+        shares[link.index()].rising += weight;
     }
     while !rising.is_empty() {
         let mut level = f64::INFINITY;
         for demand in rising.iter_mut() {
             (demand.rate, demand.bottleneck) = (demand.cap, None);
             let mut to_beat = demand.cap * (1.0 - TOLERANCE);
-            for link in &routes[demand.route.clone()] {
+            for (link, _) in &routes[demand.route.clone()] {
                 let Share { left, rising } = shares[link.index()];
-                if left < to_beat * f64::from(rising) {
-                    to_beat = left / f64::from(rising);
+                if left < to_beat * rising {
+                    to_beat = left / rising;
                     (demand.rate, demand.bottleneck) = (to_beat, Some(*link));
                 }
             }
@@ -97,12 +101,12 @@ fn fill<T>(mut rising: &mut [Demand<T>], routes: &[LinkId], shares: &mut [Share]
         for position in 0..rising.len() {
             let demand = &rising[position];
             if demand.rate <= level * (1.0 + TOLERANCE) {
-                for link in &routes[demand.route.clone()] {
+                for (link, weight) in &routes[demand.route.clone()] {
                     let share = &mut shares[link.index()];
-                    let left = share.left - demand.rate;
+                    let left = share.left - demand.rate * weight;
                     // Rounding must not leave a trickle for the next class.
                     share.left = if left < demand.rate * TOLERANCE { 0.0 } else { left };
-                    share.rising -= 1;
+                    share.rising -= weight;
                 }
                 rising.swap(position, stopped);
                 stopped += 1;
@@ -125,7 +129,7 @@ mod tests {
     fn rates(capacities: &[f64], flows: &[Flow]) -> Vec<f64> {
         let mut solver = MaxMin::new(capacities.to_vec());
         for (flow, (route, cap, priority)) in flows.iter().enumerate() {
-            let route: Vec<LinkId> = route.iter().copied().map(LinkId).collect();
+            let route: Vec<_> = route.iter().map(|link| (LinkId(*link), 1.0)).collect();
             solver.add(flow, &route, *cap, Priority(*priority));
         }
         let mut rates = vec![f64::NAN; flows.len()];

@@ -1,6 +1,6 @@
-//! Aggregations as fluid flows.
+//! Transfers as fluid flows.
 //!
-//! A transfer of n packets is one flow of n × MTU bytes on every link of its tree, both ways. It
+//! An aggregation of n packets is one flow of n × MTU bytes on every link of its tree, both ways. It
 //! moves once all its members have joined, at no more than one window of slots per round trip, and
 //! is delivered one round trip less one serialisation after it drains. Alone, with enough slots,
 //! that is the packet model's time exactly.
@@ -9,17 +9,18 @@
 
 mod max_min;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use max_min::{MaxMin, TOLERANCE};
 
 use super::{
-    Blame, Cause, ChannelId, Delivery, Network, PacketLog, Priority, Protocol, QueuePeaks, Traffic,
-    Transfer, store,
+    Blame, Cause, ChannelId, Delivery, Network, PacketLog, Priority, Protocol, QueuePeaks, Route,
+    Traffic, Transfer, UsedCables, store,
 };
 use crate::clock::{Budget, EventQueue};
 use crate::cluster::{Cluster, Tree};
-use crate::ids::{JobId, LinkId};
+use crate::ids::{JobId, LinkId, NodeId};
 use crate::random::Key;
 use crate::units::Time;
 
@@ -30,6 +31,7 @@ pub(crate) struct FlowNetwork {
     channels: Vec<Channel>,
     vacated: Vec<ChannelId>,
     links: Vec<Link>,
+    used: UsedCables,
     events: EventQueue<Event>,
     /// Channels whose flow started, drained or changed priority at `now`.
     changed: Vec<ChannelId>,
@@ -42,10 +44,13 @@ pub(crate) struct FlowNetwork {
 
 struct Channel {
     job: JobId,
-    members: usize,
-    route: Vec<LinkId>,
-    /// The links of `route` that another open channel also uses. Only they can slow it.
-    shared: Vec<LinkId>,
+    members: Range<usize>,
+    /// With their weights.
+    route: Vec<(LinkId, f64)>,
+    /// The links of `route` that are slow, or that another open channel uses. Only they can slow it.
+    shared: Vec<(LinkId, f64)>,
+    /// `None` for an aggregation, which is sent in whole packets.
+    bytes_per_element: Option<f64>,
     /// In bytes per picosecond, like every rate here.
     cap: f64,
     /// From draining to delivery.
@@ -57,7 +62,7 @@ struct Channel {
     flow: Option<Flow>,
     /// Up to `flow.settled_at`.
     bytes_sent: f64,
-    packets: u64,
+    traffic: Traffic,
     blame: Blame,
     reached_by: u64,
 }
@@ -74,8 +79,9 @@ struct Flow {
 
 #[derive(Default)]
 struct Link {
-    /// Open channels, whether flowing or not.
-    channels: Vec<ChannelId>,
+    /// Open channels, whether flowing or not, with their weights on it.
+    channels: Vec<(ChannelId, f64)>,
+    is_slow: bool,
     bytes_of_closed_channels: f64,
     reached_by: u64,
 }
@@ -95,6 +101,7 @@ impl FlowNetwork {
             channels: Vec::new(),
             vacated: Vec::new(),
             links: links.clone().map(|_| Link::default()).collect(),
+            used: UsedCables::default(),
             events: EventQueue::default(),
             changed: Vec::new(),
             delivering: None,
@@ -106,17 +113,61 @@ impl FlowNetwork {
         }
     }
 
-    /// Brings `shared` up to date on the channels that use any of `route`.
-    fn find_shared_links(&mut self, route: &[LinkId]) {
-        let users = route.iter().flat_map(|link| &self.links[link.index()].channels);
-        let mut users: Vec<usize> = users.map(|user| user.0).collect();
+    pub fn open_route(&mut self, job: JobId, route: Route) -> ChannelId {
+        // In effect no limit, for a route with no links.
+        const FASTEST: f64 = 1e9;
+        let by_links = route.links.iter().map(|(link, weight)| self.full_rate(*link) / weight);
+        let cap = by_links.fold(route.cap.unwrap_or(FASTEST), f64::min);
+        let bytes_per_element = Some(route.bytes_per_element);
+        self.add(Channel {
+            bytes_per_element,
+            ..Channel::new(job, route.members, route.links, cap, route.tail)
+        })
+    }
+
+    fn add(&mut self, channel: Channel) -> ChannelId {
+        let route = channel.route.clone();
+        self.used.add(route.iter().map(|(link, _)| *link));
+        let id = store(&mut self.channels, &mut self.vacated, channel);
+        route
+            .iter()
+            .for_each(|(link, weight)| self.links[link.index()].channels.push((id, *weight)));
+        self.find_shared_links(&route, 2);
+        self.find_shared_links_of(id);
+        id
+    }
+
+    /// Gives the cable above `node` this share of its rate, at the time that the network has reached.
+    pub fn set_speed(&mut self, node: NodeId, speed: f64) {
+        for link in [LinkId::up(node), LinkId::down(node)] {
+            self.links[link.index()].is_slow = speed < 1.0;
+            self.solver.set_capacity(link, self.full_rate(link) * speed);
+            for (user, _) in self.links[link.index()].channels.clone() {
+                self.find_shared_links_of(user);
+                self.changed.push(user);
+            }
+        }
+    }
+
+    fn full_rate(&self, link: LinkId) -> f64 {
+        self.cluster.cable(link).bandwidth.bytes_per_pico()
+    }
+
+    /// Brings `shared` up to date for the users of those links of `route` that now have `count`.
+    fn find_shared_links(&mut self, route: &[(LinkId, f64)], count: usize) {
+        let links = route.iter().map(|(link, _)| &self.links[link.index()].channels);
+        let mut users: Vec<usize> =
+            links.filter(|users| users.len() == count).flatten().map(|(user, _)| user.0).collect();
         users.sort_unstable();
         users.dedup();
-        for user in users {
-            let Channel { route, shared, .. } = &mut self.channels[user];
-            shared.clear();
-            shared.extend(route.iter().filter(|link| self.links[link.index()].channels.len() > 1));
-        }
+        users.into_iter().for_each(|user| self.find_shared_links_of(ChannelId(user)));
+    }
+
+    fn find_shared_links_of(&mut self, id: ChannelId) {
+        let Channel { route, shared, .. } = &mut self.channels[id.0];
+        let can_slow = |link: &Link| link.channels.len() > 1 || link.is_slow;
+        shared.clear();
+        shared.extend(route.iter().filter(|(link, _)| can_slow(&self.links[link.index()])));
     }
 
     /// Books what the flow has sent, and lost to its neighbours, since it was last settled.
@@ -130,13 +181,18 @@ impl FlowNetwork {
         channel.bytes_sent += sent;
 
         let Some(link) = flow.bottleneck.filter(|_| elapsed > 0.0) else { return };
-        let lost = elapsed * (1.0 - flow.rate / channel.cap);
+        let (job, on_link) = (channel.job, &self.links[link.index()]);
+        let alone =
+            if on_link.is_slow { channel.cap.min(self.solver.capacity(link)) } else { channel.cap };
+        let lost = elapsed * (1.0 - flow.rate / alone);
         let mut blame = std::mem::take(&mut channel.blame);
-        let others = self.links[link.index()].channels.iter().filter(|other| **other != id);
-        let rates =
-            others.map(|other| &self.channels[other.0]).map(|other| (other.job, other.rate()));
+        let others = on_link.channels.iter().filter(|(other, _)| *other != id);
+        let rates = others.map(|(other, weight)| {
+            (self.channels[other.0].job, self.channels[other.0].rate() * weight)
+        });
         let total: f64 = rates.clone().map(|(_, rate)| rate).sum();
-        for (neighbour, rate) in rates.filter(|(_, rate)| *rate > 0.0) {
+        for (neighbour, rate) in rates.filter(|(neighbour, rate)| *rate > 0.0 && *neighbour != job)
+        {
             blame.add(neighbour, Cause::Uplink(link.node()), lost * rate / total);
         }
         self.channels[id.0].blame = blame;
@@ -151,11 +207,11 @@ impl FlowNetwork {
         while let Some(&id) = self.changed.get(next) {
             next += 1;
             for position in 0..channels[id.0].shared.len() {
-                let link = &mut self.links[channels[id.0].shared[position].index()];
+                let link = &mut self.links[channels[id.0].shared[position].0.index()];
                 if std::mem::replace(&mut link.reached_by, solve) == solve {
                     continue;
                 }
-                for other in &link.channels {
+                for (other, _) in &link.channels {
                     let channel = &mut channels[other.0];
                     if channel.flow.is_some() && channel.reached_by != solve {
                         channel.reached_by = solve;
@@ -218,6 +274,32 @@ impl FlowNetwork {
 }
 
 impl Channel {
+    fn new(
+        job: JobId,
+        members: Range<usize>,
+        route: Vec<(LinkId, f64)>,
+        cap: f64,
+        tail: Time,
+    ) -> Self {
+        Self {
+            job,
+            members,
+            route,
+            shared: Vec::new(),
+            bytes_per_element: None,
+            cap,
+            tail,
+            delivers_at: Time::NEVER,
+            joined: 0,
+            priority: Priority::default(),
+            flow: None,
+            bytes_sent: 0.0,
+            traffic: Traffic::default(),
+            blame: Blame::default(),
+            reached_by: 0,
+        }
+    }
+
     fn rate(&self) -> f64 {
         self.flow.as_ref().map_or(0.0, |flow| flow.rate)
     }
@@ -232,27 +314,15 @@ impl Channel {
 impl Network for FlowNetwork {
     fn open(&mut self, job: JobId, tree: &Tree, slots: u32, _: Key) -> ChannelId {
         let path = self.protocol.path(&self.cluster, tree);
-        let route: Vec<LinkId> = tree.links().collect();
-        let channel = Channel {
+        let cap = self.protocol.mtu.0 as f64 / path.picos_per_packet(slots);
+        let route = tree.links().map(|link| (link, 1.0)).collect();
+        self.add(Channel::new(
             job,
-            members: tree.hosts().len(),
-            route: route.clone(),
-            shared: Vec::new(),
-            cap: self.protocol.mtu.0 as f64 / path.picos_per_packet(slots),
-            tail: path.round_trip - path.serialisation,
-            delivers_at: Time::NEVER,
-            joined: 0,
-            priority: Priority::default(),
-            flow: None,
-            bytes_sent: 0.0,
-            packets: 0,
-            blame: Blame::default(),
-            reached_by: 0,
-        };
-        let id = store(&mut self.channels, &mut self.vacated, channel);
-        route.iter().for_each(|link| self.links[link.index()].channels.push(id));
-        self.find_shared_links(&route);
-        id
+            0..tree.hosts().len(),
+            route,
+            cap,
+            path.round_trip - path.serialisation,
+        ))
     }
 
     fn close(&mut self, id: ChannelId) {
@@ -266,12 +336,12 @@ impl Network for FlowNetwork {
         let channel = &mut self.channels[id.0];
         (channel.flow, channel.delivers_at) = (None, Time::NEVER);
         let route = std::mem::take(&mut channel.route);
-        for link in &route {
+        for (link, weight) in &route {
             let link = &mut self.links[link.index()];
-            link.channels.retain(|other| *other != id);
-            link.bytes_of_closed_channels += self.channels[id.0].bytes_sent;
+            link.channels.retain(|(other, _)| *other != id);
+            link.bytes_of_closed_channels += self.channels[id.0].bytes_sent * weight;
         }
-        self.find_shared_links(&route);
+        self.find_shared_links(&route, 1);
         self.vacated.push(id);
     }
 
@@ -282,14 +352,22 @@ impl Network for FlowNetwork {
             channel.priority = transfer.priority;
         }
         channel.joined += 1;
-        if channel.joined < channel.members {
+        let members = channel.members.len();
+        if channel.joined < members {
             return;
         }
-        let packets = self.protocol.packets(transfer.elements);
         channel.joined = 0;
-        channel.packets += packets * channel.members as u64;
+        let bytes_left = if let Some(each) = channel.bytes_per_element {
+            let bytes = transfer.elements.0 as f64 * each;
+            channel.traffic.bytes += bytes * members as f64;
+            bytes
+        } else {
+            let packets = self.protocol.packets(transfer.elements);
+            channel.traffic.packets += packets * members as u64;
+            (packets * self.protocol.mtu.0) as f64
+        };
         channel.flow = Some(Flow {
-            bytes_left: (packets * self.protocol.mtu.0) as f64,
+            bytes_left,
             settled_at: now,
             rate: 0.0,
             bottleneck: None,
@@ -310,9 +388,13 @@ impl Network for FlowNetwork {
     fn advance(&mut self, until: Time, budget: &mut Budget) -> Option<Delivery> {
         loop {
             if let Some((id, untold)) = self.delivering {
-                let member = untold - 1;
-                self.delivering = (member > 0).then_some((id, member));
-                return Some(Delivery { at: self.now, job: self.channels[id.0].job, member });
+                let (position, Channel { job, members, .. }) = (untold - 1, &self.channels[id.0]);
+                self.delivering = (position > 0).then_some((id, position));
+                return Some(Delivery {
+                    at: self.now,
+                    job: *job,
+                    member: members.start + position,
+                });
             }
             if !self.changed.is_empty() && until.min(self.events.next_time()) > self.now {
                 self.solve(budget);
@@ -328,10 +410,14 @@ impl Network for FlowNetwork {
             match event {
                 Event::Check(id) => self.check(id),
                 Event::Deliver(id) => {
+                    // With no delay, its flow has drained in this very instant.
+                    if self.channels[id.0].delivers_at == at && self.channels[id.0].flow.is_some() {
+                        self.solve(budget);
+                    }
                     let channel = &mut self.channels[id.0];
                     if channel.delivers_at == at {
                         (channel.delivers_at, self.delivering) =
-                            (Time::NEVER, Some((id, channel.members)));
+                            (Time::NEVER, Some((id, channel.members.len())));
                     }
                 }
             }
@@ -339,18 +425,25 @@ impl Network for FlowNetwork {
     }
 
     fn traffic(&self, id: ChannelId) -> Traffic {
-        Traffic { packets: self.channels[id.0].packets, retransmissions: 0 }
+        self.channels[id.0].traffic
     }
 
     fn blame(&self, id: ChannelId) -> &Blame {
         &self.channels[id.0].blame
     }
 
+    fn used_cables(&self) -> &[NodeId] {
+        &self.used.in_order
+    }
+
     fn busy_picos(&self, id: LinkId) -> f64 {
         let link = &self.links[id.index()];
-        let open: f64 =
-            link.channels.iter().map(|user| self.channels[user.0].bytes_sent_by(self.now)).sum();
-        (link.bytes_of_closed_channels + open) / self.solver.capacity(id)
+        let open: f64 = link
+            .channels
+            .iter()
+            .map(|(user, weight)| self.channels[user.0].bytes_sent_by(self.now) * weight)
+            .sum();
+        (link.bytes_of_closed_channels + open) / self.full_rate(id)
     }
 
     fn take_peak_queue(&mut self, _: LinkId) -> u32 {
@@ -359,6 +452,10 @@ impl Network for FlowNetwork {
 
     fn queue_peaks(&self) -> Option<QueuePeaks> {
         None
+    }
+
+    fn flows(&mut self) -> Option<&mut Self> {
+        Some(self)
     }
 
     fn packet_log(&mut self) -> Option<&mut PacketLog> {

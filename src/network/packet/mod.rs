@@ -21,12 +21,12 @@ use vertex::{Host, Role, Switch, Vertex, VertexId};
 use wire::{Event, Tick, Wires};
 
 use super::{
-    Blame, Cause, ChannelId, Delivery, Network, Priority, Protocol, QueuePeaks, Traffic, Transfer,
-    store,
+    Blame, Cause, ChannelId, Delivery, FlowNetwork, Network, Priority, Protocol, QueuePeaks,
+    Traffic, Transfer, UsedCables, store,
 };
 use crate::clock::Budget;
 use crate::cluster::{Cluster, Tree};
-use crate::ids::{JobId, LinkId};
+use crate::ids::{JobId, LinkId, NodeId};
 use crate::random::{Key, Stream};
 use crate::units::Time;
 
@@ -75,6 +75,7 @@ pub(crate) struct PacketNetwork<G: Gradients = NoPayload> {
     vacated_vertices: Vec<VertexId>,
     channels: Vec<Channel>,
     vacated: Vec<ChannelId>,
+    used: UsedCables,
     /// The open channels on the cable above each node.
     users: Vec<Vec<ChannelId>>,
     gradients: G,
@@ -108,6 +109,7 @@ impl<G: Gradients + Default> PacketNetwork<G> {
             vacated_vertices: Vec::new(),
             channels: Vec::new(),
             vacated: Vec::new(),
+            used: UsedCables::default(),
             users: vec![Vec::new(); cluster.node_count()],
             gradients: G::default(),
             log: PacketLog::default(),
@@ -198,6 +200,7 @@ impl<G: Gradients> PacketNetwork<G> {
 
 impl<G: Gradients> Network for PacketNetwork<G> {
     fn open(&mut self, job: JobId, tree: &Tree, slots: u32, key: Key) -> ChannelId {
+        self.used.add(tree.links());
         let slots = slots as usize;
         let channel = Channel {
             job,
@@ -319,6 +322,10 @@ impl<G: Gradients> Network for PacketNetwork<G> {
         &self.channels[id.0].blame
     }
 
+    fn used_cables(&self) -> &[NodeId] {
+        &self.used.in_order
+    }
+
     fn busy_picos(&self, link: LinkId) -> f64 {
         self.wires.busy_picos(link)
     }
@@ -329,6 +336,10 @@ impl<G: Gradients> Network for PacketNetwork<G> {
 
     fn queue_peaks(&self) -> Option<QueuePeaks> {
         Some(self.wires.queue_peaks())
+    }
+
+    fn flows(&mut self) -> Option<&mut FlowNetwork> {
+        None
     }
 
     fn packet_log(&mut self) -> Option<&mut PacketLog> {

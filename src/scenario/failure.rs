@@ -1,0 +1,141 @@
+//! The `[[failures]]` list, and how jobs recover.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{positive, positive_time, within};
+use crate::error::{Result, require};
+use crate::units::Time;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Failure {
+    pub kind: String,
+    pub at: Option<Time>,
+    /// The mean time between failures of each thing that it can strike.
+    pub every: Option<Time>,
+    /// `None` is for good.
+    pub lasts: Option<Time>,
+    pub host: Option<u32>,
+    /// By its name in reports, such as `rack 0`.
+    pub switch: Option<String>,
+    pub gpu: Option<u32>,
+    /// As a share of the usual.
+    pub speed: f64,
+}
+
+impl Default for Failure {
+    fn default() -> Self {
+        Self {
+            kind: "dead-host".into(),
+            at: None,
+            every: None,
+            lasts: None,
+            host: None,
+            switch: None,
+            gpu: None,
+            speed: 0.5,
+        }
+    }
+}
+
+impl Failure {
+    pub(super) fn check(&self, position: usize) -> Result<()> {
+        let key = |name| format!("failures.{position}.{name}");
+        require(
+            self.at.is_some() != self.every.is_some(),
+            format_args!("failures.{position}"),
+            "give either `at`, for one failure, or `every`, for the mean time between random ones.",
+        )?;
+        positive_time(self.every, key("every"))?;
+        positive_time(self.lasts, key("lasts"))?;
+        require(
+            self.every.is_none() || self.lasts.is_some(),
+            key("every"),
+            "random failures need a time to repair. Add one, such as `lasts = \"1 h\"`.",
+        )?;
+        within(self.speed, 0.001..=1.0, key("speed"))
+    }
+}
+
+/// A job's own table overrides the scenario's, key by key.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Recovery {
+    /// The work between checkpoints.
+    pub checkpoint_every: Option<Time>,
+    pub checkpoint_time: Option<Time>,
+    pub restart_time: Option<Time>,
+}
+
+impl Recovery {
+    pub fn or(self, usual: Self) -> Self {
+        Self {
+            checkpoint_every: self.checkpoint_every.or(usual.checkpoint_every),
+            checkpoint_time: self.checkpoint_time.or(usual.checkpoint_time),
+            restart_time: self.restart_time.or(usual.restart_time),
+        }
+    }
+
+    pub(super) fn check(&self, key: &str) -> Result<()> {
+        positive_time(self.checkpoint_every, format_args!("{key}.checkpoint_every"))
+    }
+}
+
+/// The times and limits default to Angel's.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ParameterServer {
+    /// `None` is one for each of the job's hosts.
+    pub servers: Option<u32>,
+    pub dedicated: bool,
+    /// One for each server. It overrides the two above.
+    pub hosts: Vec<u32>,
+    /// `None` is all the job's GPUs on the worker's host.
+    pub tasks_per_worker: Option<u32>,
+    pub workers_per_group: u32,
+    pub heartbeat: Time,
+    pub timeout: Time,
+    pub attempts: u32,
+    /// The percentage of its groups whose failure fails the job.
+    pub tolerance_percent: u32,
+    pub replace_slow: bool,
+    pub slow_check_every: Time,
+    pub snapshot_every: Time,
+}
+
+impl Default for ParameterServer {
+    fn default() -> Self {
+        Self {
+            servers: None,
+            dedicated: false,
+            hosts: Vec::new(),
+            tasks_per_worker: None,
+            workers_per_group: 1,
+            heartbeat: Time::from_secs(5),
+            timeout: Time::from_secs(600),
+            attempts: 4,
+            tolerance_percent: 10,
+            replace_slow: false,
+            slow_check_every: Time::from_secs(60),
+            snapshot_every: Time::from_secs(300),
+        }
+    }
+}
+
+impl ParameterServer {
+    pub(super) fn check(&self, table: &str) -> Result<()> {
+        let key = |name| format!("{table}.{name}");
+        within(self.servers.unwrap_or(1).into(), 1..=crate::limits::HOSTS, key("servers"))?;
+        positive(self.tasks_per_worker.unwrap_or(1), key("tasks_per_worker"))?;
+        positive(self.workers_per_group, key("workers_per_group"))?;
+        within(self.attempts, 1..=1_000_000, key("attempts"))?;
+        within(self.tolerance_percent, 0..=100, key("tolerance_percent"))?;
+        positive_time(Some(self.heartbeat), key("heartbeat"))?;
+        positive_time(Some(self.snapshot_every), key("snapshot_every"))?;
+        require(
+            self.timeout >= self.heartbeat,
+            key("timeout"),
+            format_args!("use at least `heartbeat`, which is {}.", self.heartbeat),
+        )
+    }
+}
