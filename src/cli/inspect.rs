@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use trainyard::Input;
-use trainyard::unstable::{Inspection, Totals, format_seconds, inspect, locate};
+use trainyard::unstable::{Draft, Inspection, Totals, format_seconds, inspect, locate};
+use trainyard::{Error, Input};
 
 use crate::load::{BadInput, read_text, with_trace};
 use crate::print::{self, plain};
@@ -27,32 +27,47 @@ enum Format {
     Table,
     /// For programs
     Json,
+    /// A scenario with a cluster that fits the trace
+    Scenario,
 }
 
 impl Request {
     pub fn answer(&self, out: &mut impl Write) -> Result<io::Result<()>, BadInput> {
         let scenario = self.scenario.as_deref().map(read_text).transpose()?.unwrap_or_default();
         let input = with_trace(Input::new(scenario), &self.trace)?;
-        let inspection = inspect(&input).map_err(|error| match &self.scenario {
+        let explain = |error: Error| match &self.scenario {
             Some(path) if error.trace.is_none() => {
                 BadInput(format!("{}: {}", path.display(), locate(error, &input.scenario)))
             }
             _ => BadInput(error.to_string()),
-        })?;
+        };
+        let inspection = inspect(&input).map_err(explain)?;
         print::warnings(&inspection.warnings);
         Ok(match self.format {
             Format::Table => table(&inspection, out),
             Format::Json => print::json(&inspection, out),
+            Format::Scenario => out
+                .write_all(self.fitted(&inspection, &input.scenario).map_err(explain)?.as_bytes()),
         })
+    }
+
+    /// The trace's path is absolute, so that the scenario can be saved anywhere.
+    fn fitted(&self, inspection: &Inspection, scenario: &str) -> Result<String, Error> {
+        let mut draft = Draft::read(&inspection.fit(scenario)?)?;
+        if inspection.largest_job.is_some() {
+            let path = std::path::absolute(&self.trace).unwrap_or_else(|_| self.trace.clone());
+            draft.set("workload.trace", &path.to_string_lossy())?;
+        }
+        Ok(draft.to_string())
     }
 }
 
 fn table(inspection: &Inspection, out: &mut impl Write) -> io::Result<()> {
     let Inspection { finished, running, pending, peak_gpus, peak_cpus, .. } = inspection;
-    let row = |(state, totals): (&str, &Totals)| {
+    let row = |(label, totals): (&str, &Totals)| {
         let hours = |seconds: f64| format!("{:.1}", seconds / 3600.0);
         [
-            state.to_owned(),
+            plain(label),
             totals.jobs.to_string(),
             hours(totals.gpu_seconds),
             hours(totals.cpu_seconds),
@@ -75,6 +90,21 @@ fn table(inspection: &Inspection, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "most at once   {peak_gpus} GPUs, {peak_cpus} CPUs")?;
     for (reason, rows) in &inspection.skipped {
         writeln!(out, "skipped        {rows} ({})", reason.replace('_', " "))?;
+    }
+    if let Some(offer) = &inspection.cluster_offer {
+        writeln!(out, "cluster        {offer} (--format scenario prints it)")?;
+    }
+    for (label, totals) in [
+        ("organisation", &inspection.by_organisation),
+        ("partition", &inspection.by_partition),
+        ("GPU type", &inspection.by_gpu_type),
+        ("QOS", &inspection.by_qos),
+    ] {
+        if !totals.is_empty() {
+            writeln!(out)?;
+            let rows = totals.iter().map(|(name, totals)| row((name, totals))).collect();
+            print::columns([label, "jobs", "GPU-hours", "CPU-hours"], rows, 1, out)?;
+        }
     }
     Ok(())
 }

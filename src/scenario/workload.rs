@@ -86,7 +86,7 @@ impl Default for Generator {
 
 impl Workload {
     /// The job keys that a trace's columns can hold.
-    pub const COLUMN_KEYS: [&str; 10] = [
+    pub const COLUMN_KEYS: [&str; 14] = [
         "name",
         "submit",
         "gpus",
@@ -97,6 +97,10 @@ impl Workload {
         "duration",
         "estimate",
         "organisation",
+        "user",
+        "partition",
+        "gpu",
+        "priority",
     ];
 
     pub(super) fn check(&self) -> Result<()> {

@@ -1,8 +1,8 @@
 //! The pod lists of Alibaba's 2023 GPU trace.
 
 use super::log::{Log, Record};
-use super::refusal;
 use super::table::Table;
+use super::{cell, refusal};
 use crate::error::Result;
 use crate::scenario::Trace;
 
@@ -28,6 +28,7 @@ pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
         &[TIMES[1]],
         &[TIMES[2]],
     ])?;
+    let gpu_types = table.column(&["gpu_spec"]);
     let mut log = Log::new(trace, "alibaba");
     let (mut sharing, mut added_gpu_hours) = (0, 0.0);
     log.read_rows(table, &mut |log, row| {
@@ -38,6 +39,7 @@ pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
             gpus: row.count(gpus)?.ok_or_else(|| row.lacks("GPU count"))?,
             cpus: row.count::<u32>(cpus)?.ok_or_else(|| row.lacks("CPU count"))?.div_ceil(WHOLE),
             memory: row.bytes(memory, "MiB")?.unwrap_or_default(),
+            gpu_types: cell::gpu_types(row.text(gpu_types)),
             ..Record::default()
         };
         let (start, end) = (row.time(scheduled, "s")?, row.time(deleted, "s")?);

@@ -35,3 +35,16 @@ fn with_colons(text: &str) -> Option<Time> {
     let time = Time::from_secs(minutes * 60) + Time::parse_or_in(seconds, "s").ok()?;
     (time <= limits::TIME).then_some(time)
 }
+
+/// GPU types joined by `|`, spelled so that each can be a scenario's key.
+pub(super) fn gpu_types(text: Option<&str>) -> Vec<String> {
+    let is_unfit = |c: char| !c.is_ascii_alphanumeric() && c != '-';
+    let mut names = Vec::new();
+    for name in text.unwrap_or_default().split('|') {
+        let name = name.trim().to_ascii_lowercase().replace(is_unfit, "_");
+        if !name.is_empty() && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
+}

@@ -19,6 +19,7 @@ pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
         &["start_time"],
         &["end_time"],
     ])?;
+    let user = table.column(&["user"]);
     let mut log = Log::dated(trace, if table.has(&["gpu_time"]) { "acme" } else { "helios" });
     let mut moments = Moments::default();
     log.read_rows(table, &mut |log, row| {
@@ -31,6 +32,7 @@ pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
             cpus: row.count(cpus)?.unwrap_or(0),
             memory: node_memory.times(row.count(nodes)?.unwrap_or(1)),
             organisation: row.string(cluster),
+            user: row.string(user),
             ..Record::default()
         };
         log.add_run(record, moments.date(row, start)?, moments.date(row, end)?);

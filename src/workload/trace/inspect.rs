@@ -1,12 +1,13 @@
 //! What a trace holds, without running it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::log::{Progress, Record};
+use super::log::{Progress, Record, peak};
+use super::offer::Offer;
 use crate::error::{Error, Result};
-use crate::scenario::{Input, Scenario};
+use crate::scenario::{Draft, Input, Scenario};
 use crate::units::Time;
 
 /// A trace as it was recorded, before any option reshapes it.
@@ -28,7 +29,27 @@ pub struct Inspection {
     /// The most in use at once. A job without a recorded start counts from its submission.
     pub peak_gpus: i64,
     pub peak_cpus: i64,
+    /// Over finished and unfinished jobs. A job counts for each GPU type that it accepts.
+    pub by_organisation: BTreeMap<String, Totals>,
+    pub by_partition: BTreeMap<String, Totals>,
+    pub by_gpu_type: BTreeMap<String, Totals>,
+    pub by_qos: BTreeMap<String, Totals>,
+    /// A cluster that fits the trace, such as `14 hosts of 8 GPUs`.
+    pub cluster_offer: Option<String>,
+    #[serde(skip)]
+    offer: Option<Offer>,
     pub warnings: Vec<String>,
+}
+
+impl Inspection {
+    /// The scenario's text, with the offered cluster in place of its own.
+    pub fn fit(&self, scenario: &str) -> Result<String, Error> {
+        let message = "no cluster fits this trace: it has no jobs, or needs more than a cluster can have. Check its sizes.";
+        let offer = self.offer.as_ref().ok_or_else(|| Error::new(message))?;
+        let mut draft = Draft::read(scenario)?;
+        offer.write_into(&mut draft)?;
+        Ok(draft.to_string())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -36,6 +57,14 @@ pub struct Totals {
     pub jobs: usize,
     pub gpu_seconds: f64,
     pub cpu_seconds: f64,
+}
+
+impl Totals {
+    fn add(&mut self, record: &Record) {
+        self.jobs += 1;
+        self.gpu_seconds += record.gpu_seconds();
+        self.cpu_seconds += f64::from(record.cpus) * record.duration.seconds();
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -62,14 +91,12 @@ pub fn inspect(input: &Input) -> Result<Inspection> {
             Progress::Running { .. } => &mut running,
             Progress::Pending => &mut pending,
         };
-        totals.jobs += 1;
-        totals.gpu_seconds += record.gpu_seconds();
-        totals.cpu_seconds += f64::from(record.cpus) * record.duration.seconds();
+        totals.add(record);
     }
     let submits = records.iter().map(|record| record.submit);
     let span = submits.clone().max().unwrap_or_default() - submits.min().unwrap_or_default();
-    let organisations: BTreeSet<_> =
-        records.iter().flat_map(|record| &record.organisation).collect();
+    let by_organisation = totals_by(records, |record| record.organisation.as_slice());
+    let offer = log.nodes.or_else(|| Offer::holding(records));
     let largest = records.iter().rev().max_by_key(|record| (record.gpus, record.cpus));
     Ok(Inspection {
         format: log.format,
@@ -78,30 +105,31 @@ pub fn inspect(input: &Input) -> Result<Inspection> {
         pending,
         skipped: log.skipped.iter().map(|skipped| (skipped.reason.name(), skipped.rows)).collect(),
         span_s: span.seconds(),
-        organisations: organisations.len(),
+        organisations: by_organisation.len(),
         largest_job: largest.map(|job| LargestJob {
             name: job.name.clone(),
             gpus: job.gpus,
             cpus: job.cpus,
         }),
-        peak_gpus: peak(records, |record| record.gpus),
-        peak_cpus: peak(records, |record| record.cpus),
+        peak_gpus: peak(records, &|record| record.gpus.into()) as i64,
+        peak_cpus: peak(records, &|record| record.cpus.into()) as i64,
+        by_organisation,
+        by_partition: totals_by(records, |record| record.partition.as_slice()),
+        by_gpu_type: totals_by(records, |record| &record.gpu_types),
+        by_qos: totals_by(records, |record| record.qos.as_slice()),
+        cluster_offer: offer.as_ref().map(Offer::phrase),
+        offer,
         warnings: log.warnings,
     })
 }
 
-fn peak(records: &[Record], size: fn(&Record) -> u32) -> i64 {
-    let mut changes = Vec::new();
-    for record in records.iter().filter(|record| record.progress != Progress::Pending) {
-        let (start, size) =
-            (record.submit + record.wait.unwrap_or_default(), i64::from(size(record)));
-        changes.extend([(start, size), (start + record.duration, -size)]);
+/// The totals of the jobs that bear each label.
+fn totals_by(records: &[Record], labels: fn(&Record) -> &[String]) -> BTreeMap<String, Totals> {
+    let mut totals = BTreeMap::<String, Totals>::new();
+    for record in records {
+        for label in labels(record) {
+            totals.entry(label.clone()).or_default().add(record);
+        }
     }
-    // At one instant, ends sort before starts.
-    changes.sort_unstable();
-    let in_use = changes.iter().scan(0, |in_use, (_, change)| {
-        *in_use += change;
-        Some(*in_use)
-    });
-    in_use.max().unwrap_or(0)
+    totals
 }

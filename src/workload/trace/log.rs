@@ -1,5 +1,6 @@
 //! What a trace recorded, whatever its format.
 
+use super::offer::Offer;
 use super::table::{Row, Table};
 use crate::error::Result;
 use crate::scenario::Trace;
@@ -21,6 +22,12 @@ pub(super) struct Record {
     pub iterations: Option<u64>,
     pub estimate: Option<Time>,
     pub organisation: Option<String>,
+    pub user: Option<String>,
+    pub partition: Option<String>,
+    pub qos: Option<String>,
+    /// Those that it accepts. Empty is any.
+    pub gpu_types: Vec<String>,
+    pub priority: i32,
     pub wait: Option<Time>,
     pub progress: Progress,
 }
@@ -85,13 +92,25 @@ pub(super) struct Log<'a> {
     pub is_dated: bool,
     /// What a record's `line` counts.
     pub place: &'static str,
+    /// The cluster, if the file lists nodes rather than jobs.
+    pub nodes: Option<Offer>,
     last_moment: Time,
 }
 
 impl<'a> Log<'a> {
     pub fn new(trace: &'a Trace, format: &'static str) -> Self {
         let (records, skipped, warnings, is_dated, last_moment) = Default::default();
-        Self { trace, format, records, skipped, warnings, is_dated, place: "line", last_moment }
+        Self {
+            trace,
+            format,
+            records,
+            skipped,
+            warnings,
+            is_dated,
+            place: "line",
+            nodes: None,
+            last_moment,
+        }
     }
 
     pub fn dated(trace: &'a Trace, format: &'static str) -> Self {
@@ -122,6 +141,9 @@ impl<'a> Log<'a> {
 
     pub fn add(&mut self, mut record: Record) {
         record.estimate = record.estimate.filter(|estimate| *estimate > Time::ZERO);
+        if record.gpus == 0 {
+            record.gpu_types.clear();
+        }
         self.records.push(record);
     }
 
@@ -215,4 +237,22 @@ impl<'a> Log<'a> {
 
 pub(super) fn gpu_hours<'a>(records: impl IntoIterator<Item = &'a Record>) -> f64 {
     records.into_iter().fold(0.0, |sum, record| sum + record.gpu_hours())
+}
+
+/// The most of `size` in use at once. A job without a recorded start counts from its submission.
+pub(super) fn peak(records: &[Record], size: &dyn Fn(&Record) -> u64) -> u64 {
+    let mut changes = Vec::new();
+    for record in records.iter().filter(|record| record.progress != Progress::Pending) {
+        let (start, size) = (record.submit + record.wait.unwrap_or_default(), size(record) as i64);
+        if size > 0 {
+            changes.extend([(start, size), (start + record.duration, -size)]);
+        }
+    }
+    // At one instant, ends sort before starts.
+    changes.sort_unstable();
+    let in_use = changes.iter().scan(0i64, |in_use, (_, change)| {
+        *in_use = in_use.saturating_add(*change);
+        Some(*in_use)
+    });
+    in_use.fold(0, i64::max) as u64
 }

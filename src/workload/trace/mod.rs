@@ -8,6 +8,8 @@ mod inspect;
 mod log;
 mod models;
 mod moment;
+mod nodes;
+mod offer;
 mod philly;
 mod plain;
 mod replay;
@@ -32,6 +34,7 @@ enum Kind {
     Alibaba,
     Pollux,
     Plain,
+    Nodes,
     /// Known, but not a trace to replay, for this reason.
     Unusable(&'static str),
 }
@@ -50,10 +53,7 @@ impl Kind {
         } else if table.has(plain::GPUS) || table.has(&["cpus"]) {
             Self::Plain
         } else if has_all(&["sn", "cpu_milli"]) || table.has(&["num_gpu_p_node"]) {
-            Self::Unusable(
-                "this is a list of nodes, with no jobs. Describe the nodes under [cluster], \
-                 and give the list of jobs or pods as the trace.",
-            )
+            Self::Nodes
         } else if has_all(&["application", "num_replicas"]) {
             Self::Unusable(
                 "this is a Pollux workload, whose jobs have no length. Add a `duration` column, \
@@ -77,7 +77,9 @@ fn read<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Result<Log<'a>> 
     } else {
         read_table(trace, settings)
     }?;
-    log.close();
+    if log.nodes.is_none() {
+        log.close();
+    }
     Ok(log)
 }
 
@@ -91,6 +93,7 @@ fn read_table<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Result<Log
         Kind::Alibaba => alibaba::read(trace, &table),
         Kind::Pollux => philly::read_pollux(trace, &table),
         Kind::Plain => plain::read(trace, &table, settings),
+        Kind::Nodes => nodes::read(trace, &table),
         Kind::Unusable(reason) => Err(refusal(trace, None, reason)),
     }
 }

@@ -16,6 +16,9 @@ use crate::units::Time;
 struct Job {
     jobid: String,
     vc: Option<String>,
+    /// Any JSON, since an odd user is no reason to refuse a job.
+    #[serde(default)]
+    user: serde_json::Value,
     submitted_time: Option<String>,
     attempts: Vec<Attempt>,
 }
@@ -34,19 +37,30 @@ struct Machine {
     gpus: Vec<IgnoredAny>,
 }
 
+/// The text under any comment lines at its top, and how many lines that leaves out.
+fn under_comments(text: &str) -> (&str, usize) {
+    let is_comment = |line: &&str| {
+        let line = line.trim_start();
+        line.is_empty() || line.starts_with(['#', ';']) || line.starts_with("//")
+    };
+    let comments = text.split_inclusive('\n').take_while(is_comment);
+    comments.fold((text, 0), |(rest, lines), line| (&rest[line.len()..], lines + 1))
+}
+
 pub(super) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
+    let text = under_comments(text).0.trim_start();
     text.strip_prefix('[').unwrap_or(text).trim_start().starts_with(['{', ']'])
 }
 
 pub(super) fn read_json<'a>(trace: &'a Trace, text: &str) -> Result<Log<'a>> {
+    let (text, lines_above) = under_comments(text);
     let jobs: Vec<Job> = serde_json::from_str(text).map_err(|error| {
         let said = error.to_string();
         let cause = excerpt(said.rsplit_once(" at line ").map_or(&*said, |(cause, _)| cause));
         let message = format!(
             "a trace in JSON must be a list of jobs like Philly's cluster_job_log: {cause}."
         );
-        refusal(trace, Some(error.line()), message)
+        refusal(trace, Some(lines_above + error.line()), message)
     })?;
     let mut log = Log::dated(trace, "philly");
     log.place = "job";
@@ -75,6 +89,7 @@ fn add(log: &mut Log<'_>, job: &Job, place: usize, moments: &mut Moments) -> Res
         line: place,
         name: job.jobid.clone(),
         organisation: job.vc.clone(),
+        user: job.user.as_str().map(str::to_owned),
         ..Record::default()
     };
     let (mut gpu_time, mut first_start, mut untimed) = (Time::ZERO, None, 0);

@@ -4,7 +4,7 @@
 use super::log::{Log, Record};
 use super::moment::Moments;
 use super::table::{Column, Table};
-use super::{refusal, unknown};
+use super::{cell, refusal, unknown};
 use crate::error::{Error, Result, excerpt, unknown_name};
 use crate::scenario::{Trace, Workload};
 use crate::units::Time;
@@ -50,8 +50,16 @@ pub(super) fn read<'a>(
     table: &Table<'_>,
     settings: &Workload,
 ) -> Result<Log<'a>> {
-    let names = Workload::COLUMN_KEYS.map(|key| names(key, settings));
-    let columns: [Option<Column>; _] = table.columns(names.each_ref().map(Vec::as_slice))?;
+    let [keys @ .., _, _, _, _] = Workload::COLUMN_KEYS;
+    let headers = keys.map(|key| names(key, settings));
+    let columns: [Option<Column>; _] = table.columns(headers.each_ref().map(Vec::as_slice))?;
+    // A column that another key has taken, as in `gpus = "gpu"`, is not read by its own name too.
+    let [user, partition, gpu, priority] = ["user", "partition", "gpu", "priority"].map(|key| {
+        let is_free = |column: &Column| {
+            settings.columns.contains_key(key) || !columns.contains(&Some(*column))
+        };
+        table.column(&names(key, settings)).filter(is_free)
+    });
     let [name, submit, gpus, cpus, memory, model, iterations, duration, estimate, organisation] =
         columns;
     let unit = |key, default| settings.units.get(key).map_or(default, String::as_str);
@@ -69,6 +77,7 @@ pub(super) fn read<'a>(
     }
     let mut moments = Moments::default();
     let mut without_model = 0;
+    let (mut odd_priority, mut odd_gpu) = (None, None);
     log.read_rows(table, &mut |log, row| {
         let (gpus, cpus): (Option<u32>, _) = (row.count(gpus)?, row.count(cpus)?);
         gpus.or(cpus).ok_or_else(|| row.lacks("GPU count"))?;
@@ -92,6 +101,13 @@ pub(super) fn read<'a>(
             }
             _ => {}
         }
+        let rank = row.text(priority).map_or(Some(0), whole_number);
+        if rank.is_none() {
+            odd_priority.get_or_insert(row.line());
+        }
+        if row.text(gpu).is_some_and(is_gpu_count) {
+            odd_gpu.get_or_insert(row.line());
+        }
         log.add(Record {
             line: row.line(),
             name: row.string(name).unwrap_or_else(|| log.row_name()),
@@ -104,6 +120,10 @@ pub(super) fn read<'a>(
             iterations: iterations.filter(|count| *count > 0),
             estimate: row.time(estimate, estimate_unit)?,
             organisation: row.string(organisation),
+            user: row.string(user),
+            partition: row.string(partition),
+            gpu_types: cell::gpu_types(row.text(gpu)),
+            priority: rank.unwrap_or(0),
             ..Record::default()
         });
         Ok(())
@@ -115,6 +135,28 @@ pub(super) fn read<'a>(
             "gives {without_model} of its jobs iterations but no model, so they run for their duration and send nothing."
         ));
     }
+    if let Some(line) = odd_priority {
+        log.records.iter_mut().for_each(|record| record.priority = 0);
+        log.warn(&format!(
+            "has a `priority` that is not a whole number on line {line}, so that column is ignored."
+        ));
+    }
+    if let Some(line) = odd_gpu {
+        log.records.iter_mut().for_each(|record| record.gpu_types.clear());
+        log.warn(&format!(
+            "has a `gpu` that is a count and not a type on line {line}, so that column is ignored."
+        ));
+    }
     log.is_dated = moments.are_dates();
     Ok(log)
+}
+
+fn whole_number(text: &str) -> Option<i32> {
+    let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+    cell::count::<i32>(digits).ok().map(|number| sign * number)
+}
+
+/// A larger number, such as 4090, names a type.
+fn is_gpu_count(text: &str) -> bool {
+    text.parse::<f64>().is_ok_and(|number| number < 1000.0)
 }

@@ -1,5 +1,7 @@
 //! From a trace's records to the jobs of a run, as the scenario's options reshape them.
 
+use std::collections::BTreeMap;
+
 use super::log::{Log, Record, gpu_hours};
 use super::models::{Models, not_in_catalogue};
 use super::{read, refusal};
@@ -15,21 +17,51 @@ pub(in crate::workload) fn add(
     trace: &Trace,
     settings: &scenario::Workload,
     catalogue: &Catalogue,
-    _constraints: &mut Constraints<'_>,
+    constraints: &mut Constraints<'_>,
 ) -> Result<()> {
     let mut log = read(trace, settings)?;
+    if log.nodes.is_some() {
+        let message = "this is a list of nodes, with no jobs. Make a scenario of it with \
+            `trainyard inspect FILE --format scenario`, and give the list of jobs or pods as the trace.";
+        return Err(refusal(trace, None, message));
+    }
     select(&mut log, settings);
+    warn_of_unknown_partitions(&mut log, constraints);
     let mut models = Models::new(&settings.aliases, catalogue)?;
     workload.jobs.reserve(log.records.len());
     for record in log.records {
         let line = Some(record.line).filter(|_| log.place == "line");
+        let gpu_types = if settings.match_gpu_types { &record.gpu_types[..] } else { &[] };
+        let constraint = constraints.of(record.partition.as_deref(), gpu_types);
         let job =
             job(record, settings, &mut models).map_err(|cause| refusal(trace, line, cause))?;
-        workload.jobs.push(job);
+        workload.jobs.push(Job { constraint, ..job });
     }
     workload.warnings.append(&mut log.warnings);
     models.disclose(workload);
     Ok(())
+}
+
+/// Silent if none of the trace's partitions is defined, as in a scenario that has none.
+fn warn_of_unknown_partitions(log: &mut Log<'_>, constraints: &Constraints<'_>) {
+    const PARTITIONS_NAMED: usize = 10;
+    let mut unknown = BTreeMap::<String, usize>::new();
+    let names = log.records.iter().filter_map(|record| record.partition.as_ref());
+    if !names.clone().any(|name| constraints.has_partition(name)) {
+        return;
+    }
+    for name in names.filter(|name| !constraints.has_partition(name)) {
+        *unknown.entry(name.clone()).or_default() += 1;
+    }
+    if let jobs @ 1.. = unknown.values().sum::<usize>() {
+        let named = unknown.iter().take(PARTITIONS_NAMED);
+        let named: Vec<_> =
+            named.map(|(name, jobs)| format!("`{}` ({jobs})", excerpt(name))).collect();
+        log.warn(&format!(
+            "has {jobs} of its jobs in partitions that the scenario lacks, so they run anywhere: {}. Add those under [[partitions]].",
+            named.join(", ")
+        ));
+    }
 }
 
 /// Keeps the window's jobs, and then the first of them.
@@ -48,8 +80,16 @@ fn select(log: &mut Log<'_>, settings: &scenario::Workload) {
     if settings.first_jobs.is_some() || settings.submit_at_once {
         log.records.sort_by_key(|record| record.submit);
     }
-    if let Some(kept) = settings.first_jobs {
-        log.records.truncate(kept as usize);
+    if let Some(kept) =
+        settings.first_jobs.map(|kept| kept as usize).filter(|kept| *kept < log.records.len())
+    {
+        log.warn(&format!(
+            "is cut to the first {kept} of {} jobs, which omits {:.1} of their {:.1} GPU-hours.",
+            log.records.len(),
+            gpu_hours(&log.records[kept..]),
+            gpu_hours(&log.records)
+        ));
+        log.records.truncate(kept);
     }
 }
 
@@ -92,6 +132,8 @@ fn job(
         memory: record.memory,
         estimate: record.estimate.map(divided),
         organisation: record.organisation,
+        user: record.user,
+        priority: record.priority,
         recorded_wait: record.wait.filter(|_| is_as_recorded),
         ..Job::new(record.name, submit, record.gpus.saturating_mul(settings.multiply_gpus), work)
     })

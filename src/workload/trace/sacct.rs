@@ -1,5 +1,7 @@
 //! Slurm's accounting, from `sacct --parsable2`.
 
+use std::collections::BTreeSet;
+
 use super::log::{Log, Progress, Record, Skip};
 use super::moment::Moments;
 use super::refusal;
@@ -24,6 +26,8 @@ pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
         times: Times::of(table)?,
         sizes: Sizes::of(table)?,
         labels: table.columns([ID, &["Account"], &["State"]])?,
+        owners: ["User", "Partition", "QOS"].map(|name| table.column(&[name])),
+        decimal_ids: has_decimal_ids(table).then(BTreeSet::new),
         moments: Moments::default(),
     };
     let mut log = Log::dated(trace, "sacct");
@@ -41,7 +45,26 @@ pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
     Ok(log)
 }
 
+fn is_number(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether no id is a bare number, as when a spreadsheet has saved `123` as `123.0`.
+fn has_decimal_ids(table: &Table<'_>) -> bool {
+    let (id, mut has_bare) = (table.column(ID), false);
+    // A faulty row is refused when its turn comes.
+    let _ = table.for_each_row(&mut |row| {
+        has_bare |= row.text(id).is_some_and(is_number);
+        Ok(())
+    });
+    !has_bare
+}
+
 struct Reader {
+    /// The user, the partition and the QOS.
+    owners: [Option<Column>; 3],
+    /// The jobs so far, if their ids are written as decimals.
+    decimal_ids: Option<BTreeSet<String>>,
     /// The id, the account and the state.
     labels: [Option<Column>; 3],
     times: Times,
@@ -50,9 +73,20 @@ struct Reader {
 }
 
 impl Reader {
+    /// `123` for a `123.0` that is a job. A step follows its job, and has no user or partition.
+    fn job_id<'a>(&mut self, id: &'a str, row: &Row<'_>) -> Option<&'a str> {
+        let id = id.strip_suffix(".0").filter(|id| is_number(id))?;
+        let column = self.owners[0].or(self.owners[1]);
+        let could_be_job = column.is_none() || row.text(column).is_some();
+        (could_be_job && self.decimal_ids.as_mut()?.insert(id.to_owned())).then_some(id)
+    }
+
     fn read(&mut self, log: &mut Log<'_>, row: &Row<'_>) -> Result<()> {
-        let ([id, account, state], times, line) = (self.labels, &self.times, row.line());
+        let ([id, account, state], [user, partition, qos], line) =
+            (self.labels, self.owners, row.line());
         let name = row.text(id).ok_or_else(|| row.lacks("id"))?;
+        let name = self.job_id(name, row).unwrap_or(name);
+        let times = &self.times;
         if name.contains('.') && !name.contains('[') {
             log.skip(Skip::Step, line, 0.0);
             return Ok(());
@@ -60,7 +94,7 @@ impl Reader {
         let mut date = |column| self.moments.date(row, column);
         let submit = date(times.submit)?.ok_or_else(|| row.lacks("submit time"))?;
         let (eligible, start, end) = (date(times.eligible)?, date(times.start)?, date(times.end)?);
-        let Resources { gpus, cpus, memory } = self.sizes.read(row)?;
+        let Resources { gpus, cpus, memory, gpu_types } = self.sizes.read(row)?;
         let record = Record {
             line,
             // Until its dependencies are met, a job is not waiting for the scheduler.
@@ -70,6 +104,10 @@ impl Reader {
             memory,
             estimate: times.limit(row)?,
             organisation: row.string(account),
+            user: row.string(user),
+            partition: row.string(partition),
+            qos: row.string(qos),
+            gpu_types,
             ..Record::default()
         };
         log.reaches(&[Some(submit)]);
@@ -87,7 +125,7 @@ impl Reader {
             // A job that is held has no eligible time.
             None if is_pending && (eligible.is_some() || times.eligible.is_none()) => {
                 let room = (limits::JOBS as usize).saturating_sub(log.records.len());
-                for name in row.parsed(id, |id| tres::tasks(id, room))?.unwrap_or_default() {
+                for name in row.parsed(id, |_| tres::tasks(name, room))?.unwrap_or_default() {
                     log.add(Record { name, progress: Progress::Pending, ..record.clone() });
                 }
             }
@@ -164,6 +202,6 @@ impl Sizes {
         let cpus = allocated.or(row.count(self.requested_cpus)?).unwrap_or(0);
         let nodes = row.count(self.nodes)?.unwrap_or(1);
         let memory = row.parsed(self.memory, |text| tres::requested_memory(text, cpus, nodes))?;
-        Ok(Resources { gpus: 0, cpus, memory: memory.unwrap_or_default() })
+        Ok(Resources { cpus, memory: memory.unwrap_or_default(), ..Resources::default() })
     }
 }

@@ -16,11 +16,17 @@ const PROCESSORS: usize = 5;
 const REQUESTED_TIME: usize = 9;
 const REQUESTED_MEMORY: usize = 10;
 const STATUS: usize = 11;
+const USER: usize = 12;
 const GROUP: usize = 13;
+const PARTITION: usize = 16;
 
 /// The lines that are neither empty nor comments, with their numbers.
 fn rows(text: &str) -> impl Iterator<Item = (&str, usize)> {
-    text.lines().map(str::trim).zip(1..).filter(|(row, _)| !row.is_empty() && !row.starts_with(';'))
+    let line_end = if text.trim_end().contains('\n') { '\n' } else { '\r' };
+    text.split(line_end)
+        .map(str::trim)
+        .zip(1..)
+        .filter(|(row, _)| !row.is_empty() && !row.starts_with(';'))
 }
 
 /// Whether the first row is a run of numbers. It need not be whole, so that its fault gets named.
@@ -62,6 +68,11 @@ impl Fields<'_> {
         self.get(number, cell::count)
     }
 
+    /// A number that only names something, so that no spelling of it is a fault.
+    fn label(&self, number: usize) -> Option<String> {
+        self.count(number).ok()?.map(|label| label.to_string())
+    }
+
     fn time(&self, number: usize) -> Result<Option<Time>, String> {
         self.get(number, |text| Time::parse_or_in(text, "s"))
     }
@@ -89,6 +100,8 @@ fn add(log: &mut Log<'_>, fields: &Fields<'_>, line: usize) -> Result<(), String
             duration: fields.time(RUN_TIME)?.unwrap_or_default(),
             estimate: fields.time(REQUESTED_TIME)?,
             organisation: fields.count(GROUP)?.map(|group| format!("group-{group}")),
+            user: fields.label(USER).map(|user| format!("user-{user}")),
+            partition: fields.label(PARTITION),
             wait: fields.time(WAIT)?,
             ..Record::default()
         }),

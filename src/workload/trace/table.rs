@@ -22,7 +22,7 @@ pub(super) struct Table<'a> {
     text: &'a str,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Column(usize);
 
 impl<'a> Table<'a> {

@@ -10,6 +10,7 @@ pub(super) struct Resources {
     pub gpus: u32,
     pub cpus: u32,
     pub memory: Bytes,
+    pub gpu_types: Vec<String>,
 }
 
 impl Resources {
@@ -29,6 +30,7 @@ impl Resources {
                 ("mem", size) => resources.memory = memory(size)?,
                 ("gres/gpu", count) => resources.gpus = cell::count(count)?,
                 (key, count) if key.starts_with("gres/gpu:") => {
+                    resources.gpu_types.extend(cell::gpu_types(key.strip_prefix("gres/gpu:")));
                     typed_gpus = typed_gpus.saturating_add(cell::count(count)?);
                 }
                 _ => {}

@@ -2,6 +2,8 @@
 
 mod dates;
 mod formats;
+mod labels;
+mod offers;
 mod slurm;
 
 use trainyard::unstable::{Inspection, Totals, inspect};
@@ -135,6 +137,8 @@ fn a_window_says_what_it_omits() {
         &warnings,
         "1 of its 2 jobs outside the window, which omits 2.0 of its 10.0 GPU-hours",
     );
+    let warnings = replay("workload.first_jobs = 1", trace).unwrap().warnings;
+    assert_warns(&warnings, "first 1 of 2 jobs, which omits 8.0 of their 10.0 GPU-hours");
 }
 
 #[test]
@@ -162,7 +166,7 @@ fn any_table_can_be_mapped() {
 fn a_faulty_option_is_named() {
     for (option, key, cause) in [
         ("columns.gpus = 'chip'", "columns.gpus", "Did you mean `chips`?"),
-        ("columns.gpu = 'chips'", "columns.gpu", "Did you mean `gpus`?"),
+        ("columns.gpuss = 'chips'", "columns.gpuss", "Did you mean `gpus`?"),
         ("columns.submit = 'arrival'", "columns", "which column holds `gpus`"),
         ("units.submit = 'sec'", "units.submit", "unknown unit `sec`"),
         ("until = '0 s'", "until", "after `from`"),
@@ -195,6 +199,11 @@ fn the_command_prints_totals_and_peaks() {
         "running": none, "pending": none, "skipped": { "no_size_or_length": 1 },
         "span_s": 10.0, "organisations": 2, "largest_job": { "name": "c", "gpus": 4, "cpus": 0 },
         "peak_gpus": 5, "peak_cpus": 20, "warnings": null,
+        "by_organisation": {
+            "x": { "jobs": 3, "gpu_seconds": 40.0, "cpu_seconds": 96.0 },
+            "y": { "jobs": 1, "gpu_seconds": 20.0, "cpu_seconds": 80.0 },
+        },
+        "by_partition": {}, "by_gpu_type": {}, "by_qos": {}, "cluster_offer": "1 host of 8 GPUs",
     });
     assert_eq!(seen, due);
     assert!(crate::cli::trainyard(&["inspect", path]).stdout.contains("5 GPUs, 20 CPUs"));
