@@ -97,3 +97,15 @@ fn a_file_that_cannot_be_replayed_is_told_what_it_is() {
     }
     assert_warns(&inspected("submit,gpus,duration").warnings, "has no jobs");
 }
+
+#[test]
+fn swf_may_end_its_lines_with_carriage_returns() {
+    let row = "1 0 0 100 4 -1 -1 4 60 -1 1 1 7 -1 1 -1 -1 -1\r";
+    assert_eq!(figures(inspected(&format!("; Log\r{row}{row}")).finished), (2, 0.0, 800.0));
+}
+
+#[test]
+fn json_is_read_under_a_comment() {
+    assert_eq!(inspected("# Exported\n[]").format, "philly");
+    assert_refused("// Exported\n[\n{\"id\": 1}]", Some(3), "missing field `jobid`");
+}
