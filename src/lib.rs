@@ -87,6 +87,9 @@ pub mod unstable {
         menu!(training::collective::WEIGHTINGS),
     ];
 
+    /// What [`Draft::use_hardware`] takes.
+    pub const HARDWARE: Menu = menu!(crate::scenario::hardware::HARDWARE);
+
     /// The names of the built-in models.
     pub fn model_names() -> Vec<String> {
         workload::Catalogue::with(&Default::default()).names().map(str::to_owned).collect()

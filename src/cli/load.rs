@@ -17,6 +17,9 @@ pub struct Source {
     /// A file of jobs, in place of the scenario's own trace
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Replaces the cluster with a preset, before any --set
+    #[arg(long, value_name = "NAME")]
+    hardware: Option<String>,
     /// Changes one setting, such as policy.placement=pack or jobs.0.gpus=4
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
     settings: Vec<(String, String)>,
@@ -37,7 +40,10 @@ impl Source {
         let as_written = input.scenario.clone();
         let explain = |error| self.explain(error, &as_written);
         let mut draft = Draft::read(&as_written).map_err(explain)?;
-        if !self.settings.is_empty() {
+        if let Some(name) = &self.hardware {
+            draft.use_hardware(name).map_err(|error| BadInput(format!("--hardware: {error}")))?;
+        }
+        if self.hardware.is_some() || !self.settings.is_empty() {
             self.settings
                 .iter()
                 .try_for_each(|(key, value)| draft.set(key, value))

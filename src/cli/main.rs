@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use clap::{Parser, Subcommand};
 use load::{BadInput, Source};
 use print::Format;
-use trainyard::unstable::{LONGEST_FRAGMENT, MENUS, Shared, format_seconds};
+use trainyard::unstable::{HARDWARE, LONGEST_FRAGMENT, MENUS, Shared, format_seconds};
 use trainyard::{Report, Simulation};
 
 /// Simulates a shared machine-learning cluster, and says where every second of every job went.
@@ -117,7 +117,7 @@ fn link(source: &Source, base: &str) -> Result<String, BadInput> {
 
 fn choices() -> String {
     let mut text = String::new();
-    for menu in MENUS {
+    for menu in MENUS.iter().chain([&HARDWARE]) {
         let _ = writeln!(text, "{}:", menu.key);
         for choice in menu.choices {
             let _ = writeln!(text, "  {:22}{}", choice.name, choice.summary);

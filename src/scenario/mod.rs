@@ -7,6 +7,7 @@ mod check;
 mod cluster;
 mod draft;
 mod failure;
+pub(crate) mod hardware;
 mod job;
 mod locate;
 mod network;

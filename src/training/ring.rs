@@ -19,7 +19,7 @@ pub(crate) struct Transport {
     pub gpu_link: Option<Bandwidth>,
     /// Of each collective, push or pull.
     pub latency: Time,
-    /// The share of a link's rate that carries gradients.
+    /// The share of a cable's rate that carries gradients.
     pub efficiency: f64,
 }
 
@@ -39,7 +39,7 @@ impl Transport {
 
     /// The picoseconds that each element takes inside a host, in a ring of `members`.
     fn picos_inside(&self, members: u32) -> Option<f64> {
-        Some(crossings(members) * self.bytes_per_element() / self.gpu_link?.bytes_per_pico())
+        Some(crossings(members) * Elements::BYTES / self.gpu_link?.bytes_per_pico())
     }
 
     /// For a job on one host. `None` if that takes no time.

@@ -43,6 +43,10 @@ impl<'a> Constraints<'a> {
         Ok(Self { scenario, cluster, partitions, made: BTreeMap::new() })
     }
 
+    pub fn has_partitions(&self) -> bool {
+        !self.partitions.is_empty()
+    }
+
     pub fn has_partition(&self, name: &str) -> bool {
         self.partitions.contains_key(name)
     }

@@ -94,3 +94,63 @@ fn packets_are_only_for_switchml() {
         "{error}"
     );
 }
+
+/// NCCL's times in microseconds for 128 MiB and each doubling of it, from AWS's
+/// awsome-distributed-training (7217859). Each is on two hosts of eight GPUs.
+const P4DE: [f64; 5] = [3_912.9, 7_201.7, 13_552.0, 26_217.0, 51_406.0];
+const P5: [f64; 8] = [870.3, 1_468.2, 2_559.2, 4_607.6, 9_074.5, 17_286.0, 33_605.0, 66_132.0];
+/// Bus bandwidths in GB/s on four hosts, from Stas Bekman's ml-engineering book (744d01e).
+const B200: [f64; 8] = [197.94, 229.09, 326.90, 361.99, 372.42, 377.34, 380.39, 381.80];
+
+fn bytes(doublings: usize) -> u64 {
+    128 << 20 << doublings
+}
+
+/// Latency and efficiency, by least squares on the relative errors of the p4de sweep alone.
+fn fit() -> (f64, f64) {
+    let points = (0..).zip(P4DE).map(|(step, us)| (bytes(step) as f64 / 50e3, us, us.powi(-2)));
+    let sum = |term: fn(f64, f64) -> f64| {
+        points.clone().map(|(x, y, weight)| weight * term(x, y)).sum::<f64>()
+    };
+    let [one, x, y, xx, xy] =
+        [sum(|_, _| 1.0), sum(|x, _| x), sum(|_, y| y), sum(|x, _| x * x), sum(|x, y| x * y)];
+    let slope = (one * xy - x * y) / (one * xx - x * x);
+    ((y - slope * x) / one, 1.0 / slope)
+}
+
+#[test]
+fn a_fit_to_one_machine_predicts_two_others() {
+    let (latency_us, efficiency) = fit();
+    let mean_error = |hosts: u32, network: &str, inside: &str, measured_us: &[f64]| {
+        let settings = format!(
+            "{}\ncluster.gpu_link = '{inside}'\nnetwork = {{ latency = '{latency_us:.0} us', efficiency = {efficiency:.3} }}",
+            one_switch(hosts, 8, network)
+        );
+        let error = |(step, due): (usize, &f64)| {
+            1e6 * seconds(&all_reduce("hierarchical", bytes(step), 8 * hosts, &settings)) / due
+                - 1.0
+        };
+        let errors: Vec<f64> = measured_us.iter().enumerate().map(error).collect();
+        println!("{errors:.3?}");
+        errors.iter().map(|error| error.abs()).sum::<f64>() / errors.len() as f64
+    };
+    let b200_us: Vec<f64> =
+        (0..).zip(B200).map(|(step, bus)| bytes(step) as f64 * 62.0 / 32.0 / (1e3 * bus)).collect();
+    assert!(mean_error(2, "50 GB/s", "300 GB/s", &P4DE) < 0.01);
+    assert!(mean_error(4, "400 GB/s", "900 GB/s", &b200_us) < 0.08);
+    assert!(mean_error(2, "400 GB/s", "450 GB/s", &P5) < 0.12);
+}
+
+#[test]
+fn the_a100_preset_is_the_fitted_machine() {
+    let mut draft = trainyard::unstable::Draft::read("").unwrap();
+    draft.use_hardware("a100").unwrap();
+    draft
+        .set(
+            "models.one.layers",
+            "[{ parameters = 536870912, forward = '0 s', backward = '1 ps' }]",
+        )
+        .unwrap();
+    draft.push("jobs", "{ model = 'one', gpus = 16, iterations = 1 }").unwrap();
+    assert!((1e6 * seconds(&run(&draft.to_string())) / P4DE[4] - 1.0).abs() < 0.01);
+}

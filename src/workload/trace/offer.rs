@@ -141,6 +141,7 @@ impl Offer {
         for position in 0..draft.count("partitions") {
             draft.remove(&format!("partitions.{position}.hosts"))?;
         }
+        draft.set("policy.sync", "hierarchical")?;
         draft.set("policy.placement", "pack")
     }
 

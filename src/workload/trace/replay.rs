@@ -42,12 +42,12 @@ pub(in crate::workload) fn add(
     Ok(())
 }
 
-/// Silent if none of the trace's partitions is defined, as in a scenario that has none.
+/// Silent in a scenario that has no partitions.
 fn warn_of_unknown_partitions(log: &mut Log<'_>, constraints: &Constraints<'_>) {
     const PARTITIONS_NAMED: usize = 10;
     let mut unknown = BTreeMap::<String, usize>::new();
     let names = log.records.iter().filter_map(|record| record.partition.as_ref());
-    if !names.clone().any(|name| constraints.has_partition(name)) {
+    if !constraints.has_partitions() {
         return;
     }
     for name in names.filter(|name| !constraints.has_partition(name)) {
