@@ -11,9 +11,7 @@ use crate::report::Report;
 pub fn decisions(report: &Report) -> Vec<u8> {
     let mut starts = Vec::new();
     for (position, job) in (0..).zip(&report.jobs) {
-        let only = job.start_s.filter(|_| job.stints.is_empty()).map(|start| (start, &job.hosts));
-        let stints = job.stints.iter().map(|stint| (stint.start_s, &stint.hosts)).chain(only);
-        starts.extend(stints.map(|(start, hosts)| (start, position, hosts)));
+        starts.extend(job.each_stint().map(|(start, _, hosts)| (start, position, hosts)));
     }
     starts.sort_by(|a, b| a.0.total_cmp(&b.0));
     let decisions = starts.into_iter().flat_map(|(_, job_idx, hosts)| {

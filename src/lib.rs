@@ -21,6 +21,7 @@
 //! ```
 
 mod clock;
+mod closer;
 mod cluster;
 mod error;
 mod export;
@@ -41,9 +42,10 @@ mod workload;
 
 pub use error::Error;
 pub use report::{
-    AttemptReport, Delay, DelayCause, FailureReport, HostShare, JobReport, JobState, LinkReport,
-    OrganisationReport, ParameterServerReport, QueuePeaks, Report, Responsible, StintReport,
-    Summary, TimeSplit, TrainingMetrics, WorkerReport,
+    AttemptReport, ContendedLink, ContentionReport, Delay, DelayCause, FailureReport, HostShare,
+    JobReport, JobState, JobTraffic, LinkReport, Neighbour, OrganisationReport,
+    ParameterServerReport, QueuePeaks, Report, Responsible, StintReport, Summary, TimeSplit,
+    TrainingMetrics, WorkerReport,
 };
 pub use scenario::{Input, Trace};
 pub use schedule::WaitReason;
@@ -59,6 +61,7 @@ pub mod schedulers {
 /// What Trainyard's own page and command line need besides. It can change in any release.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::closer::look_closer;
     pub use crate::export::decisions;
     pub use crate::link::{ENGINE_VERSION, LONGEST_FRAGMENT, Shared};
     pub use crate::proto::view_state::Selection;
@@ -68,6 +71,7 @@ pub mod unstable {
     pub use crate::report::recording::*;
     pub use crate::report::{WorkerState, worker_state};
     pub use crate::scenario::{Draft, locate};
+    pub use crate::schedule::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
     pub use crate::training::{Deed, Step, WorkerSpan};
     pub use crate::units::format_seconds;
@@ -89,6 +93,11 @@ pub mod unstable {
 
     /// What [`Draft::use_hardware`] takes.
     pub const HARDWARE: Menu = menu!(crate::scenario::hardware::HARDWARE);
+
+    /// A time with its unit, such as `36 h`, in seconds.
+    pub fn parse_seconds(text: &str) -> Result<f64, String> {
+        crate::units::Time::parse_or_in(text, "s").map(crate::units::Time::seconds)
+    }
 
     /// The names of the built-in models.
     pub fn model_names() -> Vec<String> {

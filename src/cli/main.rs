@@ -12,8 +12,10 @@ use std::time::{Duration, Instant};
 use clap::{Parser, Subcommand};
 use load::{BadInput, Source};
 use print::Format;
-use trainyard::unstable::{HARDWARE, LONGEST_FRAGMENT, MENUS, Shared, format_seconds};
-use trainyard::{Report, Simulation};
+use trainyard::unstable::{
+    HARDWARE, LONGEST_FRAGMENT, MENUS, Shared, format_seconds, look_closer, parse_seconds,
+};
+use trainyard::{Input, Report, Simulation};
 
 /// Simulates a shared machine-learning cluster, and says where every second of every job went.
 #[derive(Parser)]
@@ -35,6 +37,16 @@ enum Command {
     },
     /// Says what a trace holds, and what of it is skipped
     Inspect(inspect::Request),
+    /// Runs a scenario, and prints a small one of the jobs that were running at one moment
+    Closer {
+        #[command(flatten)]
+        source: Source,
+        /// The moment, such as "36 h"
+        #[arg(long, value_name = "TIME", value_parser = parse_seconds)]
+        at: f64,
+        #[arg(long, default_value = "flow", value_parser = ["flow", "packet"])]
+        fidelity: String,
+    },
     /// Prints a link that opens the scenario on the page
     Link {
         #[command(flatten)]
@@ -49,8 +61,13 @@ fn main() -> ExitCode {
     let mut out = io::BufWriter::new(io::stdout().lock());
     let written = match Arguments::parse().command {
         Command::Run { source, format } => {
-            run(&source).map(|report| print::report(&report, format, &mut out))
+            run(&source).map(|(_, report)| print::report(&report, format, &mut out))
         }
+        Command::Closer { source, at, fidelity } => run(&source).and_then(|(input, report)| {
+            let text = look_closer(&input.scenario, &report, at, &fidelity)
+                .map_err(|error| BadInput(error.to_string()))?;
+            Ok(write!(out, "{text}"))
+        }),
         Command::Inspect(request) => request.answer(&mut out),
         Command::Link { source, base } => link(&source, &base).map(|link| writeln!(out, "{link}")),
     };
@@ -67,9 +84,9 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(source: &Source) -> Result<Report, BadInput> {
+fn run(source: &Source) -> Result<(Input, Report), BadInput> {
     const LONG_RUN_SECONDS: f64 = 10.0;
-    let (_, mut simulation) = source.load()?;
+    let (input, mut simulation) = source.load()?;
     if let Some(seconds) =
         simulation.estimated_seconds().filter(|seconds| *seconds > LONG_RUN_SECONDS)
     {
@@ -81,7 +98,7 @@ fn run(source: &Source) -> Result<Report, BadInput> {
     advance_with_progress(&mut simulation);
     let report = simulation.report();
     print::warnings(&report.warnings);
-    Ok(report)
+    Ok((input, report))
 }
 
 fn advance_with_progress(simulation: &mut Simulation) {

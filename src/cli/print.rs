@@ -67,6 +67,21 @@ fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
         out,
     )?;
     writeln!(out)?;
+    let contention = &report.contention;
+    if let Some((link, neighbour)) =
+        contention.worst_links.first().zip(contention.worst_neighbours.first())
+    {
+        let (lost, name) =
+            (format_seconds(3_600.0 * contention.gpu_hours), &report.jobs[neighbour.job].name);
+        let [at_link, to_neighbour] =
+            [link.gpu_hours, neighbour.gpu_hours].map(|part| percent(part / contention.gpu_hours));
+        writeln!(
+            out,
+            "Contention cost {lost} of GPU time: {at_link} at {}, and {to_neighbour} due to {}.\n",
+            plain(&link.name),
+            plain(name)
+        )?;
+    }
     if !report.organisations.is_empty() {
         let header = [
             "organisation",

@@ -99,7 +99,7 @@ impl Health {
         speeds.fold(1.0, f64::min)
     }
 
-    pub fn is_sound(&self, nodes: &[NodeId]) -> bool {
-        self.0.is_empty() || !nodes.iter().any(|node| self.0.contains_key(node))
+    pub fn is_sound(&self, mut nodes: impl Iterator<Item = NodeId>) -> bool {
+        self.0.is_empty() || !nodes.any(|node| self.0.contains_key(&node))
     }
 }

@@ -17,7 +17,7 @@ pub(crate) struct GpuType(pub usize);
 pub(crate) struct Host {
     pub installed_gpus: u32,
     /// Indices in ascending order. `None` is all of them.
-    usable_gpus: Option<Arc<[u32]>>,
+    pub usable_gpus: Option<Arc<[u32]>>,
     pub jobs_per_gpu: u32,
     pub gpu: GpuType,
     pub gpu_name: Arc<str>,

@@ -29,6 +29,16 @@ impl Blame {
         }
     }
 
+    /// Keeps its size bounded over a long life among many neighbours.
+    pub fn forget_the_least(&mut self) {
+        const KEPT: usize = 96;
+        if self.0.len() > 2 * KEPT {
+            let mut weights: Vec<f64> = self.0.iter().map(|(_, picos)| *picos).collect();
+            let (_, least, _) = weights.select_nth_unstable_by(KEPT, |a, b| b.total_cmp(a));
+            self.0.retain(|(_, picos)| picos >= least);
+        }
+    }
+
     pub fn total_picos(&self) -> f64 {
         self.iter().map(|(.., picos)| picos).sum()
     }

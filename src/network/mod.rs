@@ -67,6 +67,13 @@ pub(crate) struct Traffic {
     pub bytes: f64,
 }
 
+impl Traffic {
+    /// With headers.
+    pub fn total_bytes(&self, protocol: &Protocol) -> f64 {
+        self.packets as f64 * protocol.mtu.0 as f64 + self.bytes
+    }
+}
+
 impl AddAssign for Traffic {
     fn add_assign(&mut self, other: Self) {
         self.packets += other.packets;

@@ -54,6 +54,7 @@ impl JobReport {
             recorded_wait_s: job.recorded_wait.map(Time::seconds),
             time_s: TimeSplit { waiting: waiting.seconds(), ..TimeSplit::default() },
             slowdown: None,
+            uncertainty_s: 0.0,
             delayed_by: Vec::new(),
             hosts: Vec::new(),
             stints: Vec::new(),
@@ -84,6 +85,7 @@ impl JobReport {
         self.start_s = Some(first.start.seconds());
         self.finish_s = progress.end().map(Time::seconds);
         (self.preemptions, self.restarts) = (progress.preemptions, progress.restarts);
+        self.uncertainty_s = progress.variance_s2.sqrt();
         self.parameter_server = progress.served.as_deref().map(ParameterServerReport::new);
         if self.gpus == 0 {
             self.cpus = last.size();

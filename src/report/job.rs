@@ -51,7 +51,9 @@ pub struct JobReport {
     pub time_s: TimeSplit,
     /// Its completion time over the time that it would take alone in the same place.
     pub slowdown: Option<f64>,
-    /// Its contention time by neighbour and cause, largest first.
+    /// At `fast` fidelity, the standard error that measuring its rates leaves in its running time.
+    pub uncertainty_s: f64,
+    /// Its contention time by neighbour and cause, largest first. At `fast` fidelity, the 16 largest.
     pub delayed_by: Vec<Delay>,
     /// Where it ran last.
     pub hosts: Vec<HostShare>,
@@ -61,6 +63,17 @@ pub struct JobReport {
     pub training: Option<TrainingMetrics>,
     /// `None` unless its workers and servers were simulated.
     pub parameter_server: Option<ParameterServerReport>,
+}
+
+impl JobReport {
+    /// Each start, end and place, whether or not `stints` lists them.
+    pub(crate) fn each_stint(&self) -> impl Iterator<Item = (f64, Option<f64>, &[HostShare])> {
+        let only = self
+            .start_s
+            .filter(|_| self.stints.is_empty())
+            .map(|start| (start, self.finish_s, &self.hosts[..]));
+        self.stints.iter().map(|stint| (stint.start_s, stint.end_s, &stint.hosts[..])).chain(only)
+    }
 }
 
 /// Who made a job wait for one reason.

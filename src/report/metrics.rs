@@ -57,8 +57,7 @@ impl TrainingMetrics {
         cluster: &Cluster,
         protocol: &Protocol,
     ) -> Self {
-        let sent_bits = record.traffic.packets as f64 * (8 * protocol.mtu.0) as f64
-            + 8.0 * record.traffic.bytes;
+        let sent_bits = 8.0 * record.traffic.total_bytes(protocol);
         let hosts = record.hosts.len() as f64;
         let mean = |part: &dyn Fn(&HostRecord) -> Time| {
             record.hosts.iter().map(part).sum::<Time>().seconds() / hosts

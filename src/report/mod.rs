@@ -1,6 +1,7 @@
 //! What happened: an account of every job, a summary, and recordings for the page.
 
 mod account;
+mod contention;
 mod finding;
 mod job;
 mod metrics;
@@ -15,6 +16,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use contention::largest;
+pub use contention::{ContendedLink, ContentionReport, Neighbour};
 pub(crate) use finding::finding;
 pub use job::{
     Delay, DelayCause, HostShare, JobReport, JobState, Responsible, StintReport, TimeSplit,
@@ -35,7 +38,7 @@ pub struct Report {
     pub name: String,
     /// The scenario's seed.
     pub seed: u64,
-    /// The fidelity that was used: `packet`, `flow` or `off`.
+    /// The fidelity that was used: `packet`, `flow`, `fast` or `off`.
     pub fidelity: String,
     /// The main result, in a sentence. Its wording may change between releases.
     pub finding: String,
@@ -47,6 +50,8 @@ pub struct Report {
     pub organisations: Vec<OrganisationReport>,
     /// Every cable that carried traffic.
     pub links: Vec<LinkReport>,
+    /// Who slowed whom.
+    pub contention: ContentionReport,
     /// What broke before the run ended, in order.
     pub failures: Vec<FailureReport>,
     /// The trace's model names that stood for other models.
@@ -67,6 +72,18 @@ pub struct LinkReport {
     pub bytes: f64,
     /// The share of its capacity that it used over the makespan.
     pub utilisation: f64,
+    /// The eight jobs that sent most on it, in that direction.
+    pub by_job: Vec<JobTraffic>,
+}
+
+/// One job's part of a cable's traffic.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JobTraffic {
+    /// Its position in the report's jobs.
+    pub job: usize,
+    /// With headers.
+    pub bytes: f64,
 }
 
 /// One thing that broke.

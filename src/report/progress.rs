@@ -4,13 +4,14 @@
 //! its running time less its compute. The stall that it would have had alone is communication,
 //! and the rest is contention.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::ids::HostId;
+use crate::ids::{HostId, LinkId};
 use crate::network::Blame;
 use crate::schedule::{Allocation, Shares};
-use crate::training::Record;
 use crate::training::served::ServedRecord;
+use crate::training::{Footprint, Record};
 use crate::units::{Time, share};
 
 #[derive(Clone, Debug)]
@@ -39,6 +40,10 @@ pub(crate) struct Progress {
     /// Over the phases that have ended.
     pub account: Account,
     pub packets: u64,
+    /// The bytes that it has put on each link.
+    pub carried: BTreeMap<LinkId, f64>,
+    /// Of its time, from the rates that `fast` fidelity measured.
+    pub variance_s2: f64,
     /// Of a job that only takes time, at full speed.
     pub work_done: Time,
     /// Those left when its last phase ended, or when its present one began.
@@ -122,6 +127,16 @@ impl Progress {
 
     pub fn unsaved_work(&self) -> Time {
         self.work_done - self.saved.as_ref().map_or(Time::ZERO, |saved| saved.work_done)
+    }
+
+    pub fn has_unsaved_iterations(&self) -> bool {
+        self.iterations.start > self.saved.as_ref().map_or(0, |saved| saved.iteration)
+    }
+
+    pub fn add_traffic(&mut self, footprint: &Footprint, bytes_per_sender: f64) {
+        for (link, weight) in footprint.links.iter().filter(|_| bytes_per_sender > 0.0) {
+            *self.carried.entry(*link).or_default() += bytes_per_sender * weight;
+        }
     }
 
     pub fn save(&mut self) {

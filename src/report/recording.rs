@@ -110,6 +110,9 @@ pub struct LayoutNode {
     pub height: u32,
     /// With any that jobs may not use.
     pub gpus: u32,
+    /// The indices that jobs may use, unless they may use all.
+    pub usable_gpus: Option<Vec<u32>>,
+    pub jobs_per_gpu: u32,
     /// The type of a host's GPUs.
     pub gpu: String,
     /// Of a host, if the scenario states them.
@@ -148,6 +151,8 @@ impl Layout {
                 height: cluster.height(node) as u32,
                 gpus: host.map_or(0, |host| host.installed_gpus),
                 gpu: host.map_or("", |host| &host.gpu_name).to_owned(),
+                usable_gpus: host.and_then(|host| host.usable_gpus.as_deref().map(Vec::from)),
+                jobs_per_gpu: host.map_or(1, |host| host.jobs_per_gpu),
                 cpus: host.and_then(|host| host.cpus),
                 memory_bytes: host.and_then(|host| Some(host.memory?.0)),
                 uplink,

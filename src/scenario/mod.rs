@@ -28,7 +28,7 @@ pub use locate::locate;
 pub(crate) use network::Network;
 pub(crate) use organisation::{Budget, Cap, Organisation, Share};
 pub(crate) use policy::{Factors, Policy};
-pub(crate) use workload::{Generator, Workload};
+pub(crate) use workload::{Generator, Mix, Workload};
 
 /// The newest format of scenarios and links.
 pub(crate) const FORMAT_VERSION: u32 = 1;

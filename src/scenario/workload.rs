@@ -32,6 +32,7 @@ pub(crate) struct Workload {
     /// A trace's model name, and the model that it stands for.
     pub aliases: BTreeMap<String, String>,
     pub generate: Option<Generator>,
+    pub mix: Vec<Mix>,
 }
 
 impl Default for Workload {
@@ -51,6 +52,7 @@ impl Default for Workload {
             match_gpu_types: false,
             aliases: BTreeMap::new(),
             generate: None,
+            mix: Vec::new(),
         }
     }
 }
@@ -84,6 +86,15 @@ impl Default for Generator {
     }
 }
 
+/// The models to assume for jobs that have none, from this size up to the next entry's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Mix {
+    pub from_gpus: u32,
+    /// Weights by model. Without any, the jobs send nothing.
+    pub models: BTreeMap<String, f64>,
+}
+
 impl Workload {
     /// The job keys that a trace's columns can hold.
     pub const COLUMN_KEYS: [&str; 14] = [
@@ -115,6 +126,11 @@ impl Workload {
             format_args!("use a time after `from`, which is {}.", self.from),
         )?;
         self.check_columns()?;
+        for (position, band) in
+            self.mix.iter().enumerate().filter(|(_, band)| !band.models.is_empty())
+        {
+            check_weights(&band.models, &format!("workload.mix.{position}.models"))?;
+        }
         self.generate.as_ref().map_or(Ok(()), Generator::check)
     }
 

@@ -11,9 +11,10 @@ use super::plan::{Fidelity, Plan};
 use crate::clock::Budget;
 use crate::cluster::GpuType;
 use crate::ids::{JobId, NodeId};
+use crate::network::Protocol;
 use crate::random::Key;
 use crate::training::served::Service;
-use crate::training::{Assignment, Stop, Sync, Trainer};
+use crate::training::{Assignment, Record, Stop, Sync, Trainer};
 use crate::units::Time;
 use crate::workload::ModelId;
 
@@ -42,6 +43,8 @@ struct Cost {
     time: Time,
     /// The time less the compute of the lowest-numbered host.
     stall: Time,
+    /// Of one sender.
+    bytes: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -57,9 +60,26 @@ impl Pace {
         self.first.stall + self.further.stall * iterations.saturating_sub(1)
     }
 
+    pub fn time(&self, iterations: u64) -> Time {
+        self.first.time + self.further.time * iterations.saturating_sub(1)
+    }
+
+    pub fn period(&self) -> Time {
+        self.further.time.max(Time::from_picos(1))
+    }
+
+    /// Of each iteration, as are its bytes.
+    pub fn compute(&self) -> Time {
+        self.further.time.since(self.further.stall)
+    }
+
+    pub fn bytes(&self) -> f64 {
+        self.further.bytes
+    }
+
     /// The number of iterations whose time is nearest to `duration`, and at least one.
     pub fn iterations_filling(&self, duration: Time) -> u64 {
-        let period = self.further.time.max(Time::from_picos(1));
+        let period = self.period();
         (duration.since(self.first.time) + period / 2).count_of(period).saturating_add(1)
     }
 }
@@ -89,7 +109,7 @@ impl Alone {
             (self.packets.get_or_insert_with(|| plan.trainer(Fidelity::Packet)), 1)
         } else {
             (
-                self.flows.get_or_insert_with(|| plan.trainer(Fidelity::Flow)),
+                self.flows.get_or_insert_with(|| plan.trainer(Fidelity::Flow).in_lockstep()),
                 if varies {
                     32
                 } else if job.service.is_some() {
@@ -101,26 +121,32 @@ impl Alone {
         };
         // One key for every probe, so that a pace does not depend on which job asked first.
         let key = Key::seed(plan.scenario.seed).named("alone");
-        let [first, longer] = [1, 1 + further]
-            .map(|count| probe(trainer, Assignment { iterations: 0..count, key, ..job.clone() }));
+        let [first, longer] = [1, 1 + further].map(|count| {
+            probe(trainer, &protocol, Assignment { iterations: 0..count, key, ..job.clone() })
+        });
         let further = Cost {
             time: longer.time.since(first.time) / further,
             stall: longer.stall.since(first.stall) / further,
+            bytes: (longer.bytes - first.bytes) / further as f64,
         };
         *self.paces.entry(shape).or_insert(Pace { first, further })
     }
 }
 
-fn probe(trainer: &mut Trainer, assignment: Assignment) -> Cost {
+fn probe(trainer: &mut Trainer, protocol: &Protocol, assignment: Assignment) -> Cost {
     let start = trainer.now();
     trainer.start(JobId(0), assignment);
-    let compute = loop {
+    let record = loop {
         match trainer.advance(Time::NEVER, &mut { Budget::UNLIMITED }) {
-            Stop::Finished(_, record) => break record.checkpoint.compute,
-            Stop::HostsWanted => {}
-            Stop::Reached | Stop::BudgetSpent => break Time::ZERO,
+            Stop::Finished(_, record) => break record,
+            Stop::HostsWanted | Stop::Lap(..) => {}
+            Stop::Reached | Stop::BudgetSpent => break Record::default(),
         }
     };
     let time = trainer.now() - start;
-    Cost { time, stall: time.since(compute) }
+    Cost {
+        time,
+        stall: time.since(record.checkpoint.compute),
+        bytes: record.bytes_per_sender(protocol),
+    }
 }

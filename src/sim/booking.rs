@@ -13,6 +13,10 @@ impl Simulation {
         let mut progress = std::mem::take(self.outcomes[id.index()].progress_mut());
         self.book_into(&mut progress, id, record, is_whole);
         *self.outcomes[id.index()].progress_mut() = progress;
+        if let Some(Running { phase: Phase::Gliding(glide), since, .. }) = self.running.get_mut(&id)
+        {
+            glide.advance(self.trainer.now() - *since);
+        }
     }
 
     /// A running job's progress, as if it stopped now and lost nothing.
@@ -40,6 +44,7 @@ impl Simulation {
                     speed => held.scaled(speed).min(*work),
                 };
             }
+            (Phase::Gliding(glide), _) => glide.book(progress, held),
             (Phase::Training(assignment), Some(mut record)) => {
                 let useful = if is_whole { held } else { record.checkpoint.at.since(*since) }
                     .since(record.lost);
@@ -59,6 +64,10 @@ impl Simulation {
                 account.contention += contention;
                 account.lost += held - useful;
                 account.blame.merge(&record.blame, 1.0);
+                progress.add_traffic(
+                    &assignment.footprint(&self.plan.cluster),
+                    record.bytes_per_sender(&self.plan.training.protocol),
+                );
                 progress.packets += record.traffic.packets;
                 progress.iterations.start = record.checkpoint.iterations;
                 progress.add_record(*since, record.served.take(), record);

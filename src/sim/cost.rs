@@ -1,53 +1,69 @@
-//! How long a packet run will take, from the scenario alone.
+//! How long a run will take, from the scenario alone.
 
 use std::collections::BTreeMap;
 
 use super::Simulation;
-use super::plan::Fidelity;
-use crate::cluster::{GpuType, Tree};
+use super::plan::{Fidelity, Plan};
+use crate::cluster::Tree;
+use crate::schedule::Scheduler;
 use crate::units::Time;
-use crate::workload::{Job, Work};
+use crate::workload::{Model, Work};
 
 /// The real time that one packet takes over one link, rounded from `docs/performance.md`.
 const SECONDS_PER_HOP: f64 = if cfg!(target_family = "wasm") { 30e-9 } else { 22e-9 };
+/// Each host's part in each transfer counts once. It is the same everywhere, as a run's result must be.
+const MOST_FLOW_TRANSFERS: f64 = 3e7;
 
 impl Simulation {
     /// Roughly how many seconds of real time the run needs. `None` unless it simulates packets.
     pub fn estimated_seconds(&self) -> Option<f64> {
         let plan = &self.plan;
-        if plan.fidelity != Fidelity::Packet {
-            return None;
-        }
-        let mut trees_by_size = BTreeMap::new();
-        let hops = plan.workload.jobs.iter().zip(&plan.keys).filter_map(|(job, key)| {
-            let preview = || {
-                let shares = self.scheduler.preview(job, *key)?;
-                Some(Tree::new(&plan.cluster, shares.into_iter().map(|(host, _)| host)))
-            };
-            let tree = trees_by_size.entry((job.gpus, &job.place)).or_insert_with(preview);
-            self.hops(job, tree.as_ref()?)
-        });
-        Some(hops.fold(0.0, |sum, hops| sum + hops) * SECONDS_PER_HOP)
+        let hops = |model: &Model, tree: &Tree| packets(plan, model) * tree.links().count() as f64;
+        (plan.fidelity == Fidelity::Packet)
+            .then(|| total(plan, &self.scheduler, hops) * SECONDS_PER_HOP)
     }
+}
 
-    fn hops(&self, job: &Job, tree: &Tree) -> Option<f64> {
-        let settings = &self.plan.training;
-        let (model, protocol) = (job.work.model()?, settings.protocol);
-        let packets: u64 = model.tensors().map(|size| protocol.packets(size)).sum();
-        let iterations = match job.work {
-            Work::Iterations { count, .. } => count,
-            Work::Fixed(_) | Work::Moldable(_) => return None,
-            Work::Filling { duration, .. } => {
-                let per_packet =
-                    protocol.path(&self.plan.cluster, tree).picos_per_packet(protocol.slots);
-                let gpu: GpuType = self.plan.cluster.hosts()[tree.hosts()[0].index()].gpu;
-                duration
-                    .count_of(
-                        model.compute(gpu).max(Time::from_picos_f64(per_packet * packets as f64)),
-                    )
-                    .max(1)
-            }
+pub(super) fn is_too_long_for_flow(plan: &Plan, scheduler: &Scheduler) -> bool {
+    let transfers = |model: &Model, tree: &Tree| {
+        // On one host without jitter, repeated iterations are jumped over.
+        let hosts = Some(tree.hosts().len())
+            .filter(|hosts| *hosts > 1 || plan.training.jitter > 0.0)
+            .unwrap_or(0);
+        let chunks = model.tensors().map(|size| plan.training.collective.chunks(size) as f64);
+        chunks.sum::<f64>() * hosts as f64
+    };
+    total(plan, scheduler, transfers) > MOST_FLOW_TRANSFERS
+}
+
+fn packets(plan: &Plan, model: &Model) -> f64 {
+    model.tensors().map(|size| plan.training.protocol.packets(size)).sum::<u64>() as f64
+}
+
+/// Sums a cost per iteration over all jobs, each where it would be on the idle cluster.
+fn total(plan: &Plan, scheduler: &Scheduler, per_iteration: impl Fn(&Model, &Tree) -> f64) -> f64 {
+    let (protocol, mut trees_by_size) = (plan.training.protocol, BTreeMap::new());
+    let costs = plan.workload.jobs.iter().zip(&plan.keys).filter_map(|(job, key)| {
+        let model = job.work.model()?;
+        let preview = || {
+            Some(Tree::new(
+                &plan.cluster,
+                scheduler.preview(job, *key)?.into_iter().map(|(host, _)| host),
+            ))
         };
-        Some(iterations as f64 * packets as f64 * tree.links().count() as f64)
-    }
+        let tree = trees_by_size.entry((job.gpus, &job.place)).or_insert_with(preview).as_ref()?;
+        let iterations = if let Work::Iterations { count, .. } = job.work {
+            count
+        } else {
+            let sending = protocol.path(&plan.cluster, tree).picos_per_packet(protocol.slots)
+                * packets(plan, model);
+            let compute = model.compute(plan.cluster.hosts()[tree.hosts()[0].index()].gpu);
+            job.work
+                .time_without_network([], 0)
+                .count_of(compute.max(Time::from_picos_f64(sending)))
+                .max(1)
+        };
+        Some(iterations as f64 * per_iteration(model, tree))
+    });
+    costs.fold(0.0, |sum, cost| sum + cost)
 }

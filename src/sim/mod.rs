@@ -6,6 +6,7 @@
 mod alone;
 mod booking;
 mod cost;
+mod fast;
 pub(crate) mod faults;
 pub(crate) mod plan;
 mod recovery;
@@ -16,9 +17,10 @@ pub(crate) mod watch;
 use std::collections::{BTreeMap, VecDeque};
 
 use alone::Alone;
+use fast::Fast;
 use faults::Faults;
 use plan::{Fidelity, Plan};
-use running::{Running, Timer};
+use running::{Phase, Running, Timer};
 use watch::Watcher;
 
 use crate::clock::{Budget, EventQueue};
@@ -48,6 +50,8 @@ pub struct Simulation {
     /// In order of submission.
     arrivals: VecDeque<JobId>,
     timers: EventQueue<Timer>,
+    /// At `fast` fidelity.
+    fast: Option<Fast>,
     faults: Faults,
     running: BTreeMap<JobId, Running>,
     /// How many phases of jobs have begun.
@@ -81,7 +85,12 @@ impl Simulation {
     }
 
     fn set_up(input: &Input) -> Result<Self, Error> {
-        let plan = Plan::new(input)?;
+        let mut plan = Plan::new(input)?;
+        let scheduler = Scheduler::new(&plan.cluster, &plan.scenario.policy, &plan.organisations)?;
+        if plan.scenario.network.fidelity == "auto" && cost::is_too_long_for_flow(&plan, &scheduler)
+        {
+            plan.fidelity = Fidelity::Fast;
+        }
         let jobs = &plan.workload.jobs;
         let mut arrivals: Vec<JobId> = (0..jobs.len()).map(JobId::new).collect();
         arrivals.sort_by_key(|job| jobs[job.index()].submit);
@@ -95,7 +104,8 @@ impl Simulation {
         let mut trainer = plan.trainer(plan.fidelity);
         trainer.set_calm_until(faults.next_time());
         Ok(Self {
-            scheduler: Scheduler::new(&plan.cluster, &plan.scenario.policy, &plan.organisations)?,
+            scheduler,
+            fast: (plan.fidelity == Fidelity::Fast).then(|| Fast::new(&plan)),
             trainer,
             faults,
             phases: 0,
@@ -129,10 +139,13 @@ impl Simulation {
                 Stop::BudgetSpent => return !self.has_watched_enough(),
                 Stop::Finished(job, record) => self.on_trained(job, record),
                 Stop::HostsWanted => self.is_pass_due = true,
-                Stop::Reached if until == next_pass => self.end_instant(),
+                Stop::Reached if until == next_pass => {
+                    self.end_instant();
+                    self.fast_forward(&mut budget);
+                }
                 Stop::Reached if until == limits::CLOCK => self.halt = Some(Halt::OutOfTime),
                 Stop::Reached if self.pause_for_watcher() => return false,
-                Stop::Reached => {}
+                Stop::Reached | Stop::Lap(..) => {}
             }
             budget.spend(Budget::EVENT);
         }
@@ -141,8 +154,10 @@ impl Simulation {
 
     /// How much of the run is done, from 0 to 1. Every job counts the same.
     pub fn progress(&self) -> f64 {
-        let training =
-            self.running.keys().map(|job| share_done(&self.trainer, &self.outcomes, *job));
+        let training = self
+            .running
+            .keys()
+            .map(|job| share_done(&self.trainer, &self.running, &self.outcomes, *job));
         (self.ended as f64 + training.sum::<f64>()) / self.outcomes.len().max(1) as f64
     }
 
@@ -192,7 +207,7 @@ impl Simulation {
                 queued.map_or_else(Outcome::Rejected, |()| Outcome::Waiting);
         }
         if std::mem::take(&mut self.is_pass_due) || self.scheduler.next_pass() <= now {
-            let share_done = |job| share_done(&self.trainer, &self.outcomes, job);
+            let share_done = |job| share_done(&self.trainer, &self.running, &self.outcomes, job);
             let Decisions { preempted, started } = self.scheduler.pass(now, &share_done);
             preempted.into_iter().for_each(|job| self.preempt(job));
             started.into_iter().for_each(|job| self.start(job));
@@ -200,8 +215,18 @@ impl Simulation {
     }
 }
 
-fn share_done(trainer: &Trainer, outcomes: &[Outcome], job: JobId) -> f64 {
-    outcomes[job.index()]
-        .progress()
-        .map_or(0.0, |progress| progress.share_done(trainer.iterations_done(job)))
+/// How much of its iterations a running job has done.
+fn share_done(
+    trainer: &Trainer,
+    running: &BTreeMap<JobId, Running>,
+    outcomes: &[Outcome],
+    job: JobId,
+) -> f64 {
+    let done = match running.get(&job) {
+        Some(Running { phase: Phase::Gliding(glide), since, .. }) => {
+            Some(glide.whole_iterations(trainer.now() - *since))
+        }
+        _ => trainer.iterations_done(job),
+    };
+    outcomes[job.index()].progress().map_or(0.0, |progress| progress.share_done(done))
 }

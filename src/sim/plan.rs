@@ -20,6 +20,7 @@ use crate::workload::{Model, Workload, gpu_type};
 pub(crate) enum Fidelity {
     Packet,
     Flow,
+    Fast,
     Off,
 }
 
@@ -38,8 +39,12 @@ pub(crate) const FIDELITIES: Registry<Fidelity> = Registry {
     key: "network.fidelity",
     noun: "fidelity",
     entries: &[
-        Registered::new("auto", "Lets Trainyard choose. It chooses flow.", Fidelity::Flow)
-            .reading(SWITCHML),
+        Registered::new(
+            "auto",
+            "Flow, or fast where flow would take more than some seconds.",
+            Fidelity::Flow,
+        )
+        .reading(SWITCHML),
         Registered::new(
             "packet",
             "Every packet, slot and port queue. For seconds of cluster time.",
@@ -50,6 +55,12 @@ pub(crate) const FIDELITIES: Registry<Fidelity> = Registry {
             "flow",
             "Every layer and chunk, sharing links fairly. For minutes to hours.",
             Fidelity::Flow,
+        )
+        .reading(SWITCHML),
+        Registered::new(
+            "fast",
+            "Measures flows whenever neighbours change, and skips ahead. For months.",
+            Fidelity::Fast,
         )
         .reading(SWITCHML),
         Registered::new(
@@ -65,6 +76,7 @@ impl Fidelity {
         match self {
             Self::Packet => "packet",
             Self::Flow => "flow",
+            Self::Fast => "fast",
             Self::Off => "off",
         }
     }
@@ -142,7 +154,9 @@ impl Plan {
         let (cluster, protocol) = (self.cluster.clone(), self.training.protocol);
         let network: Box<dyn Network> = match fidelity {
             Fidelity::Packet => Box::new(PacketNetwork::<NoPayload>::new(&cluster, protocol)),
-            Fidelity::Flow | Fidelity::Off => Box::new(FlowNetwork::new(cluster.clone(), protocol)),
+            Fidelity::Flow | Fidelity::Fast | Fidelity::Off => {
+                Box::new(FlowNetwork::new(cluster.clone(), protocol))
+            }
         };
         Trainer::new(cluster, self.training, network)
     }
@@ -165,23 +179,27 @@ impl Plan {
         self.recovery(id).restart_time.unwrap_or_default()
     }
 
-    /// Of one iteration, on hosts in ascending order.
-    pub fn assignment(&self, id: JobId, model: &Arc<Model>, allocation: Allocation) -> Assignment {
-        let (hosts, sync, listed) =
-            (allocation.iter().map(|(host, _)| *host), self.sync(id), self.listed(id));
-        let service = (sync == Sync::ParameterServer).then(|| Service {
+    /// `None` unless it is a parameter-server job.
+    pub fn service(&self, id: JobId) -> Option<Service> {
+        let listed = self.listed(id);
+        (self.sync(id) == Sync::ParameterServer).then(|| Service {
             given: listed.and_then(|job| job.parameter_server.clone()).unwrap_or_default(),
             staleness: listed.and_then(|job| job.staleness).unwrap_or(0).try_into().ok(),
             launch_time: self.restart_time(id),
-        });
+        })
+    }
+
+    /// Of one iteration, on hosts in ascending order.
+    pub fn assignment(&self, id: JobId, model: &Arc<Model>, allocation: Allocation) -> Assignment {
+        let hosts = allocation.iter().map(|(host, _)| *host);
         Assignment {
             model: model.clone(),
             iterations: 0..1,
             tree: Tree::new(&self.cluster, hosts.clone()),
             gpus: hosts.map(|host| self.cluster.hosts()[host.index()].gpu).collect(),
             allocation,
-            sync,
-            service: service.map(Arc::new),
+            sync: self.sync(id),
+            service: self.service(id).map(Arc::new),
             key: self.keys[id.index()],
         }
     }

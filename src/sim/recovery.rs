@@ -5,6 +5,7 @@
 
 use super::Simulation;
 use super::faults::Change;
+use super::running::Phase;
 use crate::cluster::{Damage, Health};
 use crate::ids::{HostId, JobId};
 use crate::limits;
@@ -22,6 +23,9 @@ impl Simulation {
         {
             let apply = if is_repair { Health::repair } else { Health::add };
             self.trainer.change_health(node, |health| apply(health, node, damage));
+            if let Some(fast) = self.fast.as_mut().filter(|_| damage != Damage::Dead) {
+                fast.slow_down(node, damage, is_repair);
+            }
             changes.push(change);
         }
         if changes.is_empty() {
@@ -33,19 +37,35 @@ impl Simulation {
             self.is_pass_due = true;
         }
         for job in self.running.keys().copied().collect::<Vec<_>>() {
-            if self.is_served(job)
-                || self.trainer.health().connects(&cluster, self.stint(job).hosts())
+            let (mut is_slowed, mut is_cut) = (false, false);
+            if let Phase::Gliding(glide) = &self.running[&job].phase {
+                for change in
+                    changes.iter().filter(|change| glide.nodes().any(|node| node == change.node))
+                {
+                    is_slowed |= change.damage != Damage::Dead;
+                    is_cut |= change.damage == Damage::Dead && !change.is_repair;
+                }
+            }
+            if is_cut
+                || !self.is_served(job)
+                    && !self.trainer.health().connects(&cluster, self.stint(job).hosts())
             {
-                self.adapt(job);
-            } else {
                 self.fail(job);
+            } else if is_slowed {
+                self.disturb(job);
+            } else {
+                self.adapt(job);
             }
         }
     }
 
     fn fail(&mut self, id: JobId) {
         self.interrupt(id);
+        let keeps_its_clocks = self.gliding_service(id).is_some();
         let progress = self.outcomes[id.index()].progress_mut();
+        if keeps_its_clocks && progress.has_unsaved_iterations() {
+            progress.save();
+        }
         let redone = progress.roll_back();
         if progress.fruitless_restarts < limits::FRUITLESS_RESTARTS {
             return self.requeue(id, redone);

@@ -2,13 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::plan::Fidelity;
 use super::{Halt, Simulation};
 use crate::ids::{JobId, LinkId, NodeId};
 use crate::limits;
 use crate::report::{
-    JobReport, JobState, LinkReport, OrganisationReport, Outcome, Report, Summary, finding,
+    ContentionReport, JobReport, JobState, JobTraffic, LinkReport, OrganisationReport, Outcome,
+    Report, Summary, finding, largest,
 };
 use crate::units::{Time, format_seconds, share};
+
+const SENDERS_NAMED: usize = 8;
+/// The uncertainty, as a share of a job's running time, that is worth a warning.
+const UNSETTLED: f64 = 0.02;
 
 impl Simulation {
     /// The report so far. Before the end of the run, it has jobs that have not finished.
@@ -49,12 +55,19 @@ impl Simulation {
             }
             job
         });
-        let jobs: Vec<JobReport> = accounts.collect();
+        let mut jobs: Vec<JobReport> = accounts.collect();
+        let contention = ContentionReport::new(&mut jobs, plan.fidelity == Fidelity::Fast);
+        let mut senders: BTreeMap<LinkId, Vec<(usize, f64)>> = BTreeMap::new();
+        for (id, outcome) in outcomes() {
+            for (link, bytes) in outcome.progress().iter().flat_map(|progress| &progress.carried) {
+                senders.entry(*link).or_default().push((id.index(), *bytes));
+            }
+        }
         let packets_sent = outcomes()
             .filter_map(|(_, outcome)| outcome.progress())
             .map(|progress| progress.packets);
         let makespan = self.makespan();
-        let links = self.links(makespan);
+        let links = self.links(makespan, senders);
         let packets = self.trainer.network().queue_peaks().map(|peaks| (packets_sent.sum(), peaks));
         Report {
             name: plan.scenario.name.clone(),
@@ -64,6 +77,7 @@ impl Simulation {
             summary: Summary::new(&jobs, makespan.seconds(), &plan.cluster, packets),
             organisations: OrganisationReport::all(&plan.organisations, &jobs),
             links,
+            contention,
             failures: self.faults.history.clone(),
             model_aliases: plan.workload.aliases.clone(),
             warnings: self.warnings(&jobs),
@@ -82,17 +96,26 @@ impl Simulation {
         last.since(first)
     }
 
-    fn links(&self, makespan: Time) -> Vec<LinkReport> {
+    fn links(
+        &self,
+        makespan: Time,
+        mut senders: BTreeMap<LinkId, Vec<(usize, f64)>>,
+    ) -> Vec<LinkReport> {
         let (cluster, network) = (&self.plan.cluster, self.trainer.network());
         let cables = (0..cluster.node_count() - 1).map(NodeId::new).filter_map(|node| {
-            let busy_picos =
-                network.busy_picos(LinkId::up(node)).max(network.busy_picos(LinkId::down(node)));
+            let [up, down] =
+                [LinkId::up(node), LinkId::down(node)].map(|link| (network.busy_picos(link), link));
+            let (busy_picos, busier) = if down.0 > up.0 { down } else { up };
+            let by_job = largest(senders.remove(&busier).unwrap_or_default(), SENDERS_NAMED);
             (busy_picos > 0.0).then(|| LinkReport {
                 name: cluster.uplink_name(node),
                 node: node.0,
                 bytes: (busy_picos * cluster.cable(LinkId::up(node)).bandwidth.bytes_per_pico())
                     .round(),
                 utilisation: share(busy_picos, makespan.picos_f64()),
+                by_job: by_job
+                    .map(|(job, bytes)| JobTraffic { job, bytes: bytes.round() })
+                    .collect(),
             })
         });
         cables.collect()
@@ -127,6 +150,18 @@ impl Simulation {
         if self.faults.are_exhausted() {
             warnings
                 .push(format!("No more failures are drawn after the first {}.", limits::FAILURES));
+        }
+        let doubts = jobs
+            .iter()
+            .map(|job| share(job.uncertainty_s, job.time_s.running()))
+            .filter(|doubt| *doubt > UNSETTLED);
+        if let Some(worst) = doubts.clone().reduce(f64::max) {
+            warnings.push(format!(
+                "The rates of {} of the jobs did not settle, which leaves their times uncertain by {:.0}% to {:.0}%. `flow` fidelity has no such error.",
+                doubts.count(),
+                100.0 * UNSETTLED,
+                100.0 * worst
+            ));
         }
         warnings.extend(unlike_recorded(jobs));
         warnings

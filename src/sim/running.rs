@@ -2,11 +2,13 @@
 //! work, with a pause for each checkpoint.
 
 use super::Simulation;
+use super::fast::Glide;
 use super::plan::Fidelity;
 use crate::ids::JobId;
 use crate::limits;
 use crate::report::{Fate, Stint};
 use crate::schedule::{Grant, Length};
+use crate::training::served::Service;
 use crate::training::{Assignment, Record};
 use crate::units::Time;
 use crate::workload::Work;
@@ -29,6 +31,7 @@ pub(super) enum Phase {
         is_last: bool,
     },
     Training(Assignment),
+    Gliding(Box<Glide>),
     Saving,
 }
 
@@ -52,8 +55,15 @@ impl Simulation {
             estimate: job.estimate.unwrap_or(as_recorded),
             whole,
             trains,
-            restart_after_failure: self.plan.restart_time(id),
+            restart_after_failure: self.plan.restart_time(id)
+                + self.gliding_service(id).map_or(Time::ZERO, |service| service.notice_time()),
         }
+    }
+
+    /// The settings of a parameter-server job at `fast` fidelity, which has no attempts.
+    pub(super) fn gliding_service(&self, id: JobId) -> Option<Service> {
+        let trains = self.plan.workload.jobs[id.index()].work.model().is_some();
+        (trains && self.plan.fidelity == Fidelity::Fast).then(|| self.plan.service(id))?
     }
 
     /// For a job that has started: its newest.
@@ -78,19 +88,22 @@ impl Simulation {
         }
     }
 
-    fn enter(&mut self, id: JobId, phase: Phase, length: Option<Time>) {
+    pub(super) fn enter(&mut self, id: JobId, phase: Phase, length: Option<Time>) {
         let (since, serial) = (self.now(), self.phases);
         self.phases += 1;
         length
             .into_iter()
             .for_each(|length| self.timers.schedule(since + length, Timer { job: id, serial }));
-        let is_degraded = matches!(&phase, Phase::Training(job) if !self.trainer.health().is_sound(job.tree.nodes()));
+        let is_degraded = matches!(&phase, Phase::Training(job) if !self.trainer.health().is_sound(job.tree.nodes().iter().copied()));
         self.running.insert(id, Running { phase, since, serial, is_degraded });
     }
 
     /// Goes on to the job's next checkpoint, or to its end.
     fn work(&mut self, id: JobId) {
         let Some(assignment) = self.assignment(id) else { return self.hold(id) };
+        if self.plan.fidelity == Fidelity::Fast {
+            return self.glide(id, assignment);
+        }
         self.trainer.start(id, assignment.clone());
         self.enter(id, Phase::Training(assignment), None);
     }
@@ -155,20 +168,28 @@ impl Simulation {
         else {
             return;
         };
-        let phase = &running.phase;
-        let (is_saving, is_last) = (
-            matches!(phase, Phase::Saving),
-            if let Phase::Holding { is_last, .. } = phase { Some(*is_last) } else { None },
-        );
-        self.book(job, None, true);
-        match is_last {
-            Some(is_last) => self.end_work(job, is_last),
-            None => {
-                if is_saving {
-                    self.outcomes[job.index()].progress_mut().save();
-                }
+        match &running.phase {
+            Phase::Restarting | Phase::Training(_) => {
+                self.book(job, None, true);
                 self.work(job);
             }
+            Phase::Saving => {
+                self.book(job, None, true);
+                self.outcomes[job.index()].progress_mut().save();
+                self.work(job);
+            }
+            &Phase::Holding { is_last, .. } => {
+                self.book(job, None, true);
+                self.end_work(job, is_last);
+            }
+            Phase::Gliding(glide) if glide.is_landing => {
+                let end = glide.assignment.iterations.end;
+                self.book(job, None, true);
+                self.land(job);
+                self.outcomes[job.index()].progress_mut().iterations.start = end;
+                self.end_assignment(job);
+            }
+            Phase::Gliding(_) => self.expire(job),
         }
     }
 
@@ -182,7 +203,12 @@ impl Simulation {
             self.release(id);
             return self.end(id, Fate::Failed(why));
         }
-        let is_last = progress.iterations.is_empty() || self.is_served(id);
+        self.end_assignment(id);
+    }
+
+    fn end_assignment(&mut self, id: JobId) {
+        let is_last =
+            self.outcomes[id.index()].progress_mut().iterations.is_empty() || self.is_served(id);
         self.end_work(id, is_last);
     }
 
@@ -210,8 +236,8 @@ impl Simulation {
                 self.hold(id);
             }
             Phase::Training(job) => {
-                running.is_degraded |=
-                    job.service.is_some() || !self.trainer.health().is_sound(job.tree.nodes())
+                running.is_degraded |= job.service.is_some()
+                    || !self.trainer.health().is_sound(job.tree.nodes().iter().copied())
             }
             _ => {}
         }
@@ -228,6 +254,10 @@ impl Simulation {
     pub(super) fn interrupt(&mut self, id: JobId) {
         let record = self.trainer.stop(id);
         self.book(id, record, false);
+        if let Phase::Gliding(glide) = &self.running[&id].phase {
+            glide.lose_part_done(self.outcomes[id.index()].progress_mut());
+            self.land(id);
+        }
         self.release(id);
     }
 

@@ -7,10 +7,10 @@ use super::replica::{Checkpoint, Totals};
 use super::served::{ServedRecord, Service};
 use crate::cluster::{GpuType, Tree};
 use crate::ids::HostId;
-use crate::network::{Blame, Traffic};
+use crate::network::{Blame, Protocol, Traffic};
 use crate::random::Key;
 use crate::registry::{Registered, Registry};
-use crate::units::{Elements, Time};
+use crate::units::{Elements, Time, share};
 use crate::workload::Model;
 
 /// How a job's hosts agree on their gradients.
@@ -106,6 +106,12 @@ pub(crate) struct HostRecord {
 }
 
 impl Record {
+    /// As its footprint counts them.
+    pub fn bytes_per_sender(&self, protocol: &Protocol) -> f64 {
+        let senders = self.hosts.len() * if self.served.is_some() { 2 } else { 1 };
+        share(self.traffic.total_bytes(protocol), senders as f64)
+    }
+
     /// Adds the totals of an earlier assignment on the same hosts.
     pub fn follow(&mut self, earlier: &Self) {
         self.iterations += earlier.iterations;
@@ -117,4 +123,13 @@ impl Record {
                 (host.totals + earlier.totals, host.sending + earlier.sending);
         }
     }
+}
+
+/// A job's totals at the end of an iteration.
+#[derive(Clone, Copy)]
+pub(crate) struct Lap {
+    pub at: Time,
+    pub compute: Time,
+    /// Of one sender.
+    pub bytes: f64,
 }

@@ -5,7 +5,7 @@ use super::outbox::Outbox;
 use super::replica::{Backward, Checkpoint, Jitter, Replica, Totals};
 use super::ring::Local;
 use super::spans::Step;
-use super::{Assignment, Event, HostRecord, Record, Shared, Sync, What};
+use super::{Assignment, Event, HostRecord, Lap, Record, Shared, Sync, What};
 use crate::cluster::GpuType;
 use crate::ids::JobId;
 use crate::network::{Blame, ChannelId, Priority, Transfer};
@@ -52,6 +52,7 @@ impl RunningJob {
     pub fn start(
         id: JobId,
         assignment: Assignment,
+        members: usize,
         connection: Option<Connection>,
         blame: Blame,
         shared: &mut Shared,
@@ -63,8 +64,8 @@ impl RunningJob {
             .next()
             .filter(|_| is_local)
             .and_then(|gpus| shared.settings.transport.local(gpus));
-        let workers =
-            gpus.iter().zip(allocation).enumerate().map(|(member, (gpu, (host, indices)))| {
+        let workers = gpus.iter().zip(allocation).take(members).enumerate().map(
+            |(member, (gpu, (host, indices)))| {
                 let jitter = Jitter::new(
                     shared.settings.jitter,
                     *key,
@@ -74,7 +75,8 @@ impl RunningJob {
                 let replica =
                     Replica::new(shared.now(), model.tensors().len(), iterations.clone(), jitter);
                 Worker { gpu: *gpu, replica, outbox: Outbox::default() }
-            });
+            },
+        );
         let mut job = Self {
             id,
             serial: shared.starts,
@@ -202,7 +204,20 @@ impl RunningJob {
         let Worker { gpu, replica, .. } = &mut self.workers[member];
         let layers = self.assignment.model.layers(*gpu);
         if replica.book_update(now, layer, layers, &mut shared.spans.lane(self.id, member)) {
-            self.skip_repeats(shared);
+            if !shared.reports_laps {
+                self.skip_repeats(shared);
+            } else if member == 0 {
+                let traffic = self
+                    .connection
+                    .as_ref()
+                    .map(|connection| shared.network.traffic(connection.channel));
+                let bytes = traffic.unwrap_or_default().total_bytes(&shared.settings.protocol)
+                    / self.workers.len() as f64;
+                shared.lap = Some((
+                    self.id,
+                    Lap { at: now, compute: self.workers[0].replica.checkpoint.compute, bytes },
+                ));
+            }
             self.workers_finished += usize::from(self.workers[member].replica.is_finished());
         }
         self.go_forward(member, shared);
@@ -281,6 +296,19 @@ impl RunningJob {
     /// For a job whose lowest-numbered host has aggregated everything.
     pub fn checkpoint_before_last(&self) -> Checkpoint {
         self.workers[0].replica.previous_checkpoint
+    }
+
+    /// Who has delayed it since this was last called. Too few slots count for one iteration.
+    pub fn take_blame(&mut self, shared: &mut Shared) -> Blame {
+        let Some(Connection { channel, shortage: (picos_per_packet, holders) }) = &self.connection
+        else {
+            return Blame::default();
+        };
+        let (mut blame, protocol) = (shared.flows().take_blame(*channel), shared.settings.protocol);
+        let packets: u64 = self.assignment.model.tensors().map(|size| protocol.packets(size)).sum();
+        blame.merge(holders, picos_per_packet * packets as f64);
+        blame.merge(&std::mem::take(&mut shared.board.entry_mut(self.id).held_by), 1.0);
+        blame
     }
 
     pub fn record(&self, shared: &Shared) -> Record {

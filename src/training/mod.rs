@@ -5,6 +5,7 @@
 
 mod assignment;
 pub(crate) mod collective;
+mod footprint;
 mod job;
 mod outbox;
 mod replica;
@@ -15,8 +16,9 @@ mod spans;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(crate) use assignment::{Assignment, HostRecord, Record, SYNCS, Sync};
+pub(crate) use assignment::{Assignment, HostRecord, Lap, Record, SYNCS, Sync};
 use collective::{Board, Order, Scheduler};
+pub(crate) use footprint::Footprint;
 use job::{Connection, RunningJob};
 use replica::Checkpoint;
 pub(crate) use ring::Transport;
@@ -46,6 +48,8 @@ pub(crate) enum Stop {
     Finished(JobId, Record),
     /// A parameter-server job may want a new host for a worker.
     HostsWanted,
+    /// A job has ended an iteration, and laps were asked for.
+    Lap(JobId, Lap),
     /// Everything up to and including the given time has happened.
     Reached,
     BudgetSpent,
@@ -68,6 +72,10 @@ struct Shared {
     /// Nothing breaks, or is repaired, before this.
     calm_until: Time,
     wants_hosts: bool,
+    reports_laps: bool,
+    lap: Option<(JobId, Lap)>,
+    /// Whether one host stands for all of a job's, where they would all do the same.
+    uses_lockstep: bool,
     settings: Settings,
     network: Box<dyn Network>,
     events: EventQueue<Event>,
@@ -126,6 +134,9 @@ impl Trainer {
             health: Health::default(),
             calm_until: Time::NEVER,
             wants_hosts: false,
+            reports_laps: false,
+            lap: None,
+            uses_lockstep: false,
             settings,
             network,
             events: EventQueue::default(),
@@ -207,15 +218,28 @@ impl Trainer {
                 shortage: Default::default(),
             });
         }
-        if connection.is_some() {
-            shared.board.add(job.id, tree.clone(), *key, model.tensors());
+        let is_alike = shared.settings.jitter == 0.0
+            && job.assignment.gpus.iter().all(|gpu| *gpu == job.assignment.gpus[0])
+            && shared.health.is_sound(tree.hosts().iter().copied());
+        let members = if shared.uses_lockstep && is_alike { 1 } else { tree.hosts().len() };
+        if let Some(Connection { channel, .. }) = connection {
+            shared.board.add(job.id, tree.clone(), members, *key, model.tensors());
+            if members == 1 {
+                shared.flows().follow_first_member(channel);
+            }
         }
         if self.running.len() <= job.id.index() {
             self.running.resize_with(job.id.index() + 1, || None);
         }
         self.shared.starts = self.shared.starts.wrapping_add(1);
-        let running =
-            RunningJob::start(job.id, job.assignment, connection, job.blame, &mut self.shared);
+        let running = RunningJob::start(
+            job.id,
+            job.assignment,
+            members,
+            connection,
+            job.blame,
+            &mut self.shared,
+        );
         self.running[job.id.index()] = Some(Box::new(running));
     }
 
@@ -224,6 +248,9 @@ impl Trainer {
         while !budget.is_spent() {
             if std::mem::take(&mut self.shared.wants_hosts) {
                 return Stop::HostsWanted;
+            }
+            if let Some((job, lap)) = self.shared.lap.take() {
+                return Stop::Lap(job, lap);
             }
             let has_orders = !self.shared.board.orders.is_empty();
             let horizon =
@@ -401,6 +428,45 @@ impl Trainer {
     /// Moves a parameter-server job's workers from one host to `gpus` of another.
     pub fn relocate(&mut self, id: JobId, from: HostId, (to, gpus): &(HostId, Vec<u32>)) {
         self.served.entry(id).and_modify(|job| job.relocate(from, *to, gpus, &mut self.shared));
+    }
+
+    /// For probes at `flow` fidelity, whose jobs are never slowed part of the way through.
+    pub fn in_lockstep(mut self) -> Self {
+        self.shared.uses_lockstep = true;
+        self
+    }
+
+    pub fn report_laps(&mut self) {
+        self.shared.reports_laps = true;
+    }
+
+    /// The least time between solves of the flow network.
+    pub fn set_grain(&mut self, grain: Time) {
+        self.shared.flows().set_grain(grain);
+    }
+
+    /// In bytes per picosecond of one sender.
+    pub fn add_steady_load(&mut self, footprint: &Footprint, rate: f64) {
+        self.shared.flows().add_steady_load(&footprint.links, rate);
+    }
+
+    pub fn is_awaiting_slots(&self, id: JobId) -> bool {
+        self.awaiting_slots.iter().any(|job| job.id == id)
+    }
+
+    /// Who has delayed a job since this was last called, or who keeps it from starting.
+    pub fn take_blame(&mut self, id: JobId) -> Blame {
+        if let Some(job) = self.served.get_mut(&id) {
+            job.take_blame(&mut self.shared)
+        } else if let Some(Some(job)) = self.running.get_mut(id.index()) {
+            job.take_blame(&mut self.shared)
+        } else {
+            self.awaiting_slots
+                .iter()
+                .find(|job| job.id == id)
+                .map(|job| job.holders.clone())
+                .unwrap_or_default()
+        }
     }
 
     /// Begins the log of every parameter-server job's clocks.

@@ -3,6 +3,7 @@
 mod catalogue;
 mod constraint;
 mod generator;
+mod mix;
 mod trace;
 
 use std::collections::BTreeMap;
@@ -189,6 +190,7 @@ impl Workload {
             "workload",
             format_args!("this makes {count} jobs. The limit is {}.", limits::JOBS),
         )?;
+        workload.assume_models(&settings.mix, &catalogue, Key::seed(scenario.seed))?;
         Ok(workload)
     }
 

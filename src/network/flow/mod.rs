@@ -7,12 +7,16 @@
 //!
 //! A change is solved once per instant, and only for the flows joined to it by a chain of links.
 
+mod channel;
+mod coarse;
 mod max_min;
+mod steady;
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use max_min::{MaxMin, TOLERANCE};
+use channel::{Channel, Flow};
+use max_min::MaxMin;
+use steady::Steady;
 
 use super::{
     Blame, Cause, ChannelId, Delivery, Network, PacketLog, Priority, Protocol, QueuePeaks, Route,
@@ -40,41 +44,11 @@ pub(crate) struct FlowNetwork {
     solver: MaxMin<ChannelId>,
     /// Counts solves, to mark what the current one has reached.
     solves: u64,
-}
-
-struct Channel {
-    job: JobId,
-    members: Range<usize>,
-    /// With their weights.
-    route: Vec<(LinkId, f64)>,
-    /// The links of `route` that are slow, or that another open channel uses. Only they can slow it.
-    shared: Vec<(LinkId, f64)>,
-    /// `None` for an aggregation, which is sent in whole packets.
-    bytes_per_element: Option<f64>,
-    /// In bytes per picosecond, like every rate here.
-    cap: f64,
-    /// From draining to delivery.
-    tail: Time,
-    /// Of its pending [`Event::Deliver`].
-    delivers_at: Time,
-    joined: usize,
-    priority: Priority,
-    flow: Option<Flow>,
-    /// Up to `flow.settled_at`.
-    bytes_sent: f64,
-    traffic: Traffic,
-    blame: Blame,
-    reached_by: u64,
-}
-
-struct Flow {
-    bytes_left: f64,
-    settled_at: Time,
-    rate: f64,
-    bottleneck: Option<LinkId>,
-    drains_at: Time,
-    /// Its pending [`Event::Check`]. A flow that slows keeps the early one, and sets another then.
-    checks_at: Time,
+    /// The least time between solves. See [`coarse`].
+    grain: Time,
+    next_solve: Time,
+    /// Channels that have changed since the last solve, and wait for the next.
+    deferred: Vec<ChannelId>,
 }
 
 #[derive(Default)]
@@ -83,6 +57,7 @@ struct Link {
     channels: Vec<(ChannelId, f64)>,
     is_slow: bool,
     bytes_of_closed_channels: f64,
+    steady: Steady,
     reached_by: u64,
 }
 
@@ -90,6 +65,7 @@ enum Event {
     /// The flow may have drained.
     Check(ChannelId),
     Deliver(ChannelId),
+    SolveDeferred,
 }
 
 impl FlowNetwork {
@@ -109,6 +85,9 @@ impl FlowNetwork {
                 links.map(|link| cluster.cable(link).bandwidth.bytes_per_pico()).collect(),
             ),
             solves: 0,
+            grain: Time::ZERO,
+            next_solve: Time::ZERO,
+            deferred: Vec::new(),
             cluster,
         }
     }
@@ -128,7 +107,11 @@ impl FlowNetwork {
     fn add(&mut self, channel: Channel) -> ChannelId {
         let route = channel.route.clone();
         self.used.add(route.iter().map(|(link, _)| *link));
-        let id = store(&mut self.channels, &mut self.vacated, channel);
+        let id = store(
+            &mut self.channels,
+            &mut self.vacated,
+            Channel { opened_at: self.now, ..channel },
+        );
         route
             .iter()
             .for_each(|(link, weight)| self.links[link.index()].channels.push((id, *weight)));
@@ -146,6 +129,17 @@ impl FlowNetwork {
                 self.find_shared_links_of(user);
                 self.changed.push(user);
             }
+        }
+    }
+
+    /// Adds load that is not simulated, in bytes per picosecond. It slows no flow.
+    pub fn add_steady_load(&mut self, links: &[(LinkId, f64)], rate: f64) {
+        for (link, weight) in links {
+            let steady = &mut self.links[link.index()].steady;
+            if steady.is_new() {
+                self.used.add([*link].into_iter());
+            }
+            steady.change(self.now, rate * weight);
         }
     }
 
@@ -185,6 +179,9 @@ impl FlowNetwork {
         let alone =
             if on_link.is_slow { channel.cap.min(self.solver.capacity(link)) } else { channel.cap };
         let lost = elapsed * (1.0 - flow.rate / alone);
+        if self.grain > Time::ZERO {
+            return channel.note_loss(link, lost);
+        }
         let mut blame = std::mem::take(&mut channel.blame);
         let others = on_link.channels.iter().filter(|(other, _)| *other != id);
         let rates = others.map(|(other, weight)| {
@@ -223,6 +220,11 @@ impl FlowNetwork {
     }
 
     fn solve(&mut self, budget: &mut Budget) {
+        if self.now < self.next_solve {
+            return self.defer();
+        }
+        self.next_solve = self.now + self.grain;
+        self.changed.append(&mut self.deferred);
         self.spread_changes();
         budget.spend(Budget::EVENT * self.changed.len() as u64);
         self.solver.clear();
@@ -238,18 +240,10 @@ impl FlowNetwork {
             }
         }
         for demand in self.solver.solve() {
-            let Some(flow) = &mut self.channels[demand.flow.0].flow else { continue };
-            flow.bottleneck = demand.bottleneck;
-            if (demand.rate - flow.rate).abs() <= flow.rate * TOLERANCE {
-                continue;
-            }
-            flow.rate = demand.rate;
-            // At least a picosecond, so that a flow never drains in the instant that solves it.
-            flow.drains_at =
-                self.now + Time::from_picos_f64((flow.bytes_left / flow.rate).max(1.0));
-            if flow.drains_at < flow.checks_at {
-                flow.checks_at = flow.drains_at;
-                self.events.schedule(flow.checks_at, Event::Check(demand.flow));
+            let channel = &mut self.channels[demand.flow.0];
+            channel.last_share = (demand.rate, demand.bottleneck);
+            if let Some(at) = channel.take_share(self.now) {
+                self.events.schedule(at, Event::Check(demand.flow));
             }
         }
     }
@@ -273,44 +267,6 @@ impl FlowNetwork {
     }
 }
 
-impl Channel {
-    fn new(
-        job: JobId,
-        members: Range<usize>,
-        route: Vec<(LinkId, f64)>,
-        cap: f64,
-        tail: Time,
-    ) -> Self {
-        Self {
-            job,
-            members,
-            route,
-            shared: Vec::new(),
-            bytes_per_element: None,
-            cap,
-            tail,
-            delivers_at: Time::NEVER,
-            joined: 0,
-            priority: Priority::default(),
-            flow: None,
-            bytes_sent: 0.0,
-            traffic: Traffic::default(),
-            blame: Blame::default(),
-            reached_by: 0,
-        }
-    }
-
-    fn rate(&self) -> f64 {
-        self.flow.as_ref().map_or(0.0, |flow| flow.rate)
-    }
-
-    fn bytes_sent_by(&self, now: Time) -> f64 {
-        let unsettled =
-            |flow: &Flow| (flow.rate * now.since(flow.settled_at).picos_f64()).min(flow.bytes_left);
-        self.bytes_sent + self.flow.as_ref().map_or(0.0, unsettled)
-    }
-}
-
 impl Network for FlowNetwork {
     fn open(&mut self, job: JobId, tree: &Tree, slots: u32, _: Key) -> ChannelId {
         let path = self.protocol.path(&self.cluster, tree);
@@ -326,13 +282,14 @@ impl Network for FlowNetwork {
     }
 
     fn close(&mut self, id: ChannelId) {
-        if self.channels[id.0].flow.is_some() {
+        if self.channels[id.0].flow.is_some() || self.deferred.contains(&id) {
             // Its neighbours are settled while it is still there to be blamed.
             self.changed.push(id);
             self.spread_changes();
             (0..self.changed.len()).for_each(|position| self.settle(self.changed[position]));
         }
         self.changed.retain(|other| *other != id);
+        self.deferred.retain(|other| *other != id);
         let channel = &mut self.channels[id.0];
         (channel.flow, channel.delivers_at) = (None, Time::NEVER);
         let route = std::mem::take(&mut channel.route);
@@ -409,6 +366,7 @@ impl Network for FlowNetwork {
             self.now = at;
             match event {
                 Event::Check(id) => self.check(id),
+                Event::SolveDeferred => self.changed.append(&mut self.deferred),
                 Event::Deliver(id) => {
                     // With no delay, its flow has drained in this very instant.
                     if self.channels[id.0].delivers_at == at && self.channels[id.0].flow.is_some() {
@@ -443,7 +401,7 @@ impl Network for FlowNetwork {
             .iter()
             .map(|(user, weight)| self.channels[user.0].bytes_sent_by(self.now) * weight)
             .sum();
-        (link.bytes_of_closed_channels + open) / self.full_rate(id)
+        (link.bytes_of_closed_channels + open + link.steady.bytes_by(self.now)) / self.full_rate(id)
     }
 
     fn take_peak_queue(&mut self, _: LinkId) -> u32 {

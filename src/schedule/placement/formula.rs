@@ -23,7 +23,7 @@ pub(super) const FORMULA: Registered<Build> = Registered::<Build>::new(
 )
 .reading(&["policy.placement_formula"]);
 
-const VARIABLES: [&str; 9] =
+pub const VARIABLES: [&str; 9] =
     ["size", "room", "rack_room", "host", "rack", "gpus", "free_gpus", "free_cpus", "free_memory"];
 
 struct ByFormula(Formula);

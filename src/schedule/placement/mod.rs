@@ -1,7 +1,7 @@
 //! Placement policies: which hosts a job's GPUs come from.
 
 mod consolidated;
-mod formula;
+pub(super) mod formula;
 mod pack;
 mod random;
 mod random_gpus;

@@ -19,7 +19,7 @@ pub(super) const FORMULA: Registered<Queue> = Registered::new(
     },
 );
 
-const VARIABLES: [&str; 12] = [
+pub const VARIABLES: [&str; 12] = [
     "gpus",
     "cpus",
     "memory",

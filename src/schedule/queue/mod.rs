@@ -3,7 +3,7 @@
 mod arrival;
 mod attained;
 mod fair_share;
-mod formula;
+pub(super) mod formula;
 mod shortest;
 
 use super::backfill::{self, BuildRule};

@@ -43,7 +43,7 @@ pub(crate) struct Entry {
     ready: Vec<usize>,
     /// Released and not done, oldest first, each with the number of hosts that have its result.
     in_flight: VecDeque<(Chunk, usize)>,
-    /// By host: when its GPU runs out of steps that it can start.
+    /// By simulated host: when its GPU runs out of steps that it can start.
     pub busy_until: Vec<Time>,
     /// Since when it has had something ready and nothing in flight.
     held_since: Option<Time>,
@@ -71,7 +71,14 @@ impl Board {
         }
     }
 
-    pub fn add(&mut self, job: JobId, tree: Tree, key: Key, sizes: impl Iterator<Item = Elements>) {
+    pub fn add(
+        &mut self,
+        job: JobId,
+        tree: Tree,
+        members: usize,
+        key: Key,
+        sizes: impl Iterator<Item = Elements>,
+    ) {
         let tensor = |size| Tensor {
             size,
             reporters: Vec::new(),
@@ -80,7 +87,7 @@ impl Board {
             rounds: 0,
         };
         let entry = Entry {
-            busy_until: vec![self.now; tree.hosts().len()],
+            busy_until: vec![self.now; members],
             tree,
             key: key.named("compression"),
             tensors: sizes.map(tensor).collect(),
@@ -117,7 +124,7 @@ impl Board {
     pub fn report(&mut self, job: JobId, member: usize, layer: usize) -> bool {
         let now = self.now;
         let entry = self.entry_mut(job);
-        let (tensor, hosts) = (&mut entry.tensors[layer], entry.tree.hosts().len());
+        let (tensor, hosts) = (&mut entry.tensors[layer], entry.busy_until.len());
         if tensor.reporters.len() == hosts {
             tensor.reporters.clear();
         }
@@ -138,7 +145,7 @@ impl Board {
         let entry = self.entry_mut(job);
         let (_, finished) = &mut entry.in_flight[earlier];
         *finished += 1;
-        if *finished < entry.tree.hosts().len() {
+        if *finished < entry.busy_until.len() {
             return false;
         }
         entry.in_flight.pop_front();

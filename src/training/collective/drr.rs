@@ -5,7 +5,7 @@
 //! started before it and conflicts with none. As in the SwitchML simulator, credit counts chunks,
 //! not bytes, and a round waits for unrelated racks.
 
-use super::{Board, Build, Scheduler, Settings};
+use super::{Board, Build, Coupling, Scheduler, Settings};
 use crate::cluster::Tree;
 use crate::ids::JobId;
 use crate::registry::Registered;
@@ -83,6 +83,10 @@ impl Scheduler for Drr {
     fn chunk_done(&mut self, board: &mut Board, job: JobId) {
         self.sending.retain(|other| *other != job);
         self.try_round(board);
+    }
+
+    fn coupling(&self) -> Coupling {
+        Coupling::All
     }
 
     fn job_stopped(&mut self, board: &mut Board, job: JobId) {

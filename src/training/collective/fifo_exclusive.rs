@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Board, Build, Scheduler};
+use super::{Board, Build, Coupling, Scheduler};
 use crate::ids::JobId;
 use crate::registry::Registered;
 
@@ -43,6 +43,10 @@ impl Scheduler for FifoExclusive {
     fn chunk_done(&mut self, board: &mut Board, job: JobId) {
         self.sending.retain(|other| *other != job);
         self.start_heads(board);
+    }
+
+    fn coupling(&self) -> Coupling {
+        Coupling::All
     }
 
     fn job_stopped(&mut self, board: &mut Board, job: JobId) {

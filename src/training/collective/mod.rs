@@ -25,8 +25,21 @@ pub(crate) trait Scheduler {
 
     fn chunk_done(&mut self, board: &mut Board, job: JobId);
 
+    fn coupling(&self) -> Coupling {
+        Coupling::Cables
+    }
+
     /// A job has left the board with its tensors unsent. One that finishes leaves nothing behind.
     fn job_stopped(&mut self, _board: &mut Board, _job: JobId) {}
+}
+
+/// What two jobs must share for a scheduler to make one wait for the other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Coupling {
+    Cables,
+    Switches,
+    /// Nothing: it has one queue, or one round, for the whole cluster.
+    All,
 }
 
 /// `None` lets each host send each whole tensor as soon as it has it.
@@ -61,6 +74,7 @@ pub(crate) const COLLECTIVES: Registry<Build> = Registry {
 pub(crate) struct Settings {
     build: Build,
     chunk: Elements,
+    is_chunked: bool,
     weighting: sincronia::Weighting,
     compression: bool,
     compression_probability: f64,
@@ -71,6 +85,10 @@ impl Settings {
         Ok(Self {
             build: *COLLECTIVES.find(&policy.collective)?,
             chunk: policy.chunk,
+            is_chunked: COLLECTIVES.entries.iter().any(|entry| {
+                entry.choice.name == policy.collective
+                    && entry.choice.settings.contains(&"policy.chunk")
+            }),
             weighting: *WEIGHTINGS.find(&policy.weighting)?,
             compression: policy.compression,
             compression_probability: policy.compression_probability,
@@ -79,6 +97,15 @@ impl Settings {
 
     pub(super) fn scheduler(&self) -> Option<Box<dyn Scheduler>> {
         (self.build)(self)
+    }
+
+    /// How many collectives a tensor takes.
+    pub fn chunks(&self, size: Elements) -> u64 {
+        if self.is_chunked { size.0.div_ceil(self.chunk.0) } else { 1 }
+    }
+
+    pub fn coupling(&self) -> Coupling {
+        self.scheduler().map_or(Coupling::Cables, |scheduler| scheduler.coupling())
     }
 
     /// The chance that a chunk is compressed, where its rank does not decide.

@@ -5,7 +5,7 @@
 //! ready tensor and every done chunk ranks all candidates afresh.
 
 use super::bssi::Bssi;
-use super::{Board, Build, Entry, Scheduler, Settings};
+use super::{Board, Build, Coupling, Entry, Scheduler, Settings};
 use crate::ids::JobId;
 use crate::network::Priority;
 use crate::registry::{Registered, Registry};
@@ -59,6 +59,7 @@ pub(crate) const WEIGHTINGS: Registry<Weighting> = Registry {
                     .map(|busy_until| now.since(*busy_until))
                     .sum::<Time>()
                     .seconds()
+                    * (job.tree.hosts().len() / job.busy_until.len()) as f64
             },
         ),
     ],
@@ -120,6 +121,10 @@ impl Scheduler for Sincronia {
 
     fn chunk_done(&mut self, board: &mut Board, _: JobId) {
         self.reschedule(board);
+    }
+
+    fn coupling(&self) -> Coupling {
+        if self.is_exclusive { Coupling::Switches } else { Coupling::Cables }
     }
 
     fn job_stopped(&mut self, board: &mut Board, job: JobId) {

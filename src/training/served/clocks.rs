@@ -33,7 +33,11 @@ impl Clocks {
         self.of(worker).iter().copied().min().unwrap_or(0)
     }
 
-    /// The same for the slowest worker that counts.
+    pub fn of_matrix(&self, matrix: usize) -> u64 {
+        self.least[matrix].0
+    }
+
+    /// The iterations of the slowest worker that counts.
     pub fn least(&self) -> u64 {
         self.least.iter().map(|(clock, _)| *clock).min().unwrap_or(0)
     }

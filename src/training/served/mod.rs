@@ -22,7 +22,7 @@ pub(crate) use service::Service;
 
 use super::replica::{Checkpoint, Jitter};
 use super::spans::{Deed, Step};
-use super::{Assignment, Event, HostRecord, Record, Shared, What};
+use super::{Assignment, Event, HostRecord, Lap, Record, Shared, What};
 use crate::ids::{HostId, JobId};
 use crate::network::{Blame, ChannelId, Priority, Traffic, Transfer};
 use crate::units::{Elements, Time};
@@ -89,7 +89,7 @@ impl ServedJob {
         let (now, given) = (shared.now(), &service.given);
         let (mut workers, mut history) = (Vec::new(), ServedRecord::default());
         for (host, gpus) in &assignment.allocation {
-            for gpus in gpus.chunks(given.tasks_per_worker.unwrap_or(u32::MAX) as usize) {
+            for gpus in service.workers(gpus) {
                 let first_task = history.workers.last().map_or(0, |worker| worker.tasks.end);
                 history.workers.push(WorkerRecord {
                     group: workers.len() as u32 / given.workers_per_group,
@@ -264,6 +264,16 @@ impl ServedJob {
         self.take_due_snapshot(now);
         self.snapshot.1 += 1;
         let has_moved = self.clocks.tick(worker, matrix);
+        if has_moved && shared.reports_laps && self.clocks.least() == self.clocks.of_matrix(matrix)
+        {
+            let laps = self.clocks.least() - self.assignment.iterations.start;
+            let (compute, count) = self.workers[0].pace;
+            let elements: u64 = self.assignment.model.tensors().map(|size| size.0).sum();
+            let bytes =
+                laps as f64 * elements as f64 * shared.settings.transport.bytes_per_element();
+            shared.lap =
+                Some((self.id, Lap { at: now, compute: compute / count.max(1) * laps, bytes }));
+        }
         let clock = self.clocks.of(worker)[matrix];
         shared.spans.record_deed(self.id, worker, now..now, Deed::Clock, clock, matrix);
         if clock == self.assignment.iterations.end && self.clocks.iteration(worker) == clock {
@@ -287,13 +297,15 @@ impl ServedJob {
             && self.servers.iter().all(Server::is_up)
         {
             worker.channels = Some([Direction::Pull, Direction::Push].map(|direction| {
-                let (member, servers) =
-                    (2 * index + direction as usize, self.servers.iter().map(|server| server.host));
+                let (member, servers) = (
+                    2 * index + direction as usize,
+                    Vec::from_iter(self.servers.iter().map(|server| server.host)),
+                );
                 let route = service::route(
                     &shared.cluster,
                     &shared.settings.transport,
                     (worker.host, member),
-                    servers,
+                    &servers,
                     direction,
                 );
                 shared.flows().open_route(self.id, route)
@@ -360,6 +372,15 @@ impl ServedJob {
                 .min()
         };
         self.workers.iter().filter_map(of_worker).min()
+    }
+
+    /// As a mean over its workers.
+    pub fn take_blame(&mut self, shared: &mut Shared) -> Blame {
+        let (mut blame, each) = (Blame::default(), 1.0 / self.workers.len() as f64);
+        for channel in self.workers.iter().flat_map(|worker| worker.channels).flatten() {
+            blame.merge(&shared.flows().take_blame(channel), each);
+        }
+        blame
     }
 
     pub fn iterations_done(&self) -> u64 {

@@ -30,7 +30,7 @@ pub(super) enum Direction {
 
 impl Service {
     /// The host of each server, for workers on `hosts`.
-    pub(super) fn place(
+    pub(in crate::training) fn place(
         &self,
         cluster: &Cluster,
         health: &Health,
@@ -45,6 +45,32 @@ impl Service {
             homes = hosts.to_vec();
         }
         homes.into_iter().cycle().take(count).collect()
+    }
+
+    /// Each worker's part of a host's `gpus`.
+    pub(in crate::training) fn workers<'a>(
+        &self,
+        gpus: &'a [u32],
+    ) -> impl Iterator<Item = &'a [u32]> + use<'a> {
+        gpus.chunks(self.given.tasks_per_worker.unwrap_or(u32::MAX) as usize)
+    }
+
+    /// Those of one worker's pulls, and then of its pushes.
+    pub(in crate::training) fn links(
+        &self,
+        cluster: &Cluster,
+        worker: HostId,
+        servers: &[HostId],
+    ) -> impl Iterator<Item = (LinkId, f64)> + use<> {
+        [Direction::Pull, Direction::Push]
+            .map(|direction| paths(cluster, worker, servers, direction).0)
+            .into_iter()
+            .flatten()
+    }
+
+    /// The mean time from a death to its being noticed.
+    pub fn notice_time(&self) -> Time {
+        self.given.timeout - self.given.heartbeat / 2
     }
 
     /// For dedicated servers: the hosts that `hosts` can reach, going round from their last.
@@ -65,17 +91,16 @@ impl Service {
     }
 }
 
-/// Its one member is told of its deliveries as `member`.
-pub(super) fn route(
+/// The links between a worker and its servers, each with its share, and the longest path's delay.
+fn paths(
     cluster: &Cluster,
-    transport: &Transport,
-    (worker, member): (HostId, usize),
-    servers: impl ExactSizeIterator<Item = HostId>,
+    worker: HostId,
+    servers: &[HostId],
     direction: Direction,
-) -> Route {
+) -> (BTreeMap<LinkId, f64>, Time) {
     let (each, mut links, mut longest) = (1.0 / servers.len() as f64, BTreeMap::new(), Time::ZERO);
     for server in servers {
-        let ends = if direction == Direction::Push { [worker, server] } else { [server, worker] };
+        let ends = if direction == Direction::Push { [worker, *server] } else { [*server, worker] };
         let (mut ends, mut delay) = (ends.map(NodeId::from), Time::ZERO);
         while let [from, to] = ends
             && from != to
@@ -88,8 +113,20 @@ pub(super) fn route(
         }
         longest = longest.max(delay);
     }
+    (links, longest)
+}
+
+/// Its one member is told of its deliveries as `member`.
+pub(super) fn route(
+    cluster: &Cluster,
+    transport: &Transport,
+    (worker, member): (HostId, usize),
+    servers: &[HostId],
+    direction: Direction,
+) -> Route {
+    let (links, delay) = paths(cluster, worker, servers, direction);
     Route {
-        tail: if links.is_empty() { Time::ZERO } else { transport.latency + longest },
+        tail: if links.is_empty() { Time::ZERO } else { transport.latency + delay },
         links: links.into_iter().collect(),
         members: member..member + 1,
         bytes_per_element: transport.bytes_per_element(),

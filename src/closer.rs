@@ -1,0 +1,91 @@
+//! A small scenario that looks closer at one moment of a run.
+
+use crate::error::{Error, Result};
+use crate::report::{HostShare, JobReport, Report};
+use crate::scenario::Draft;
+use crate::units::format_seconds;
+
+/// How long its jobs train at `flow` fidelity. With packets each does one iteration.
+const FLOW_LENGTH: &str = "10 s";
+
+/// The jobs that held GPUs at `time_s`, in their places, with what was slow then, at `fidelity`.
+///
+/// It is a re-simulation: the jobs start together, and not where they were in their iterations.
+pub fn look_closer(scenario: &str, report: &Report, time_s: f64, fidelity: &str) -> Result<String> {
+    let whole = Draft::read(scenario)?;
+    let mut draft = whole.clone();
+    for key in [
+        "jobs",
+        "workload",
+        "organisations",
+        "partitions",
+        "failures",
+        "recovery",
+        "policy.queue",
+        "policy.backfill",
+    ] {
+        draft.remove(key)?;
+    }
+    let moment = format_seconds(time_s);
+    draft.set("name", &quoted(&format!("Re-simulation of {} at {moment}", report.name)))?;
+    draft.set("network.fidelity", fidelity)?;
+    if let Some(jitter) = whole.get("workload.jitter") {
+        draft.set("workload.jitter", &jitter)?;
+    }
+    for (position, job) in report.jobs.iter().enumerate() {
+        let Some(hosts) = hosts_at(job, time_s).filter(|_| job.gpus > 0) else { continue };
+        let place: Vec<String> =
+            hosts.iter().map(|share| format!("{} = {}", share.host, share.gpus.len())).collect();
+        let mut keys = vec![
+            format!("name = {}", quoted(&job.name)),
+            format!("place = {{ {} }}", place.join(", ")),
+        ];
+        keys.extend(job.model.iter().map(|model| format!("model = {}", quoted(model))));
+        keys.extend(job.sync.iter().map(|sync| format!("sync = {}", quoted(sync))));
+        keys.push(match (fidelity, &job.model) {
+            ("packet", Some(_)) => "iterations = 1".to_owned(),
+            ("packet", None) => "duration = \"1 ms\"".to_owned(),
+            _ => format!("duration = \"{FLOW_LENGTH}\""),
+        });
+        let (key, new) = (format!("jobs.{position}"), format!("jobs.{}", draft.count("jobs")));
+        draft.push("jobs", &format!("{{ {} }}", keys.join(", ")))?;
+        for name in ["staleness", "parameter_server"] {
+            whole
+                .get(&format!("{key}.{name}"))
+                .map(|value| draft.set(&format!("{new}.{name}"), &value))
+                .transpose()?;
+        }
+    }
+    if draft.count("jobs") == 0 {
+        return Err(Error::new(format!("no job holds a GPU at {moment}. Choose another moment.")));
+    }
+    let slow = report.failures.iter().filter(|failure| failure.speed > 0.0);
+    for failure in slow
+        .filter(|failure| (failure.from_s..failure.until_s.unwrap_or(f64::MAX)).contains(&time_s))
+    {
+        let target = match failure.name.strip_suffix("'s uplink") {
+            Some(switch) => format!("switch = {}", quoted(switch)),
+            None => format!("host = {}", failure.node),
+        };
+        let gpu = failure.gpu.map(|gpu| format!(", gpu = {gpu}")).unwrap_or_default();
+        draft.push(
+            "failures",
+            &format!(
+                "{{ kind = \"{}\", {target}{gpu}, speed = {:?}, at = \"0 s\" }}",
+                failure.kind, failure.speed
+            ),
+        )?;
+    }
+    // The opening comment was about the whole run.
+    Ok(draft.to_string().split_inclusive('\n').skip_while(|line| line.starts_with('#')).collect())
+}
+
+fn hosts_at(job: &JobReport, time_s: f64) -> Option<&[HostShare]> {
+    job.each_stint()
+        .find(|(start, end, _)| (*start..end.unwrap_or(f64::MAX)).contains(&time_s))
+        .map(|(.., hosts)| hosts)
+}
+
+fn quoted(text: &str) -> String {
+    toml_edit::Value::from(text).to_string()
+}

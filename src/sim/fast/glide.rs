@@ -1,0 +1,156 @@
+//! A job that moves through its iterations at a steady rate, and what that adds to its account.
+
+use crate::cluster::Health;
+use crate::ids::NodeId;
+use crate::network::Blame;
+use crate::report::Progress;
+use crate::sim::alone::Pace;
+use crate::training::{Assignment, Footprint};
+use crate::units::Time;
+
+/// Of one iteration. Times are in picoseconds.
+#[derive(Clone, Default)]
+pub(super) struct Rate {
+    /// Infinite while it cannot start.
+    pub period: f64,
+    pub compute: f64,
+    /// The part of the period that is due to neighbours.
+    pub contention: f64,
+    pub blame: Blame,
+    /// As its footprint counts them.
+    pub bytes: f64,
+    /// The standard error of the period, as a share of it.
+    pub error: f64,
+    /// How many iterations of its group's slowest job it was measured over.
+    pub laps: u32,
+    /// How long until it must be measured again. `None` is until its group changes.
+    pub holds_for: Option<Time>,
+}
+
+pub(in crate::sim) struct Glide {
+    pub assignment: Assignment,
+    pub footprint: Footprint,
+    pub(super) alone: Pace,
+    pub(super) rate: Rate,
+    /// In periods. A job takes more of them than it has iterations, since its last exchange has no
+    /// next iteration to overlap with.
+    length: f64,
+    done: f64,
+    /// Whether its timer is its end, and not the end of its measurement.
+    pub is_landing: bool,
+}
+
+impl Glide {
+    pub(super) fn new(assignment: Assignment, footprint: Footprint, alone: Pace) -> Self {
+        let count = assignment.iterations.end - assignment.iterations.start;
+        let length = alone.time(count).picos_f64() / alone.period().picos_f64();
+        let rate = Rate { period: f64::INFINITY, ..Rate::default() };
+        Self { assignment, footprint, alone, rate, length, done: 0.0, is_landing: false }
+    }
+
+    /// Its hosts and switches, and those on the way to its servers. Some come twice.
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
+        let under_links = self.footprint.links.iter().map(|(link, _)| link.node());
+        self.assignment.tree.nodes().iter().copied().chain(under_links)
+    }
+
+    pub(super) fn is_sound(&self, health: &Health) -> bool {
+        health.is_sound(self.nodes())
+    }
+
+    pub(super) fn rate_alone(&self) -> Rate {
+        Rate {
+            period: self.alone.period().picos_f64(),
+            compute: self.alone.compute().picos_f64(),
+            bytes: self.alone.bytes(),
+            ..Rate::default()
+        }
+    }
+
+    /// Returns the time to its end, or to the end of the measurement.
+    pub(super) fn set_rate(&mut self, rate: Rate) -> Option<Time> {
+        let left = Some(Time::from_picos_f64(((self.length - self.done) * rate.period).max(1.0)))
+            .filter(|_| rate.period.is_finite());
+        self.is_landing = left.is_some_and(|left| rate.holds_for.is_none_or(|holds| left <= holds));
+        self.rate = rate;
+        if self.is_landing { left } else { self.rate.holds_for }
+    }
+
+    fn iterations_per_period(&self) -> f64 {
+        (self.assignment.iterations.end - self.assignment.iterations.start) as f64 / self.length
+    }
+
+    pub(super) fn bytes_per_pico(&self) -> f64 {
+        self.rate.bytes * self.iterations_per_period() / self.rate.period
+    }
+
+    /// Of this assignment, `elapsed` after it was last booked.
+    fn iterations_after(&self, elapsed: Time) -> f64 {
+        (self.done + elapsed.picos_f64() / self.rate.period).min(self.length)
+            * self.iterations_per_period()
+    }
+
+    /// How far it is through its present iteration.
+    pub(super) fn phase(&self) -> f64 {
+        self.iterations_after(Time::ZERO).fract()
+    }
+
+    /// The whole iterations of its job that are done, which are never all until it lands.
+    pub fn whole_iterations(&self, elapsed: Time) -> u64 {
+        let iterations = &self.assignment.iterations;
+        (iterations.start + self.iterations_after(elapsed) as u64).min(iterations.end - 1)
+    }
+
+    /// Compute, communication and contention.
+    fn split(&self, time: Time) -> [Time; 3] {
+        let Rate { period, compute, contention, .. } = self.rate;
+        if period.is_infinite() {
+            return if self.rate.blame.is_empty() {
+                [Time::ZERO, time, Time::ZERO]
+            } else {
+                [Time::ZERO, Time::ZERO, time]
+            };
+        }
+        let compute = time.scaled(compute * self.iterations_per_period() / period).min(time);
+        let contention = time.scaled(contention / period).min(time - compute);
+        [compute, time - compute - contention, contention]
+    }
+
+    pub fn book(&self, progress: &mut Progress, elapsed: Time) {
+        let ([compute, communication, contention], account) =
+            (self.split(elapsed), &mut progress.account);
+        account.compute += compute;
+        account.communication += communication;
+        account.contention += contention;
+        if contention > Time::ZERO {
+            account
+                .blame
+                .merge(&self.rate.blame, contention.picos_f64() / self.rate.blame.total_picos());
+            account.blame.forget_the_least();
+        }
+        progress.variance_s2 += (self.rate.error * elapsed.seconds()).powi(2);
+        progress.iterations.start = self.whole_iterations(elapsed);
+        progress.add_traffic(&self.footprint, self.bytes_per_pico() * elapsed.picos_f64());
+    }
+
+    pub fn advance(&mut self, elapsed: Time) {
+        self.done = (self.done + elapsed.picos_f64() / self.rate.period).min(self.length);
+    }
+
+    /// It has been stopped, and the iteration that it was in must be redone.
+    pub fn lose_part_done(&self, progress: &mut Progress) {
+        let whole = self.whole_iterations(Time::ZERO) - self.assignment.iterations.start;
+        let periods = self.done - whole as f64 / self.iterations_per_period();
+        let period = if self.rate.period.is_finite() { self.rate.period } else { 0.0 };
+        let (parts, account) =
+            (self.split(Time::from_picos_f64(periods * period)), &mut progress.account);
+        for (booked, part) in
+            [&mut account.compute, &mut account.communication, &mut account.contention]
+                .into_iter()
+                .zip(parts)
+        {
+            account.lost += part.min(*booked);
+            *booked = booked.since(part);
+        }
+    }
+}

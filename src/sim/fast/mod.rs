@@ -1,0 +1,142 @@
+//! `fast` fidelity: jobs glide at rates that are measured whenever their group changes.
+//!
+//! A group is the jobs that are coupled by cables, switches or the collective scheduler. A job with
+//! no group has its pace alone. Otherwise a [`window`] of `flow` fidelity gives the rates, or a
+//! [`crowd`]'s estimate does. A measurement holds for a time in the square of its length, and is then
+//! extended if its rates had not settled.
+
+mod crowd;
+mod glide;
+mod groups;
+mod window;
+
+use std::collections::BTreeSet;
+
+pub(super) use glide::Glide;
+use glide::Rate;
+use groups::Groups;
+use window::Window;
+
+use super::Simulation;
+use super::plan::Plan;
+use super::running::Phase;
+use crate::clock::Budget;
+use crate::cluster::Damage;
+use crate::ids::{JobId, NodeId};
+use crate::training::Assignment;
+
+pub(super) struct Fast {
+    groups: Groups,
+    window: Window,
+    /// Jobs whose groups have changed in this instant.
+    changed: BTreeSet<JobId>,
+    /// Jobs whose measurements have run out.
+    expired: BTreeSet<JobId>,
+}
+
+impl Fast {
+    pub fn new(plan: &Plan) -> Self {
+        Self {
+            groups: Groups::new(plan),
+            window: Window::new(plan),
+            changed: BTreeSet::new(),
+            expired: BTreeSet::new(),
+        }
+    }
+
+    pub fn slow_down(&mut self, node: NodeId, damage: Damage, is_repair: bool) {
+        self.window.slow_down(node, damage, is_repair);
+    }
+}
+
+impl Simulation {
+    /// Begins an assignment. It has no rate until the end of the instant.
+    pub(super) fn glide(&mut self, id: JobId, assignment: Assignment) {
+        let footprint = assignment.footprint(&self.plan.cluster);
+        if let Some(fast) = &mut self.fast {
+            fast.groups.add(id, &assignment, &footprint);
+            fast.changed.insert(id);
+        }
+        let pace = self.alone.pace(&self.plan, &assignment);
+        self.enter(id, Phase::Gliding(Box::new(Glide::new(assignment, footprint, pace))), None);
+    }
+
+    /// For a gliding job that has been booked up to now, and ends or stops.
+    pub(super) fn land(&mut self, id: JobId) {
+        let (Some(fast), Phase::Gliding(glide)) = (&mut self.fast, &self.running[&id].phase) else {
+            return;
+        };
+        fast.changed.extend(fast.groups.remove(id));
+        fast.window.remove(id);
+        self.trainer.add_steady_load(&glide.footprint, -glide.bytes_per_pico());
+    }
+
+    /// The speed of something that a gliding job uses has changed.
+    pub(super) fn disturb(&mut self, id: JobId) {
+        if let Some(fast) = &mut self.fast {
+            fast.window.remove(id);
+            fast.changed.insert(id);
+        }
+    }
+
+    pub(super) fn expire(&mut self, id: JobId) {
+        if let Some(fast) = &mut self.fast {
+            fast.expired.insert(id);
+        }
+    }
+
+    /// Gives new rates to every group that needs them.
+    pub(super) fn fast_forward(&mut self, budget: &mut Budget) {
+        let Some(mut fast) = self.fast.take() else { return };
+        while let Some((id, has_changed)) = fast
+            .changed
+            .pop_first()
+            .map(|id| (id, true))
+            .or_else(|| Some((fast.expired.pop_first()?, false)))
+        {
+            let group = fast.groups.around(id);
+            for id in &group {
+                fast.changed.remove(id);
+                fast.expired.remove(id);
+                self.book(*id, None, false);
+            }
+            let rates = self.rates(&mut fast.window, &group, has_changed, budget);
+            group.into_iter().zip(rates).for_each(|(id, rate)| self.set_rate(id, rate));
+        }
+        self.fast = Some(fast);
+    }
+
+    fn rates(
+        &self,
+        window: &mut Window,
+        group: &[JobId],
+        has_changed: bool,
+        budget: &mut Budget,
+    ) -> Vec<Rate> {
+        let glides = group.iter().filter_map(|id| match &self.running[id].phase {
+            Phase::Gliding(glide) => Some((*id, &**glide)),
+            _ => None,
+        });
+        let glides: Vec<(JobId, &Glide)> = glides.collect();
+        let is_sound = glides.iter().all(|(_, glide)| glide.is_sound(self.trainer.health()));
+        match glides[..] {
+            [] => Vec::new(),
+            [(_, glide)] if is_sound => vec![glide.rate_alone()],
+            _ => is_sound
+                .then(|| crowd::estimate(&self.plan, &glides))
+                .flatten()
+                .unwrap_or_else(|| window.measure(&glides, has_changed, budget)),
+        }
+    }
+
+    fn set_rate(&mut self, id: JobId, rate: Rate) {
+        let Some(Phase::Gliding(mut glide)) = self.running.remove(&id).map(|running| running.phase)
+        else {
+            return;
+        };
+        let before = glide.bytes_per_pico();
+        let length = glide.set_rate(rate);
+        self.trainer.add_steady_load(&glide.footprint, glide.bytes_per_pico() - before);
+        self.enter(id, Phase::Gliding(glide), length);
+    }
+}
