@@ -13,18 +13,20 @@ const LARGEST_MB: f64 = 256.0;
 
 /// Opens scenarios before traces, so that the two can be dropped together.
 pub fn open(files: Option<FileList>, dispatch: Dispatch) {
-    let mut files: Vec<File> =
-        files.iter().flat_map(|list| (0..list.length()).filter_map(|at| list.get(at))).collect();
-    files.sort_by_key(|file| !is_scenario(&file.name()));
+    let files = files.iter().flat_map(|list| (0..list.length()).filter_map(|at| list.get(at)));
+    let (scenarios, traces): (Vec<File>, Vec<File>) =
+        files.partition(|file| is_scenario(&file.name()));
     wasm_bindgen_futures::spawn_local(async move {
-        for file in files {
+        for file in scenarios.into_iter().chain(traces) {
             dispatch.dispatch(read(&file).await.unwrap_or_else(Action::Complain));
         }
     });
 }
 
 fn is_scenario(name: &str) -> bool {
-    [".toml", ".json", ".trainyard"].iter().any(|ending| name.to_lowercase().ends_with(ending))
+    [".toml", ".json", ".trainyard"]
+        .iter()
+        .any(|ending| name.to_ascii_lowercase().ends_with(ending))
 }
 
 async fn read(file: &File) -> Result<Action, String> {
@@ -53,7 +55,13 @@ async fn read(file: &File) -> Result<Action, String> {
     })
 }
 
-pub fn save(name: &str, bytes: &[u8]) -> Result<(), JsValue> {
+pub fn save(name: &str, bytes: &[u8], dispatch: &Dispatch) {
+    if download(name, bytes).is_err() {
+        dispatch.dispatch(Action::Complain("The browser would not save the file.".to_owned()));
+    }
+}
+
+fn download(name: &str, bytes: &[u8]) -> Result<(), JsValue> {
     let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)))?;
     let address = Url::create_object_url_with_blob(&blob)?;
     let anchor: HtmlAnchorElement =

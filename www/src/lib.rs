@@ -5,6 +5,7 @@ mod canvas;
 pub mod engine;
 pub mod examples;
 mod files;
+mod order;
 mod state;
 mod ui;
 mod words;

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::{Align, Painter, Point, Rect};
-use crate::state::{Focus, Run, Window};
+use crate::state::{Run, Steps, Window};
 use crate::words;
+
+const NARROW_GUTTER: f64 = 84.0;
 
 #[derive(Clone, Copy)]
 pub struct Frame {
@@ -15,10 +17,14 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(bounds: Rect, window: Window) -> Self {
-        let gutter = if bounds.width < 560.0 { 84.0 } else { 132.0 };
-        let width = (bounds.width - gutter - 16.0).max(1.0);
+        let gutter = if bounds.width < 560.0 { NARROW_GUTTER } else { 132.0 };
+        let width = (bounds.width - gutter - 16.0).floor().max(1.0);
         let plot = Rect::new(gutter, 54.0, width, (bounds.height - 60.0).max(1.0));
         Self { minimap: Rect::new(gutter, 8.0, width, 22.0), plot, window }
+    }
+
+    pub fn is_narrow(&self) -> bool {
+        self.plot.x == NARROW_GUTTER
     }
 
     /// Kept near the plot, since a canvas draws very large shapes badly.
@@ -54,59 +60,50 @@ impl Frame {
         );
     }
 
-    /// Paints the frame around what `paint` draws in the plot.
-    pub fn paint(&self, painter: &Painter, run: &Run, focus: Focus, paint: impl FnOnce()) {
-        self.paint_minimap(painter, run, focus.cursor);
+    /// The mean of `steps` under each column of pixels, as a share of `top`.
+    pub fn shares(&self, steps: &Steps, top: f64) -> Vec<f64> {
+        let columns = self.plot.width.ceil();
+        let mut means =
+            steps.means(self.window.from, self.window.width() / columns, columns as usize);
+        means.iter_mut().for_each(|mean| *mean /= top);
+        means
+    }
+
+    pub fn paint(&self, painter: &Painter, run: &Run) {
+        self.paint_minimap(painter, run);
         self.paint_axis(painter);
-        paint();
-        if self.window.clamp(focus.cursor) == focus.cursor {
-            let (x, y) = (self.x(focus.cursor), self.plot.y);
-            painter
-                .fill(Rect::new(x - 0.5, y - 2.0, 1.0, self.plot.height + 2.0), &painter.theme.ink);
-            painter.polygon(
-                [(-4.0, -6.0), (4.0, -6.0), (0.0, 0.0)]
-                    .map(|(dx, dy)| Point { x: x + dx, y: y + dy }),
-                &painter.theme.ink,
-            );
+    }
+
+    pub fn paint_cursor(&self, painter: &Painter, run: &Run, cursor: f64) {
+        let ink = &painter.theme.ink;
+        let x = self.minimap.at(run.extent.share(cursor), 0.0).x;
+        painter.fill(Rect { x: x - 0.5, width: 1.0, ..self.minimap }, ink);
+        if self.window.clamp(cursor) == cursor {
+            let (x, y) = (self.x(cursor), self.plot.y);
+            painter.fill(Rect::new(x - 0.5, y - 2.0, 1.0, self.plot.height + 2.0), ink);
+            let head = [(-4.0, -6.0), (4.0, -6.0), (0.0, 0.0)];
+            painter.polygon(head.map(|(dx, dy)| Point { x: x + dx, y: y + dy }), ink);
         }
     }
 
-    fn paint_minimap(&self, painter: &Painter, run: &Run, cursor: f64) {
-        let (map, theme) = (self.minimap, &painter.theme);
+    fn paint_minimap(&self, painter: &Painter, run: &Run) {
+        let (map, theme, usage) = (self.minimap, &painter.theme, &run.usage.all);
+        let (whole, longest) = (Self { window: run.extent, ..*self }, usage.queue.peak());
         painter.rounded(map, 3.0, &theme.well);
-        let columns = map.width as u32;
-        let curve = |height: &dyn Fn(f64) -> f64| -> Vec<Point> {
-            let shares = (0..=columns).map(|column| f64::from(column) / f64::from(columns));
-            shares.map(|share| map.at(share, 1.0 - height(run.extent.at(share)))).collect()
-        };
-        let in_use = curve(&|time| run.gpu_use_at(time));
-        painter.polygon(
-            in_use.into_iter().chain([map.at(1.0, 1.0), map.at(0.0, 1.0)]),
-            &theme.waiting,
-        );
-        let has_queue = run.longest_queue > 0;
-        self.name(
-            painter,
-            "GPU use",
-            map.at(0.0, if has_queue { 0.2 } else { 0.5 }).y,
-            Some(&theme.waiting),
-            &theme.muted,
-        );
-        if has_queue {
-            painter.line(
-                curve(&|time| run.queue_length_at(time) as f64 / run.longest_queue as f64),
-                1.25,
-                &theme.ink,
-            );
-            let name = format!("queue, up to {}", words::grouped(run.longest_queue));
-            self.name(painter, &name, map.at(0.0, 0.8).y, Some(&theme.ink), &theme.muted);
+        painter.columns(map, &whole.shares(&usage.held, run.capacity), &theme.waiting);
+        let y = map.at(0.0, if longest > 0.0 { 0.2 } else { 0.5 }).y;
+        self.name(painter, run.mean_use().0, y, Some(&theme.waiting), &theme.muted);
+        if longest > 0.0 {
+            painter.curve(map, &whole.shares(&usage.queue, longest), &theme.ink);
+            let name = format!("queue ≤ {}", words::grouped(longest as u64));
+            let name = if self.is_narrow() { "queue" } else { &name };
+            self.name(painter, name, map.at(0.0, 0.8).y, Some(&theme.ink), &theme.muted);
         }
-        let x = |time| map.at(run.extent.share(time), 0.0).x;
         if self.window != run.extent {
+            let x = |time| map.at(run.extent.share(time), 0.0).x;
             let width = (x(self.window.until) - x(self.window.from)).max(3.0);
             painter.outline(Rect { x: x(self.window.from), width, ..map }, 2.0, 1.5, &theme.ink);
         }
-        painter.fill(Rect { x: x(cursor) - 0.5, width: 1.0, ..map }, &theme.ink);
     }
 
     fn paint_axis(&self, painter: &Painter) {

@@ -3,12 +3,16 @@
 pub mod axis;
 mod theme;
 
+use std::cell::RefCell;
+
 use gloo_events::EventListener;
 use wasm_bindgen::prelude::*;
 use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement, ResizeObserver};
 use yew::prelude::*;
 
-pub use theme::{Theme, job_colour};
+pub use theme::{JOB_COLOURS, Theme, job_colour};
+
+use crate::state::{Focus, Scene};
 
 pub fn window() -> web_sys::Window {
     web_sys::window().expect("the page runs in a window")
@@ -21,9 +25,10 @@ pub struct Point {
 }
 
 impl Point {
-    /// Where a mouse or a finger is in `canvas`, and the canvas's size.
-    pub fn of(event: &MouseEvent, canvas: &NodeRef) -> (Self, Rect) {
-        let Some(bounds) = canvas.cast::<Element>().map(|canvas| canvas.get_bounding_client_rect())
+    /// Where a mouse or a finger is in the canvas under it, and the canvas's size.
+    pub fn of(event: &MouseEvent) -> (Self, Rect) {
+        let Some(bounds) =
+            event.target_dyn_into::<Element>().map(|canvas| canvas.get_bounding_client_rect())
         else {
             return Default::default();
         };
@@ -115,6 +120,8 @@ pub enum Align {
 
 pub struct Painter {
     context: CanvasRenderingContext2d,
+    /// Setting a colour costs more than filling a small shape, so it is not set twice.
+    fill_colour: RefCell<String>,
     pub bounds: Rect,
     pub theme: Theme,
 }
@@ -131,7 +138,12 @@ impl Painter {
         context.set_font(&format!("500 11px {}", theme.font));
         context.set_text_baseline("middle");
         context.set_line_join("round");
-        Some(Self { context, bounds: Rect::new(0.0, 0.0, bounds.width(), bounds.height()), theme })
+        Some(Self {
+            context,
+            fill_colour: RefCell::default(),
+            bounds: Rect::new(0.0, 0.0, bounds.width(), bounds.height()),
+            theme,
+        })
     }
 
     pub fn faded(&self, opacity: f64, draw: impl FnOnce()) {
@@ -148,16 +160,49 @@ impl Painter {
         self.context.clip();
         draw();
         self.context.restore();
+        self.fill_colour.take();
     }
 
     pub fn fill(&self, rect: Rect, colour: &str) {
-        self.context.set_fill_style_str(colour);
+        self.fill_with(colour);
         self.context.fill_rect(rect.x, rect.y, rect.width, rect.height);
+    }
+
+    /// Fills `area` from its foot to these shares of its height, in columns of equal width.
+    pub fn columns(&self, area: Rect, shares: &[f64], colour: &str) {
+        let pixels = |share: f64| (2.0 * area.height * share.min(1.0)).round() / 2.0;
+        let (mut x, width) = (area.x, area.width / shares.len() as f64);
+        for level in shares.chunk_by(|a, b| pixels(*a) == pixels(*b)) {
+            let (width, height) = (width * level.len() as f64, pixels(level[0]));
+            if height > 0.0 {
+                self.fill(Rect::new(x, area.bottom() - height, width, height), colour);
+            }
+            x += width;
+        }
+    }
+
+    /// A line across `area` at these shares of its height.
+    pub fn curve(&self, area: Rect, shares: &[f64], colour: &str) {
+        let height = |share: &f64| (area.height * share.min(1.0)).round();
+        let (mut x, width) = (area.x, area.width / shares.len() as f64);
+        let mut before = shares.first().map_or(0.0, height);
+        // Rectangles are much quicker to draw than a jagged path.
+        for level in shares.chunk_by(|a, b| height(a) == height(b)) {
+            let (width, now) = (width * level.len() as f64, height(&level[0]));
+            if now != before {
+                let top = area.bottom() - now.max(before) - 1.0;
+                self.fill(Rect::new(x, top, 1.0, (now - before).abs() + 1.0), colour);
+            }
+            if level.len() > 1 || now == before {
+                self.fill(Rect::new(x, area.bottom() - now - 1.0, width, 1.0), colour);
+            }
+            (x, before) = (x + width, now);
+        }
     }
 
     pub fn rounded(&self, rect: Rect, radius: f64, colour: &str) {
         self.trace_rounded(rect, radius);
-        self.context.set_fill_style_str(colour);
+        self.fill_with(colour);
         self.context.fill();
     }
 
@@ -173,13 +218,13 @@ impl Painter {
 
     pub fn polygon(&self, points: impl IntoIterator<Item = Point>, colour: &str) {
         self.trace(points);
-        self.context.set_fill_style_str(colour);
+        self.fill_with(colour);
         self.context.fill();
     }
 
     pub fn text(&self, text: &str, at: Point, align: Align, colour: &str) {
         self.context.set_text_align(["left", "center", "right"][align as usize]);
-        self.context.set_fill_style_str(colour);
+        self.fill_with(colour);
         // Drawing fails only for coordinates that are not numbers.
         let _ = self.context.fill_text(text, at.x, at.y + 0.5);
     }
@@ -207,6 +252,14 @@ impl Painter {
         starts.take_while(|start| self.text_width(start) <= width).last().unwrap_or_default()
     }
 
+    fn fill_with(&self, colour: &str) {
+        let mut current = self.fill_colour.borrow_mut();
+        if *current != colour {
+            colour.clone_into(&mut current);
+            self.context.set_fill_style_str(colour);
+        }
+    }
+
     fn trace(&self, points: impl IntoIterator<Item = Point>) {
         self.context.begin_path();
         points.into_iter().for_each(|point| self.context.line_to(point.x, point.y));
@@ -230,17 +283,31 @@ impl Painter {
     }
 }
 
-/// Paints a canvas after each render, and again when its size or the colour scheme changes.
+/// All that a picture depends on.
+#[derive(Clone, PartialEq)]
+pub struct Subject {
+    pub scene: Scene,
+    pub focus: Focus,
+    pub scrolled: f64,
+}
+
+/// Paints a canvas when its `subject`, its size or the colour scheme changes. Without a subject, it
+/// paints after each render.
 #[hook]
-pub fn use_canvas<F: FnOnce(&Painter) + 'static>(paint: F) -> NodeRef {
-    let canvas = use_node_ref();
-    let repaint = use_force_update();
+pub fn use_canvas(subject: Option<Subject>, paint: Box<dyn FnOnce(&Painter)>) -> NodeRef {
+    let (canvas, render) = (use_node_ref(), use_force_update());
+    let shown = use_mut_ref(|| None::<Subject>);
+    let forgotten = shown.clone();
     use_effect_with(canvas.clone(), move |canvas| {
+        let repaint = move || {
+            forgotten.take();
+            render.force_update();
+        };
         let scheme = window().match_media("(prefers-color-scheme: dark)").ok().flatten();
         let on_scheme = repaint.clone();
-        let listener = scheme
-            .map(|scheme| EventListener::new(&scheme, "change", move |_| on_scheme.force_update()));
-        let on_resize = Closure::<dyn Fn()>::new(move || repaint.force_update());
+        let listener =
+            scheme.map(|scheme| EventListener::new(&scheme, "change", move |_| on_scheme()));
+        let on_resize = Closure::<dyn Fn()>::new(repaint);
         let observer = ResizeObserver::new(on_resize.as_ref().unchecked_ref()).ok();
         observer
             .iter()
@@ -253,7 +320,8 @@ pub fn use_canvas<F: FnOnce(&Painter) + 'static>(paint: F) -> NodeRef {
     });
     let painted = canvas.clone();
     use_effect(move || {
-        if let Some(painter) = painted.cast().and_then(|canvas| Painter::new(&canvas)) {
+        let is_new = shown.replace(subject.clone()) != subject || subject.is_none();
+        if is_new && let Some(painter) = painted.cast().and_then(|canvas| Painter::new(&canvas)) {
             paint(&painter);
         }
     });

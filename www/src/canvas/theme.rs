@@ -2,7 +2,7 @@
 
 use web_sys::Element;
 
-const JOB_COLOURS: u32 = 10;
+pub const JOB_COLOURS: u32 = 10;
 
 /// The name of the CSS variable that holds a job's colour.
 pub fn job_colour(job: u32) -> String {

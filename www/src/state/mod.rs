@@ -1,6 +1,9 @@
 //! Everything that the page knows, and the one reducer that changes it.
 
+mod gpu_rules;
 mod run;
+mod steps;
+mod usage;
 mod view;
 
 use std::ops::Deref;
@@ -10,7 +13,9 @@ use trainyard::unstable::{Draft, Shared};
 use trainyard::{Error, Input};
 use yew::{Reducible, UseReducerDispatcher};
 
-pub use run::{Run, Scene, cable, spans_of};
+pub use run::{Life, Run, Scene, cable, spans_of};
+pub use steps::Steps;
+pub use usage::organisation;
 pub use view::{Focus, Look, Tab, View, Window};
 
 use crate::engine::Reply;
@@ -85,6 +90,8 @@ pub struct Notice {
     pub offer: Option<(&'static str, Same<Input>)>,
 }
 
+pub type Edit = dyn FnOnce(&mut Draft) -> Result<(), Error>;
+
 pub enum Action {
     Type(String),
     /// An empty value removes the key.
@@ -92,9 +99,12 @@ pub enum Action {
         key: String,
         value: String,
     },
-    Push {
+    Edit(Box<Edit>),
+    /// Sets a key, says so, and offers to undo it.
+    Try {
         key: &'static str,
-        entry: String,
+        value: &'static str,
+        note: String,
     },
     Replace(Same<Input>),
     RemoveTrace,
@@ -270,7 +280,12 @@ impl State {
                 self.edit(|draft| draft.remove(&key))
             }
             Action::Set { key, value } => self.edit(|draft| draft.set(&key, &value)),
-            Action::Push { key, entry } => self.edit(|draft| draft.push(key, &entry)),
+            Action::Edit(edit) => self.edit(edit),
+            Action::Try { key, value, note } => {
+                let offer = Some(("Undo", self.input.clone()));
+                self.edit(|draft| draft.set(key, value));
+                self.notice.get_or_insert(Notice { text: note, is_error: false, offer });
+            }
             Action::Replace(input) => self.replace(input),
             Action::RemoveTrace => {
                 self.replace(Same::new(Input::new(&self.input.scenario)));

@@ -5,8 +5,11 @@ use std::ops::Range;
 use trainyard::unstable::{CableSeries, Layout, LayoutNode, Recording, Series, SpanRecord};
 use trainyard::{HostShare, Input, JobReport, JobState, Report};
 
-use super::{Same, Window};
+use super::gpu_rules::GpuRules;
+use super::usage::Usages;
+use super::{Same, Steps, Window};
 use crate::engine::Results;
+use crate::order::ascending;
 
 pub struct Run {
     pub input: Same<Input>,
@@ -17,15 +20,26 @@ pub struct Run {
     /// From the first submission to the last moment simulated.
     pub extent: Window,
     /// The jobs that were queued, in order of submission.
-    pub by_submission: Vec<u32>,
-    /// The GPUs in use from each time on.
-    gpus_in_use: Vec<(f64, u64)>,
-    /// The same for the jobs that wait, and the most that ever do.
-    queue_lengths: Vec<(f64, u64)>,
-    pub longest_queue: u64,
-    pub total_gpus: u64,
+    pub lives: Vec<Life>,
+    pub usage: Usages,
+    /// By host.
+    pub gpu_rules: Vec<GpuRules>,
+    /// What use is counted in: `GPU`, or `core` on a cluster without GPUs.
+    pub unit: &'static str,
+    /// How many of them the cluster has.
+    pub capacity: f64,
     /// Where the cursor starts.
     pub opening_moment: f64,
+}
+
+/// A job's times, apart from its report so that a frame can scan them all.
+/// What has not happened is at the end of the run.
+pub struct Life {
+    pub job: u32,
+    pub submit: f64,
+    pub start: f64,
+    pub end: f64,
+    pub trains: bool,
 }
 
 impl Run {
@@ -34,29 +48,54 @@ impl Run {
         Results { report, layout, recording, clock_s }: Results,
     ) -> Self {
         let jobs = &report.jobs;
-        let mut by_submission: Vec<u32> =
-            (0..jobs.len() as u32).filter(|job| was_queued(&jobs[*job as usize])).collect();
-        by_submission
-            .sort_by(|a, b| jobs[*a as usize].submit_s.total_cmp(&jobs[*b as usize].submit_s));
-        let from = by_submission.first().map_or(0.0, |job| jobs[*job as usize].submit_s);
-        let until = by_submission
-            .iter()
-            .map(|job| jobs[*job as usize].finish_s.unwrap_or(clock_s))
-            .fold(from, f64::max);
-        let (gpus_in_use, queue_lengths) = (gpus_in_use(jobs), queue_lengths(jobs));
+        let mut queued = ascending(jobs.len(), &|job| jobs[job].submit_s);
+        queued.retain(|job| !matches!(jobs[*job].state, JobState::Future | JobState::Rejected));
+        let from = queued.first().map_or(0.0, |job| jobs[*job].submit_s);
+        let until =
+            queued.iter().map(|job| jobs[*job].finish_s.unwrap_or(clock_s)).fold(from, f64::max);
+        let until = if until > from { until } else { from + 1.0 };
+        let life = |job: usize| Life {
+            job: job as u32,
+            submit: jobs[job].submit_s,
+            start: jobs[job].start_s.unwrap_or(until),
+            end: jobs[job].finish_s.unwrap_or(until),
+            trains: jobs[job].training.is_some(),
+        };
+        let lives: Vec<Life> = queued.into_iter().map(life).collect();
+        let cores = layout.nodes.iter().filter_map(|node| node.cpus).map(f64::from).sum();
+        let counts_gpus = layout.total_gpus > 0;
+        let usage = Usages::new(&report, &lives, counts_gpus);
+        let hosts = layout.nodes.partition_point(|node| node.height == 0);
         Self {
-            opening_moment: busiest_moment(&recording.series, &gpus_in_use),
-            extent: Window { from, until: if until > from { until } else { from + 1.0 } },
-            gpus_in_use,
-            longest_queue: queue_lengths.iter().map(|(_, length)| *length).max().unwrap_or(0),
-            queue_lengths,
-            total_gpus: layout.total_gpus,
-            by_submission,
+            opening_moment: busiest_moment(&recording.series, &usage.all.held),
+            extent: Window { from, until },
+            gpu_rules: GpuRules::of_hosts(&input.scenario, hosts),
+            unit: if counts_gpus { "GPU" } else { "core" },
+            capacity: if counts_gpus { layout.total_gpus as f64 } else { cores },
+            lives,
+            usage,
             input,
             report,
             layout,
             overview: recording,
         }
+    }
+
+    pub fn counts_gpus(&self) -> bool {
+        self.layout.total_gpus > 0
+    }
+
+    /// What to call the share of the cluster that jobs hold, and its mean.
+    pub fn mean_use(&self) -> (&'static str, f64) {
+        let summary = &self.report.summary;
+        match summary.cpu_use {
+            Some(cores) if !self.counts_gpus() => ("Core use", cores),
+            _ => ("GPU use", summary.gpu_use),
+        }
+    }
+
+    pub fn by_submission(&self) -> impl Iterator<Item = u32> + '_ {
+        self.lives.iter().map(|life| life.job)
     }
 
     pub fn job(&self, job: u32) -> &JobReport {
@@ -89,31 +128,27 @@ impl Run {
         self.stints(job).find(|(during, _)| during.contains(&time)).map(|(_, hosts)| hosts)
     }
 
-    /// The share of the cluster's GPUs that jobs hold.
-    pub fn gpu_use_at(&self, time: f64) -> f64 {
-        value_at(&self.gpus_in_use, time) as f64 / self.total_gpus.max(1) as f64
+    /// The first jobs to be submitted of those that wait at `time`.
+    pub fn waiting_at(&self, time: f64, most: usize) -> Vec<u32> {
+        let (mut jobs, count) = (Vec::new(), most.min(self.usage.all.queue.at(time) as usize));
+        for life in &self.lives {
+            if jobs.len() == count || life.submit > time {
+                break;
+            } else if time < life.end && self.hosts_at(life.job, time).is_none() {
+                jobs.push(life.job);
+            }
+        }
+        jobs
     }
 
-    pub fn queue_length_at(&self, time: f64) -> u64 {
-        value_at(&self.queue_lengths, time)
-    }
-
-    /// The jobs that have been submitted and have not finished.
-    fn present_at(&self, time: f64) -> impl Iterator<Item = u32> + '_ {
-        let submitted = self
-            .by_submission
-            .iter()
-            .copied()
-            .take_while(move |job| self.job(*job).submit_s <= time);
-        submitted.filter(move |job| time < self.phases(*job).1.end)
-    }
-
-    pub fn waiting_at(&self, time: f64) -> impl Iterator<Item = u32> + '_ {
-        self.present_at(time).filter(move |job| self.hosts_at(*job, time).is_none())
-    }
-
-    pub fn running_at(&self, time: f64) -> impl Iterator<Item = u32> + '_ {
-        self.present_at(time).filter(move |job| self.hosts_at(*job, time).is_some())
+    pub fn running_at(&self, time: f64) -> Vec<u32> {
+        let mut jobs = Vec::new();
+        for life in &self.lives {
+            if life.start <= time && time < life.end && self.hosts_at(life.job, time).is_some() {
+                jobs.push(life.job);
+            }
+        }
+        jobs
     }
 
     /// A job's hosts, then each level of switches up to the one that covers them, which is last.
@@ -142,64 +177,24 @@ impl Run {
 }
 
 /// When the most links and GPUs are busy, or else the most GPUs.
-fn busiest_moment(Series { from_s, bin_s, cables }: &Series, gpus_in_use: &[(f64, u64)]) -> f64 {
+fn busiest_moment(Series { from_s, bin_s, cables }: &Series, held: &Steps) -> f64 {
     let middle = |bin: usize| from_s + (bin as f64 + 0.5) * bin_s;
     let score = |bin: &usize| {
         let load: u64 =
             cables.iter().map(|cable| (100.0 * cable.load[*bin].sqrt()).round() as u64).sum();
-        load * value_at(gpus_in_use, middle(*bin))
+        load * held.at(middle(*bin)) as u64
     };
     let bins = cables.first().map_or(0, |cable| cable.load.len());
-    let by_gpus = || gpus_in_use.iter().rev().max_by_key(|(_, gpus)| *gpus).map(|(time, _)| *time);
-    (0..bins).rev().max_by_key(score).map(middle).or_else(by_gpus).unwrap_or(0.0)
-}
-
-fn value_at(steps: &[(f64, u64)], time: f64) -> u64 {
-    steps[..steps.partition_point(|(from, _)| *from <= time)].last().map_or(0, |(_, value)| *value)
+    (0..bins).rev().max_by_key(score).map_or(held.peak_time(), middle)
 }
 
 /// Each start, end and place. The report lists stints only for a job that was preempted.
-fn stints(job: &JobReport) -> impl Iterator<Item = (f64, Option<f64>, &[HostShare])> {
+pub(super) fn stints(job: &JobReport) -> impl Iterator<Item = (f64, Option<f64>, &[HostShare])> {
     let only = job
         .start_s
         .filter(|_| job.stints.is_empty())
         .map(|start| (start, job.finish_s, &job.hosts[..]));
     job.stints.iter().map(|stint| (stint.start_s, stint.end_s, &stint.hosts[..])).chain(only)
-}
-
-fn gpus_in_use(jobs: &[JobReport]) -> Vec<(f64, u64)> {
-    let edges = jobs.iter().flat_map(|job| {
-        stints(job).flat_map(|(start, end, _)| {
-            [(Some(start), i64::from(job.gpus)), (end, -i64::from(job.gpus))]
-        })
-    });
-    running_total(edges)
-}
-
-/// A job joins the queue when it is submitted, and again after each stint but its last.
-fn queue_lengths(jobs: &[JobReport]) -> Vec<(f64, u64)> {
-    let edges = jobs.iter().filter(|job| was_queued(job)).flat_map(|job| {
-        let stints = stints(job).flat_map(|(start, end, _)| [(Some(start), -1), (end, 1)]);
-        stints.chain([(Some(job.submit_s), 1), (job.finish_s, -1)])
-    });
-    running_total(edges)
-}
-
-fn was_queued(job: &JobReport) -> bool {
-    !matches!(job.state, JobState::Future | JobState::Rejected)
-}
-
-/// The total from each time on, given changes at times that may not have come.
-fn running_total(edges: impl Iterator<Item = (Option<f64>, i64)>) -> Vec<(f64, u64)> {
-    let mut edges: Vec<(f64, i64)> =
-        edges.filter_map(|(time, change)| Some((time?, change))).collect();
-    edges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut total = 0;
-    let steps = edges.chunk_by(|a, b| a.0 == b.0).map(|edges| {
-        total += edges.iter().map(|(_, change)| change).sum::<i64>();
-        (edges[0].0, total as u64)
-    });
-    steps.collect()
 }
 
 /// A run, and the finer recording of one window of it.

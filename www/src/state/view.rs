@@ -42,18 +42,23 @@ pub enum Tab {
     #[default]
     Timeline,
     Jobs,
+    Waits,
+    Fairness,
     Network,
     Packets,
 }
 
 impl Tab {
-    pub const ALL: [Self; 4] = [Self::Timeline, Self::Jobs, Self::Network, Self::Packets];
+    pub const ALL: [Self; 6] =
+        [Self::Timeline, Self::Jobs, Self::Waits, Self::Fairness, Self::Network, Self::Packets];
 
     /// Links hold these names.
     pub fn name(self) -> &'static str {
         match self {
             Self::Timeline => "Timeline",
             Self::Jobs => "Jobs",
+            Self::Waits => "Waits",
+            Self::Fairness => "Fairness",
             Self::Network => "Network",
             Self::Packets => "Packets",
         }

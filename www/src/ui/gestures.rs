@@ -5,18 +5,30 @@ use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::canvas::Point;
+use super::ViewProps;
 use crate::canvas::axis::Frame;
-use crate::state::{Action, Dispatch, Look, Window};
+use crate::canvas::{Painter, Point, Subject, use_canvas};
+use crate::state::{Action, Focus, Look, Same, Window};
+
+pub type Paint = Same<Box<dyn Fn(&Painter, &Frame)>>;
+
+pub fn paint(paint: impl Fn(&Painter, &Frame) + 'static) -> Paint {
+    Same::new(Box::new(paint))
+}
 
 #[derive(Clone, PartialEq, Properties)]
 pub struct TimeCanvasProps {
-    pub canvas: NodeRef,
+    pub view: ViewProps,
     pub label: AttrValue,
-    pub extent: Window,
-    pub window: Window,
-    pub dispatch: Dispatch,
+    /// It must not depend on the cursor, which has its own layer so that playing repaints no more.
+    pub plot: Paint,
+    #[prop_or_default]
+    pub at_cursor: Option<Paint>,
+    /// How far the plot's rows are scrolled, from 0 to 1.
+    #[prop_or_default]
+    pub scrolled: f64,
     /// A click that was not a drag. The cursor has moved there too.
+    #[prop_or_default]
     pub onpick: Callback<(Frame, Point)>,
     #[prop_or_default]
     pub ondoublepick: Callback<(Frame, Point)>,
@@ -33,13 +45,17 @@ struct Touches {
 }
 
 impl TimeCanvasProps {
+    fn window(&self) -> Window {
+        self.view.focus.window
+    }
+
     fn locate(&self, event: &MouseEvent) -> (Frame, Point) {
-        let (point, bounds) = Point::of(event, &self.canvas);
-        (Frame::new(bounds, self.window), point)
+        let (point, bounds) = Point::of(event);
+        (Frame::new(bounds, self.window()), point)
     }
 
     fn look(&self, look: Look) {
-        self.dispatch.dispatch(Action::Look(look));
+        self.view.dispatch.dispatch(Action::Look(look));
     }
 
     fn on_wheel(&self, event: &WheelEvent) {
@@ -62,8 +78,8 @@ impl TimeCanvasProps {
             (touches.travelled, touches.is_on_minimap) = (0.0, point.y <= frame.minimap.bottom());
         }
         touches.points.push((event.pointer_id(), point));
-        self.canvas
-            .cast::<Element>()
+        event
+            .target_dyn_into::<Element>()
             .inspect(|canvas| drop(canvas.set_pointer_capture(event.pointer_id())));
         self.on_move(event, touches);
     }
@@ -77,9 +93,10 @@ impl TimeCanvasProps {
         let before = std::mem::replace(&mut touches.points[finger].1, point);
         touches.travelled += before.distance(point);
         if touches.is_on_minimap {
-            let from = self.extent.at((point.x - frame.minimap.x) / frame.minimap.width)
-                - self.window.width() / 2.0;
-            self.look(Look::Show(Window { from, until: from + self.window.width() }));
+            let from =
+                self.view.scene.run.extent.at((point.x - frame.minimap.x) / frame.minimap.width)
+                    - self.window().width() / 2.0;
+            self.look(Look::Show(Window { from, until: from + self.window().width() }));
         } else if let [a, b] = touches.points[..] {
             let other = if finger == 0 { b.1 } else { a.1 };
             let factor = before.distance(other).max(1.0) / point.distance(other).max(1.0);
@@ -96,7 +113,7 @@ impl TimeCanvasProps {
         touches.points.retain(|(id, _)| *id != event.pointer_id());
         if was_click && event.type_() == "pointerup" {
             if point.x >= frame.plot.x {
-                self.look(Look::Seek(self.window.clamp(frame.time(point.x))));
+                self.look(Look::Seek(self.window().clamp(frame.time(point.x))));
             }
             self.onpick.emit((frame, point));
         }
@@ -106,11 +123,35 @@ impl TimeCanvasProps {
 #[component]
 pub fn TimeCanvas(props: &TimeCanvasProps) -> Html {
     let touches = use_mut_ref(Touches::default);
-    let wheeled = props.clone();
+    let (ViewProps { scene, focus, .. }, window) = (&props.view, props.window());
+    let (run, plot) = (scene.run.clone(), props.plot.clone());
+    let subject = Subject {
+        scene: scene.clone(),
+        focus: Focus { cursor: 0.0, ..*focus },
+        scrolled: props.scrolled,
+    };
+    let canvas = use_canvas(
+        Some(subject),
+        Box::new(move |painter| {
+            let frame = Frame::new(painter.bounds, window);
+            frame.paint(painter, &run);
+            plot(painter, &frame);
+        }),
+    );
+    let (run, at_cursor, cursor) = (scene.run.clone(), props.at_cursor.clone(), focus.cursor);
+    let overlay = use_canvas(
+        None,
+        Box::new(move |painter| {
+            let frame = Frame::new(painter.bounds, window);
+            frame.paint_cursor(painter, &run, cursor);
+            at_cursor.inspect(|paint| paint(painter, &frame));
+        }),
+    );
+    let (wheeled, target) = (props.clone(), canvas.clone());
     // Yew's own wheel listener is passive, and could not keep the page from scrolling.
-    use_effect_with(props.window, move |_| {
+    use_effect_with(window, move |_| {
         let options = EventListenerOptions::enable_prevent_default();
-        let listener = wheeled.canvas.get().map(|canvas| {
+        let listener = target.get().map(|canvas| {
             EventListener::new_with_options(&canvas, "wheel", options, move |event| {
                 wheeled.on_wheel(event.unchecked_ref())
             })
@@ -129,13 +170,14 @@ pub fn TimeCanvas(props: &TimeCanvasProps) -> Html {
     let picked = props.clone();
     html! {
         <div class="surface">
-            <canvas ref={&props.canvas} class="pannable" role="img" aria-label={&props.label}
+            <canvas ref={canvas} class="pannable" role="img" aria-label={&props.label}
                 onpointerdown={pointer(TimeCanvasProps::on_down)}
                 onpointermove={pointer(TimeCanvasProps::on_move)}
                 onpointerup={pointer(TimeCanvasProps::on_up)}
                 onpointercancel={pointer(TimeCanvasProps::on_up)}
                 onmouseleave={props.onhover.reform(|_| None)}
                 ondblclick={move |event| picked.ondoublepick.emit(picked.locate(&event))} />
+            <canvas ref={overlay} class="overlay" aria-hidden="true" />
         </div>
     }
 }

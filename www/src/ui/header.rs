@@ -6,7 +6,7 @@ use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
 use super::on;
-use super::parts::{icon, icons};
+use super::parts::{icon, icons, menu, menu_entry};
 use crate::canvas::window;
 use crate::examples::{self, Example};
 use crate::files;
@@ -29,12 +29,13 @@ pub fn Header(HeaderProps { input, dispatch, children }: &HeaderProps) -> Html {
         window().document().inspect(|document| document.set_title(&format!("{name} · Trainyard")));
         name
     });
+    let examples = use_memo((), |()| examples_menu(dispatch));
     html! {
         <header>
             <span class="brand">{icon(icons::TRACKS)}<span>{"Trainyard"}</span></span>
             <h1>{&*name}</h1>
             <nav aria-label="Scenario">
-                <Examples dispatch={dispatch.clone()} />
+                {(*examples).clone()}
                 <OpenButton label="Open" class="quiet" dispatch={dispatch.clone()} />
                 {children.clone()}
             </nav>
@@ -42,25 +43,19 @@ pub fn Header(HeaderProps { input, dispatch, children }: &HeaderProps) -> Html {
     }
 }
 
-#[derive(PartialEq, Properties)]
-struct ExamplesProps {
-    dispatch: Dispatch,
-}
-
-#[component]
-fn Examples(ExamplesProps { dispatch }: &ExamplesProps) -> Html {
+fn examples_menu(dispatch: &Dispatch) -> Html {
     let entry = |Example { name, comment, input, .. }: Example| {
         let onclick = on(dispatch, move || {
             Action::OpenShared(Shared::new(input.clone(), Default::default()))
         });
-        html! { <button popovertarget="examples" {onclick}><strong>{name}</strong><span>{comment.split_inclusive(". ").next().unwrap_or_default()}</span></button> }
+        menu_entry(
+            "examples",
+            &name,
+            comment.split_inclusive(". ").next().unwrap_or_default(),
+            onclick,
+        )
     };
-    html! {
-        <>
-            <button class="quiet" popovertarget="examples">{"Examples"}{icon(icons::DOWN)}</button>
-            <div id="examples" class="menu" popover="auto">{for examples::all().into_iter().map(entry)}</div>
-        </>
-    }
+    menu("Examples", "examples", examples::all().into_iter().map(entry).collect())
 }
 
 #[derive(PartialEq, Properties)]

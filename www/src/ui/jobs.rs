@@ -1,20 +1,20 @@
 //! A sortable table of jobs. Only the rows in view exist, so it scrolls at any length.
 
-use std::cmp::Ordering;
-
 use trainyard::JobReport;
 use trainyard::unstable::Selection;
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::look;
-use super::parts::{job_link, split_bar, time_parts};
+use super::parts::{element, job_link, split_bar, text, time_parts};
+use crate::order::ascending;
 use crate::state::{Dispatch, Look, Run, Same};
 use crate::words::time;
 
 /// As in the style sheet.
 const ROW_PIXELS: usize = 28;
-const ROWS_DRAWN: usize = 80;
+const ROWS_DRAWN: usize = 56;
+const NOTHING: &str = "–";
 
 enum Cell {
     Text(fn(&JobReport) -> &str),
@@ -22,7 +22,7 @@ enum Cell {
     Number(fn(&JobReport) -> Option<f64>, fn(f64) -> String),
 }
 
-const COLUMNS: [(&str, &str, Cell); 11] = [
+const COLUMNS: [(&str, &str, Cell); 12] = [
     ("Job", "Its name.", Cell::Text(|job| &job.name)),
     (
         "JCT",
@@ -59,24 +59,47 @@ const COLUMNS: [(&str, &str, Cell); 11] = [
     (
         "Model",
         "Without one, a job only holds its resources.",
-        Cell::Text(|job| job.model.as_deref().unwrap_or("–")),
+        Cell::Text(|job| job.model.as_deref().unwrap_or(NOTHING)),
+    ),
+    (
+        "Organisation",
+        "Whose it is.",
+        Cell::Text(|job| job.organisation.as_deref().unwrap_or(NOTHING)),
     ),
     ("State", "How far it got.", Cell::Text(|job| job.state.name())),
 ];
 const SUBMITTED: usize = 7;
 
 impl Cell {
-    fn compare(&self, a: &JobReport, b: &JobReport) -> Ordering {
+    /// The positions of `jobs`, sorted by this column.
+    fn order(&self, jobs: &[JobReport], is_descending: bool) -> Vec<usize> {
+        let sign = if is_descending { -1.0 } else { 1.0 };
         match self {
-            // Shorter first keeps numbered names in order.
-            Self::Text(text) => {
-                let stem = |job| text(job).trim_end_matches(|last: char| last.is_ascii_digit());
-                (stem(a), text(a).len(), text(a)).cmp(&(stem(b), text(b).len(), text(b)))
-            }
             Self::Number(number, _) => {
-                number(a).unwrap_or(-1.0).total_cmp(&number(b).unwrap_or(-1.0))
+                ascending(jobs.len(), &|job| sign * number(&jobs[job]).unwrap_or(-1.0))
+            }
+            Self::Text(text) => {
+                let keys = jobs.iter().map(text).enumerate().map(|(job, text)| {
+                    // Shorter first keeps numbered names in order.
+                    (
+                        text.trim_end_matches(|last: char| last.is_ascii_digit()),
+                        text.len(),
+                        text,
+                        job,
+                    )
+                });
+                let mut keys: Vec<_> = keys.collect();
+                keys.sort_unstable();
+                if is_descending {
+                    keys.reverse();
+                }
+                keys.into_iter().map(|(.., job)| job).collect()
             }
         }
+    }
+
+    fn is_blank(&self, jobs: &[JobReport]) -> bool {
+        matches!(self, Self::Text(text) if jobs.iter().all(|job| text(job) == NOTHING))
     }
 
     fn class(&self) -> Option<&'static str> {
@@ -86,7 +109,7 @@ impl Cell {
     fn text(&self, job: &JobReport) -> String {
         match self {
             Self::Text(text) => text(job).to_owned(),
-            Self::Number(number, write) => number(job).map_or("–".to_owned(), write),
+            Self::Number(number, write) => number(job).map_or(NOTHING.to_owned(), write),
         }
     }
 }
@@ -101,24 +124,23 @@ pub struct JobsProps {
 #[component]
 pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
     let (sorting, scrolled) = (use_state(|| (SUBMITTED, false)), use_state_eq(|| 0));
-    let order = use_memo((run.clone(), *sorting), |(run, (column, is_descending))| {
-        let mut order: Vec<u32> = (0..run.report.jobs.len() as u32).collect();
-        let compare = |a: &u32, b: &u32| COLUMNS[*column].2.compare(run.job(*a), run.job(*b));
-        order.sort_by(|a, b| if *is_descending { compare(b, a) } else { compare(a, b) });
-        order
+    let arranged = use_memo((run.clone(), *sorting), |(run, (column, is_descending))| {
+        let jobs = &run.report.jobs;
+        let shown =
+            (0..COLUMNS.len()).filter(|column| *column == 0 || !COLUMNS[*column].2.is_blank(jobs));
+        (COLUMNS[*column].2.order(jobs, *is_descending), shown.collect::<Vec<_>>())
     });
+    let (order, columns) = &*arranged;
     let first = (*scrolled).min(order.len().saturating_sub(ROWS_DRAWN));
     let last = order.len().min(first + ROWS_DRAWN);
     let onscroll = move |event: Event| {
         let top =
             event.target_unchecked_into::<Element>().scroll_top().max(0) as usize / ROW_PIXELS;
-        scrolled.set((top / 10).saturating_sub(1) * 10);
+        scrolled.set(top.saturating_sub(6) / 2 * 2);
     };
 
-    let heading = |(column, (name, meaning, cell)): (
-        usize,
-        &(&'static str, &'static str, Cell),
-    )| {
+    let heading = |&column: &usize| {
+        let (name, meaning, cell) = &COLUMNS[column];
         let direction =
             (sorting.0 == column).then_some(if sorting.1 { "descending" } else { "ascending" });
         // Numbers sort largest first, since the worst are what one looks for.
@@ -126,13 +148,14 @@ pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
         let sort = sorting.setter();
         html! { <th class={cell.class()} aria-sort={direction}><button title={*meaning} onclick={move |_| sort.set(next)}>{*name}</button></th> }
     };
-    let row = |&id: &u32| {
-        let job = run.job(id);
+    let row = |&id: &usize| {
+        let (id, job) = (id as u32, &run.report.jobs[id]);
+        let cells = columns[1..].iter().map(|column| &COLUMNS[*column].2);
         html! {
             <tr key={id} class={(*selected == Some(id)).then_some("selected")} onclick={look(dispatch, Look::Select(Some(Selection::Job(id))))}>
                 <th scope="row">{job_link(run, id, dispatch)}</th>
-                for (_, _, cell) in &COLUMNS[1..] { <td class={cell.class()}>{cell.text(job)}</td> }
-                <td>{split_bar(&time_parts(&job.time_s))}</td>
+                {for cells.map(|cell| text("td", cell.class().unwrap_or_default(), &cell.text(job)))}
+                {element("td", "", vec![split_bar(&time_parts(&job.time_s))])}
             </tr>
         }
     };
@@ -143,7 +166,7 @@ pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
             <div class="table" {onscroll}>
                 <div style={padding}>
                     <table aria-label="Jobs" aria-rowcount={(order.len() + 1).to_string()}>
-                        <thead><tr>{for COLUMNS.iter().enumerate().map(heading)}<th>{"Time"}</th></tr></thead>
+                        <thead><tr>{for columns.iter().map(heading)}<th>{"Time"}</th></tr></thead>
                         <tbody>{for order[first..last].iter().map(row)}</tbody>
                     </table>
                 </div>

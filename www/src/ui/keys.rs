@@ -65,7 +65,7 @@ pub fn Keys(KeysProps { is_playing, dispatch }: &KeysProps) -> Html {
                 };
                 if event.key() == "?" {
                     list.set(true);
-                } else if let Some(look) = shortcut(&event.key().to_lowercase(), is_playing) {
+                } else if let Some(look) = shortcut(&event.key().to_ascii_lowercase(), is_playing) {
                     if event.key() == " " {
                         event.prevent_default();
                     }

@@ -2,6 +2,8 @@
 
 mod details;
 mod editor;
+mod export;
+mod fairness;
 mod gestures;
 mod header;
 mod hooks;
@@ -16,7 +18,9 @@ mod share;
 mod status;
 mod summary;
 mod timeline;
+mod tracks;
 mod transport;
+mod waits;
 
 use yew::prelude::*;
 
@@ -72,6 +76,7 @@ pub fn App() -> Html {
     html! {
         <div class="page" ondragover={move |event| drop(over(&event))} {ondrop}>
             <header::Header input={state.input.clone()} dispatch={dispatch.clone()}>
+                {export::menu(state.run.as_ref().filter(|_| !state.is_stale()), &dispatch)}
                 <share::Share input={state.input.clone()} view={state.view} dispatch={dispatch.clone()} />
             </header::Header>
             <main aria-busy={is_busy.to_string()}>
@@ -80,7 +85,7 @@ pub fn App() -> Html {
                     <results::Results run={run.clone()} view={state.view} {is_stale} is_final={!is_busy} dispatch={dispatch.clone()} />
                 }
             </main>
-            <editor::Editor input={state.input.clone()} {error} {dispatch} />
+            <editor::Editor input={state.input.clone()} run={state.run.clone()} {error} {dispatch} />
             if *is_dragging {
                 <div class="drop-zone" ondragleave={move |event| drop(leave(&event))}>
                     <p>{"Drop a trace or a scenario"}<small>{"It stays in your browser."}</small></p>

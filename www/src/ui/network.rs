@@ -5,25 +5,24 @@ use trainyard::unstable::{Selection, Series};
 use yew::prelude::*;
 
 use super::ViewProps;
-use super::gestures::TimeCanvas;
+use super::gestures::{TimeCanvas, paint};
+use super::parts::{legend, table};
 use crate::canvas::axis::Frame;
-use crate::canvas::{Align, Painter, Point, Rect, use_canvas};
+use crate::canvas::{Align, Painter, Point, Rect};
+use crate::order::ascending;
 use crate::state::{Action, Focus, Look, Run, Scene, cable};
 use crate::words::{counted, grouped, percent, prefixed};
 
 #[component]
-pub fn Network(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
+pub fn Network(view: &ViewProps) -> Html {
+    let ViewProps { scene, focus, dispatch } = view;
     let run = &scene.run;
     let shown = use_state_eq(|| 0);
     let (painted, picked, focus, count, selector) =
         (scene.clone(), run.clone(), *focus, shown.setter(), dispatch.clone());
-    let canvas = use_canvas(move |painter| {
-        let frame = Frame::new(painter.bounds, focus.window);
-        let rows = rows(&painted.run, &frame, focus);
-        frame.paint(painter, &painted.run, focus, || {
-            rows.iter()
-                .for_each(|(link, row)| paint_link(painter, &painted, &frame, focus, link, *row))
-        });
+    let plot = paint(move |painter, frame| {
+        let rows = rows(&painted.run, frame, focus);
+        rows.iter().for_each(|(link, row)| paint_link(painter, &painted, frame, focus, link, *row));
         count.set(rows.len());
     });
     let onpick = move |(frame, point): (Frame, Point)| {
@@ -44,33 +43,30 @@ pub fn Network(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
         ),
         _ => String::new(),
     };
+    let keys = [
+        ("communication", "load"),
+        ("stroke queue-up", "queue going up"),
+        ("stroke queue-down", "queue going down"),
+    ];
+    let keys = &keys[..if run.report.summary.peak_queue.is_some() { 3 } else { 1 }];
+    let facts = links
+        .iter()
+        .take(100)
+        .map(|link| vec![link.name.clone(), percent(link.utilisation), prefixed(link.bytes, "B")]);
     html! {
         <>
-            <TimeCanvas {canvas} label="Link load over time" extent={run.extent} window={focus.window} dispatch={dispatch.clone()} {onpick} />
-            <div class="legend">
-                <span><i class="communication" />{"load"}</span>
-                if run.report.summary.peak_queue.is_some() {
-                    <span><i class="stroke queue-up" />{"queue going up"}</span>
-                    <span><i class="stroke queue-down" />{"queue going down"}</span>
-                }
-                <p>{note}</p>
-            </div>
-            <div class="for-readers">
-                <table>
-                    <tr><th>{"Link"}</th><th>{"Mean load"}</th><th>{"Carried"}</th></tr>
-                    for link in links.iter().take(100) {
-                        <tr><td>{&link.name}</td><td>{percent(link.utilisation)}</td><td>{prefixed(link.bytes, "B")}</td></tr>
-                    }
-                </table>
-            </div>
+            <TimeCanvas view={view.clone()} label="Link load over time" {plot} {onpick} />
+            {legend(keys, &note, Html::default())}
+            <div class="for-readers">{table(&[("Link", ""), ("Mean load", ""), ("Carried", "")], facts.collect())}</div>
         </>
     }
 }
 
 /// The busiest links that fit, with the selected one among them.
 fn rows<'a>(run: &'a Run, frame: &Frame, focus: Focus) -> Vec<(&'a LinkReport, Rect)> {
-    let mut links: Vec<&LinkReport> = run.report.links.iter().collect();
-    links.sort_by(|a, b| b.utilisation.total_cmp(&a.utilisation));
+    let all = &run.report.links;
+    let busiest_first = ascending(all.len(), &|link| -all[link].utilisation);
+    let mut links: Vec<&LinkReport> = busiest_first.into_iter().map(|link| &all[link]).collect();
     let count = links.len().min((frame.plot.height / 30.0) as usize).max(1);
     if let Some(selected) =
         links.iter().position(|link| focus.selection == Some(Selection::Uplink(link.node)))

@@ -4,10 +4,11 @@ use trainyard::TimeSplit;
 use trainyard::unstable::Selection;
 use web_sys::HtmlDialogElement;
 use yew::prelude::*;
+use yew::virtual_dom::VTag;
 
 use super::look;
 use crate::canvas::job_colour;
-use crate::state::{Dispatch, Look, Run};
+use crate::state::{Dispatch, Look, Run, Same};
 
 /// Paths on a 16 × 16 grid.
 pub mod icons {
@@ -22,6 +23,78 @@ pub mod icons {
     pub const DOWN: &str = "M4.5 6.5L8 10l3.5-3.5";
     pub const DIE: &str = "M4.5 2.5h7a2 2 0 012 2v7a2 2 0 01-2 2h-7a2 2 0 01-2-2v-7a2 2 0 012-2zM5.5 5.5h.01M8 8h.01M10.5 10.5h.01";
     pub const TRACKS: &str = "M2 8h12M3.5 8c3.5 0 3-3.6 6.5-3.6h4M3.5 8c3.5 0 3 3.6 6.5 3.6h4";
+}
+
+/// Plain markup in a fraction of the code that `html!` expands to. `class` may be empty.
+pub fn element(tag: &'static str, class: &'static str, children: Vec<Html>) -> Html {
+    described(tag, class, "", children)
+}
+
+pub fn text(tag: &'static str, class: &'static str, text: &str) -> Html {
+    element(tag, class, vec![text.into()])
+}
+
+/// With an explanation under the pointer.
+pub fn described(
+    tag: &'static str,
+    class: &'static str,
+    title: &'static str,
+    children: Vec<Html>,
+) -> Html {
+    let mut element = VTag::new(tag);
+    for (name, value) in [("class", class), ("title", title)] {
+        if !value.is_empty() {
+            element.add_attribute(name, value);
+        }
+    }
+    element.add_children(children);
+    element.into()
+}
+
+pub fn button(label: &str, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button {onclick}>{label}</button> }
+}
+
+/// A button that opens `entries`, which are made for the same `id`.
+pub fn menu(label: &'static str, id: &'static str, entries: Vec<Html>) -> Html {
+    html! {
+        <>
+            <button class="quiet" popovertarget={id} disabled={entries.is_empty()}>{label}{icon(icons::DOWN)}</button>
+            <div {id} class="menu" popover="auto">{for entries}</div>
+        </>
+    }
+}
+
+pub fn menu_entry(
+    id: &'static str,
+    name: &str,
+    about: &str,
+    onclick: Callback<MouseEvent>,
+) -> Html {
+    html! { <button popovertarget={id} {onclick}>{text("strong", "", name)}{text("span", "", about)}</button> }
+}
+
+/// Under columns with these names and meanings. Each row starts with its own heading.
+pub fn table(columns: &[(&'static str, &'static str)], rows: Vec<Vec<String>>) -> Html {
+    let heading =
+        |&(name, meaning): &(&'static str, _)| described("th", "", meaning, vec![name.into()]);
+    let row = |cells: &Vec<String>| {
+        let cell = |(at, cell): (usize, &String)| text(if at == 0 { "th" } else { "td" }, "", cell);
+        element("tr", "", cells.iter().enumerate().map(cell).collect())
+    };
+    let head = element("thead", "", vec![element("tr", "", columns.iter().map(heading).collect())]);
+    element("table", "", vec![head, element("tbody", "", rows.iter().map(row).collect())])
+}
+
+/// The class of a mark, and what it stands for.
+pub fn key((class, name): (&'static str, &str)) -> Html {
+    element("span", "", vec![element("i", class, Vec::new()), name.into()])
+}
+
+/// The line under a chart.
+pub fn legend(keys: &[(&'static str, &str)], note: &str, control: Html) -> Html {
+    let keys = keys.iter().copied().map(key);
+    element("div", "legend", keys.chain([text("p", "", note), control]).collect())
 }
 
 pub fn icon(path: &'static str) -> Html {
@@ -41,13 +114,11 @@ pub fn icon_button(
 pub fn with_code(text: &str) -> Html {
     let parts = text.split('`').enumerate();
     parts
-        .map(|(position, part)| {
-            if position % 2 == 1 {
-                html! { <code>{part}</code> }
-            } else {
-                html! { {part} }
-            }
-        })
+        .map(
+            |(position, part)| {
+                if position % 2 == 1 { self::text("code", "", part) } else { part.into() }
+            },
+        )
         .collect()
 }
 
@@ -92,6 +163,31 @@ pub fn split_bar(parts: &[TimePart]) -> Html {
             }
         </span>
     }
+}
+
+type Render = Box<dyn Fn(&Run) -> Html>;
+
+/// What follows neither the cursor nor the window. It is rendered again only for another `run` or `job`.
+pub fn still(run: &Same<Run>, job: Option<u32>, render: Render) -> Html {
+    html! { <Still run={run.clone()} {job} render={Same::new(render)} /> }
+}
+
+#[derive(Properties)]
+struct StillProps {
+    run: Same<Run>,
+    job: Option<u32>,
+    render: Same<Render>,
+}
+
+impl PartialEq for StillProps {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.run, self.job) == (&other.run, other.job)
+    }
+}
+
+#[component]
+fn Still(StillProps { run, render, .. }: &StillProps) -> Html {
+    render(run)
 }
 
 #[derive(PartialEq, Properties)]

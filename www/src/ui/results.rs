@@ -4,16 +4,18 @@ use trainyard::unstable::Watch;
 use yew::prelude::*;
 
 use super::details::Details;
+use super::fairness::Fairness;
 use super::hooks::{use_playback, use_recording};
 use super::jobs::Jobs;
 use super::keys::Keys;
 use super::map::Map;
 use super::network::Network;
 use super::packets::Packets;
-use super::parts::{icon_button, icons};
-use super::summary::Summary;
+use super::parts::{icon_button, icons, still};
+use super::summary::summary;
 use super::timeline::Timeline;
 use super::transport::Transport;
+use super::waits::waits;
 use super::{ViewProps, look};
 use crate::engine::Client;
 use crate::state::{Dispatch, Look, Run, Same, Scene, Tab, View, Window};
@@ -46,7 +48,7 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
     let zoom = |factor| look(dispatch, Look::Zoom { factor, around: None });
     html! {
         <div class={classes!("results", is_stale.then_some("stale"))}>
-            <Summary run={run.clone()} />
+            {still(run, None, Box::new(summary))}
             <Map ..props.clone() />
             <Details ..props.clone() />
             <section class="panel views" aria-label="Over time">
@@ -54,7 +56,7 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
                 <div class="tabs">
                     {for Tab::ALL.map(tab)}
                     <span class="tools">
-                        if matches!(view.tab, Tab::Timeline | Tab::Network) {
+                        if !matches!(view.tab, Tab::Jobs | Tab::Packets) {
                             {icon_button(icons::MINUS, "Zoom out (S)", zoom(2.0))}
                             {icon_button(icons::PLUS, "Zoom in (W)", zoom(0.5))}
                             {icon_button(icons::FIT, "Fit the whole run (F)", look(dispatch, Look::Fit))}
@@ -65,6 +67,8 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
                 {match view.tab {
                     Tab::Timeline => html! { <Timeline ..props /> },
                     Tab::Jobs => html! { <Jobs run={run.clone()} selected={focus.job()} dispatch={dispatch.clone()} /> },
+                    Tab::Waits => waits(&props),
+                    Tab::Fairness => html! { <Fairness ..props /> },
                     Tab::Network => html! { <Network ..props /> },
                     Tab::Packets => html! { <Packets view={props} {recorder} /> },
                 }}
@@ -75,7 +79,7 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
 
 /// What to record for `window`. It is rounded outwards, so that small moves need no new recording.
 fn detail_for(run: &Run, window: Window) -> Option<Watch> {
-    let is_zoomed = window.width() < run.extent.width() / 2.0 && run.report.fidelity != "off";
+    let is_zoomed = window.width() < run.extent.width() / 2.0 && !run.overview.spans.is_empty();
     let grain = 2f64.powf(window.width().log2().floor() - 1.0);
     is_zoomed.then(|| Watch {
         from_s: (window.from / grain).floor() * grain,

@@ -8,7 +8,7 @@ use yew::prelude::*;
 
 use super::parts::Dialog;
 use crate::canvas::window;
-use crate::state::{Action, Dispatch, Same, View};
+use crate::state::{Dispatch, Same, View};
 use crate::words::counted;
 use crate::{address, files};
 
@@ -39,11 +39,11 @@ fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
     let link = use_memo((), |()| address::link(input, (*view).into()));
     let (saved, view, dispatch) = (input.clone(), *view, dispatch.clone());
     let save = move |_| {
-        if files::save("run.trainyard", &Shared::new((*saved).clone(), view.into()).to_bytes())
-            .is_err()
-        {
-            dispatch.dispatch(Action::Complain("The browser would not save the file.".to_owned()));
-        }
+        files::save(
+            "run.trainyard",
+            &Shared::new((*saved).clone(), view.into()).to_bytes(),
+            &dispatch,
+        )
     };
     html! {
         <>

@@ -3,35 +3,28 @@
 use yew::prelude::*;
 
 use super::parts::with_code;
-use crate::state::{Run, Same};
+use crate::state::Run;
 use crate::words::{counted, percent, time};
 
-#[derive(PartialEq, Properties)]
-pub struct SummaryProps {
-    pub run: Same<Run>,
-}
-
-#[component]
-pub fn Summary(SummaryProps { run }: &SummaryProps) -> Html {
+pub fn summary(run: &Run) -> Html {
     let (report, summary) = (&run.report, &run.report.summary);
     let is_off = report.fidelity == "off";
     let fidelity =
         if is_off { "no network".to_owned() } else { format!("{} fidelity", report.fidelity) };
+    let (use_name, mean_use) = run.mean_use();
+    let is_shared = run.counts_gpus() && run.gpu_rules.iter().any(|host| host.jobs_per_gpu > 1);
+    let size = counted(run.capacity as usize, if is_shared { "GPU slot" } else { run.unit });
     let figures = [
         (
             "Mean JCT",
             time(summary.mean_jct_s),
             "Job completion time: from submission to finish, averaged over finished jobs.",
         ),
+        ("p95 wait", time(summary.p95_wait_s), "95% of finished jobs waited no longer than this."),
         (
-            "p95 wait",
-            time(summary.p95_wait_s),
-            "95% of finished jobs waited no longer than this for their GPUs.",
-        ),
-        (
-            "GPU use",
-            percent(summary.gpu_use),
-            "The share of the cluster's GPU time that jobs held.",
+            use_name,
+            percent(mean_use),
+            "The share of the cluster that jobs held, over the whole run.",
         ),
         (
             "GPU time lost to contention",
@@ -40,6 +33,8 @@ pub fn Summary(SummaryProps { run }: &SummaryProps) -> Html {
         ),
         ("Makespan", time(summary.makespan_s), "From the first submission to the last finish."),
     ];
+    let figures =
+        figures.into_iter().filter(|(name, ..)| run.counts_gpus() || !name.starts_with("GPU"));
     let aliases =
         report.model_aliases.iter().map(|(alias, model)| format!("{alias} is read as {model}."));
     let aliases = aliases.collect::<Vec<_>>().join(" ");
@@ -53,7 +48,7 @@ pub fn Summary(SummaryProps { run }: &SummaryProps) -> Html {
                     }
                 </dl>
                 <p class="scope">
-                    <span>{format!("{} finished on {}", counted(summary.finished, "job"), counted(run.total_gpus as usize, "GPU"))}</span>
+                    <span>{format!("{} finished on {size}", counted(summary.finished, "job"))}</span>
                     <span>{format!("{fidelity} · seed {}", report.seed)}</span>
                 </p>
             </div>

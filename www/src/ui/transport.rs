@@ -26,9 +26,10 @@ pub fn Transport(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
         sped.dispatch(Action::Look(Look::Speed(speed)));
     };
     let speeds = (-7..=7).map(|power| 10f64.powi(power)).filter(|speed| *speed <= extent.width());
-    let mut speeds: Vec<f64> = speeds.chain(focus.chosen_speed).collect();
-    speeds.sort_by(f64::total_cmp);
-    speeds.dedup();
+    let mut speeds: Vec<f64> = speeds.collect();
+    if let Some(chosen) = focus.chosen_speed.filter(|chosen| !speeds.contains(chosen)) {
+        speeds.insert(speeds.partition_point(|speed| *speed < chosen), chosen);
+    }
 
     let (play_icon, play_label) =
         if focus.is_playing { (icons::PAUSE, "Pause") } else { (icons::PLAY, "Play") };

@@ -1,36 +1,81 @@
 //! Controls that each edit one key of the scenario.
 
-use trainyard::unstable::{Choice, Draft, MENUS};
+use trainyard::unstable::{Choice, Draft, MENUS, model_names};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use super::EditorProps;
 use crate::state::{Action, Dispatch};
 use crate::ui::on;
-use crate::ui::parts::with_code;
+use crate::ui::parts::{element, text, with_code};
 
 pub struct Form<'a> {
     pub draft: Draft,
     pub props: &'a EditorProps,
 }
 
-/// The words of one control.
+/// One control, as data: a table of these is far smaller than the code that would make them.
 #[derive(Clone, Copy)]
-pub struct Words {
-    pub label: &'static str,
+pub struct Field {
+    /// Within the table that it is shown for.
+    pub key: &'static str,
+    label: &'static str,
     /// One line of explanation.
-    pub hint: &'static str,
-    /// What an empty box means, where the key has no default to show.
-    pub empty: &'static str,
+    hint: &'static str,
+    /// What an empty box means. Without it, the box shows the key's default.
+    empty: &'static str,
+    /// The words that its label continues, which it shares with its neighbours.
+    heading: &'static str,
+    control: Control,
+    is_wide: bool,
+    /// Whether it is folded away until it is stated or asked for.
+    is_rare: bool,
 }
 
-pub const fn words(label: &'static str, hint: &'static str) -> Words {
-    Words { label, hint, empty: "" }
+#[derive(Clone, Copy)]
+pub enum Control {
+    Text,
+    Flag,
+    /// The names that the engine has registered for the key.
+    Menu,
+    GpuType,
+    Model,
+    Organisation,
+    Partition,
 }
 
-impl Words {
+pub const fn field(key: &'static str, label: &'static str, hint: &'static str) -> Field {
+    Field {
+        key,
+        label,
+        hint,
+        empty: "",
+        heading: "",
+        control: Control::Text,
+        is_wide: false,
+        is_rare: false,
+    }
+}
+
+impl Field {
     pub const fn or(self, empty: &'static str) -> Self {
         Self { empty, ..self }
+    }
+
+    pub const fn under(self, heading: &'static str) -> Self {
+        Self { heading, ..self }
+    }
+
+    pub const fn with(self, control: Control) -> Self {
+        Self { control, ..self }
+    }
+
+    pub const fn wide(self) -> Self {
+        Self { is_wide: true, ..self }
+    }
+
+    pub const fn rare(self) -> Self {
+        Self { is_rare: true, ..self }
     }
 }
 
@@ -50,50 +95,100 @@ impl Form<'_> {
 
     /// Always one node, so that a box before it is not rebuilt, and keeps the focus, when it appears.
     pub fn problem(&self, key: &str, inside: bool) -> Html {
-        html! { if let Some(message) = self.complaint(key, inside) { <p class="problem">{with_code(message)}</p> } }
+        let complaint = self.complaint(key, inside);
+        complaint
+            .map(|message| element("p", "problem", vec![with_code(message)]))
+            .unwrap_or_default()
     }
 
-    fn field(&self, key: &str, words: Words, control: Html) -> Html {
+    /// The `fields` of `table`, with their labels beside them.
+    pub fn rows(&self, table: &str, fields: &[Field]) -> Html {
+        self.fields("fields", table, fields)
+    }
+
+    /// The same side by side, with their labels above.
+    pub fn columns(&self, table: &str, fields: &[Field]) -> Html {
+        self.fields("fields columns", table, fields)
+    }
+
+    fn fields(&self, class: &'static str, table: &str, fields: &[Field]) -> Html {
+        let group = |group: &[Field]| {
+            let controls = group.iter().map(|field| self.field(table, field));
+            match group[0].heading {
+                "" => controls.collect(),
+                heading => {
+                    let legend = text("legend", "", heading);
+                    element("fieldset", "", [legend].into_iter().chain(controls).collect())
+                }
+            }
+        };
+        let mut parts: Vec<Html> =
+            fields.chunk_by(|a, b| a.heading == b.heading).map(group).collect();
+        if fields.iter().any(|field| field.is_rare) {
+            // The style sheet does the folding, so a box that is emptied stays while it has the focus.
+            parts.push(html! { <label class="more"><input type="checkbox" class="for-readers" />{"More"}</label> });
+        }
+        element("div", class, parts)
+    }
+
+    /// `table` is empty for the scenario itself.
+    pub fn field(&self, table: &str, field: &Field) -> Html {
+        let key =
+            &if table.is_empty() { field.key.to_owned() } else { format!("{table}.{}", field.key) };
+        let stated = self.draft.get(key);
+        let is_folded = field.is_rare && stated.is_none() && self.complaint(key, true).is_none();
+        let class = ["field", "field wide", "field folded", "field wide folded"]
+            [usize::from(field.is_wide) + 2 * usize::from(is_folded)];
+        // Defaults are slow to work out, and a card has many fields.
+        let default = || field.empty.is_empty().then(|| self.draft.default_of(key)).flatten();
+        let select = |names| self.select(key, field, stated.clone().or_else(default), names);
+        let control = match field.control {
+            Control::Text => {
+                let (value, placeholder) = (
+                    stated.clone().unwrap_or_default(),
+                    default().unwrap_or_else(|| field.empty.to_owned()),
+                );
+                let (is_invalid, dispatch) =
+                    (self.complaint(key, true).is_some(), self.props.dispatch.clone());
+                html! { <TextBox id={key.clone()} {value} {placeholder} {is_invalid} {dispatch} /> }
+            }
+            Control::Flag => {
+                let checked = stated.as_deref() == Some("true");
+                let onchange = self.setter(key, if checked { "" } else { "true" });
+                html! { <input type="checkbox" id={key.clone()} aria-describedby={format!("{key}-hint")} {checked} {onchange} /> }
+            }
+            Control::Menu => select(self.names(key)),
+            Control::GpuType => {
+                select([self.names("cluster.gpu"), self.draft.keys("gpu_types")].concat())
+            }
+            Control::Model => select([model_names(), self.draft.keys("models")].concat()),
+            Control::Organisation => {
+                let (mut names, own) = (self.values("organisations", "name"), self.name_of(table));
+                names.retain(|name| *name != own && name != "*");
+                select(names)
+            }
+            Control::Partition => select(self.values("partitions", "name")),
+        };
         html! {
             <>
-                <div class="field" title={words.hint}>
-                    <label for={key.to_owned()}>{words.label}</label>
+                <div {class} title={field.hint}>
+                    <label for={key.clone()}>{field.label}</label>
                     {control}
-                    <p class="hint" id={format!("{key}-hint")}>{words.hint}</p>
+                    <p class="hint" id={format!("{key}-hint")}>{field.hint}</p>
                 </div>
                 {self.problem(key, true)}
             </>
         }
     }
 
-    pub fn text(&self, key: &str, words: Words) -> Html {
-        let (value, placeholder) = (
-            self.draft.get(key).unwrap_or_default(),
-            self.draft.default_of(key).filter(|value| value != "{}"),
-        );
-        let placeholder = placeholder.unwrap_or_else(|| words.empty.to_owned());
-        let (is_invalid, dispatch) =
-            (self.complaint(key, true).is_some(), self.props.dispatch.clone());
-        self.field(
-            key,
-            words,
-            html! { <TextBox id={key.to_owned()} {value} {placeholder} {is_invalid} {dispatch} /> },
-        )
-    }
-
-    pub fn flag(&self, key: &str, words: Words) -> Html {
-        let checked = self.draft.get(key).is_some_and(|value| value == "true");
-        let onchange = self.setter(key, if checked { "" } else { "true" });
-        self.field(key, words, html! { <input type="checkbox" id={key.to_owned()} aria-describedby={format!("{key}-hint")} {checked} {onchange} /> })
-    }
-
-    /// One of `names`. If the words say what empty means, that is a choice too.
-    pub fn select(&self, key: &str, words: Words, names: impl IntoIterator<Item = String>) -> Html {
-        let chosen = self.draft.effective(key).unwrap_or_default();
-        let mut names: Vec<String> =
-            (!words.empty.is_empty()).then(String::new).into_iter().chain(names).collect();
-        if !names.contains(&chosen) {
-            names.push(chosen.clone());
+    /// One of `names`. If the field says what empty means, that is a choice too.
+    fn select(&self, key: &str, field: &Field, chosen: Option<String>, names: Vec<String>) -> Html {
+        let (chosen, mut options) = (chosen.unwrap_or_default(), Vec::new());
+        let empty = (!field.empty.is_empty()).then(String::new);
+        for name in empty.into_iter().chain(names).chain([chosen.clone()]) {
+            if !options.contains(&name) {
+                options.push(name);
+            }
         }
         let (dispatch, edited) = (self.props.dispatch.clone(), key.to_owned());
         let onchange = move |event: Event| {
@@ -102,18 +197,16 @@ impl Form<'_> {
                 value: event.target_unchecked_into::<HtmlSelectElement>().value(),
             });
         };
-        let control = html! {
+        html! {
             <select id={key.to_owned()} aria-describedby={format!("{key}-hint")} {onchange}>
-                for name in names {
-                    <option key={name.clone()} value={name.clone()} selected={name == chosen}>{if name.is_empty() { words.empty } else { &name }}</option>
+                for name in options {
+                    <option key={name.clone()} value={name.clone()} selected={name == chosen}>{if name.is_empty() { field.empty } else { &name }}</option>
                 }
             </select>
-        };
-        self.field(key, words, control)
+        }
     }
 
-    /// The names that the engine has registered for `key`.
-    pub fn names(&self, key: &str) -> Vec<String> {
+    fn names(&self, key: &str) -> Vec<String> {
         self.choices(key).map(|choice| choice.name.to_owned()).collect()
     }
 

@@ -2,17 +2,19 @@
 
 mod field;
 mod form;
+mod lists;
 mod text;
 
 use trainyard::unstable::Draft;
 use trainyard::{Error, Input};
 use yew::prelude::*;
 
-use crate::state::{Dispatch, Same};
+use crate::state::{Dispatch, Run, Same};
 
 #[derive(Clone, PartialEq, Properties)]
 pub struct EditorProps {
     pub input: Same<Input>,
+    pub run: Option<Same<Run>>,
     pub error: Option<Error>,
     pub dispatch: Dispatch,
 }

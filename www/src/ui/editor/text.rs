@@ -6,7 +6,7 @@ use yew::prelude::*;
 use super::EditorProps;
 use crate::state::Action;
 
-pub fn view(EditorProps { input, error, dispatch }: &EditorProps) -> Html {
+pub fn view(EditorProps { input, error, dispatch, .. }: &EditorProps) -> Html {
     let dispatch = dispatch.clone();
     let oninput = move |event: InputEvent| {
         dispatch

@@ -106,14 +106,19 @@ impl Geometry {
         Rect::new(x, host.bottom() - 3.0, host.width.min(4.0), 5.0)
     }
 
-    /// Each of a host's `count` GPUs.
-    pub fn gpus(&self, host: u32, count: u32) -> impl Fn(u32) -> Rect + use<> {
+    /// The part of a host that shows its GPUs, or its cores if it has none.
+    pub fn inside(&self, host: u32) -> Rect {
         let host = self.nodes[host as usize];
-        let area = if self.is_one_row {
+        if self.is_one_row {
             Rect { height: host.height - 14.0, ..host }.inset(4.0)
         } else {
             host.band(0.2, 1.0)
-        };
+        }
+    }
+
+    /// Each of a host's `count` GPUs.
+    pub fn gpus(&self, host: u32, count: u32) -> impl Fn(u32) -> Rect + use<> {
+        let area = self.inside(host);
         let count = count.max(1) as usize;
         let side = |columns: &usize| {
             (area.width / *columns as f64).min(area.height / count.div_ceil(*columns) as f64)

@@ -1,11 +1,10 @@
 //! Paints the cluster at the cursor: GPUs by job, and cables by load.
 
-use std::collections::BTreeMap;
-
 use trainyard::unstable::Selection;
 
 use super::geometry::Geometry;
-use crate::canvas::{Painter, Point, Rect};
+use super::holdings::holdings;
+use crate::canvas::{JOB_COLOURS, Painter, Point, Rect};
 use crate::state::{Focus, Run, Scene};
 
 /// A load that rounds to nothing.
@@ -19,7 +18,9 @@ type Traffic<'a> = &'a dyn Fn(u32) -> (f64, &'a str);
 pub fn cluster(painter: &Painter, scene: &Scene, focus: Focus) {
     let (run, theme) = (&scene.run, &painter.theme);
     let mut users = vec![0u32; run.layout.nodes.len()];
-    let routes = run.running_at(focus.cursor).map(|job| run.route(job, focus.cursor));
+    let running = run.running_at(focus.cursor);
+    let senders = running.iter().filter(|job| run.job(**job).model.is_some());
+    let routes = senders.map(|job| run.route(*job, focus.cursor));
     let is_sending = |route: &Vec<u32>| {
         route.first().is_some_and(|host| scene.load(*host, focus.cursor) >= IDLE)
     };
@@ -33,7 +34,7 @@ pub fn cluster(painter: &Painter, scene: &Scene, focus: Focus) {
     let selected = focus.job().filter(|job| run.hosts_at(*job, focus.cursor).is_some());
     cables(painter, run, focus, selected, &geometry, &traffic);
     nodes(painter, run, focus, &geometry, &traffic);
-    jobs(painter, run, focus, selected, &geometry);
+    jobs(painter, run, selected, &holdings(run, &geometry, &running, focus.cursor));
 }
 
 fn cables(
@@ -94,13 +95,12 @@ fn nodes(painter: &Painter, run: &Run, focus: Focus, geometry: &Geometry, traffi
             );
         } else {
             let (bar, (load, colour)) = (geometry.load_bar(node), traffic(node));
-            painter.fill(Rect { width: bar.width * load, ..bar }, colour);
+            if load >= IDLE {
+                painter.fill(Rect { width: bar.width * load, ..bar }, colour);
+            }
         }
-        let gpu = geometry.gpus(node, about.gpus);
-        if gpu(0).width >= 2.0 {
-            (0..about.gpus).for_each(|index| paint_gpu(painter, gpu(index), &theme.idle));
-        } else if about.gpus > 0 {
-            painter.fill(rect.band(0.2, 1.0), &theme.idle);
+        if about.height == 0 {
+            idle_host(painter, run, geometry, node);
         }
         let is_in_grid = about.height == 0 && !geometry.is_one_row;
         if focus.selection == Some(Selection::Node(node))
@@ -111,61 +111,63 @@ fn nodes(painter: &Painter, run: &Run, focus: Focus, geometry: &Geometry, traffi
     }
 }
 
-fn paint_gpu(painter: &Painter, rect: Rect, colour: &str) {
-    if rect.width > 8.0 { painter.rounded(rect, 3.0, colour) } else { painter.fill(rect, colour) }
+fn idle_host(painter: &Painter, run: &Run, geometry: &Geometry, host: u32) {
+    let (theme, count, rules) =
+        (&painter.theme, run.node(host).gpus, &run.gpu_rules[host as usize]);
+    let gpu = geometry.gpus(host, count);
+    if count == 0 || gpu(0).width < 2.0 {
+        return block(painter, geometry.inside(host), &theme.idle);
+    }
+    for index in 0..count {
+        let rect = gpu(index);
+        if rules.is_usable(index) {
+            block(painter, rect, &theme.idle);
+        } else {
+            painter.outline(rect.inset(0.5), rect.width.min(12.0) / 4.0, 1.0, &theme.waiting);
+            painter.line([rect.at(0.1, 0.9), rect.at(0.9, 0.1)], 1.0, &theme.waiting);
+        }
+    }
 }
 
-fn jobs(painter: &Painter, run: &Run, focus: Focus, selected: Option<u32>, geometry: &Geometry) {
-    let theme = &painter.theme;
-    // Jobs without GPUs, by host.
-    let mut tallies = BTreeMap::new();
-    for job in run.running_at(focus.cursor) {
-        let name = &run.job(job).name;
+fn block(painter: &Painter, rect: Rect, colour: &str) {
+    if rect.width.min(rect.height) > 10.0 {
+        painter.rounded(rect, 3.0, colour)
+    } else {
+        painter.fill(rect, colour)
+    }
+}
+
+fn jobs(painter: &Painter, run: &Run, selected: Option<u32>, holdings: &[(u32, Rect)]) {
+    let paint = |&(job, rect): &(u32, Rect)| block(painter, rect, painter.theme.job(job));
+    painter.faded(if selected.is_some() { 0.45 } else { 1.0 }, || {
+        // Colour by colour, since changing it is what takes time.
+        for colour in 0..JOB_COLOURS {
+            holdings.iter().filter(|(job, _)| job % JOB_COLOURS == colour).for_each(paint);
+        }
+    });
+    holdings.iter().filter(|(job, _)| Some(*job) == selected).for_each(paint);
+    for (job, rect) in holdings.iter().filter(|(_, rect)| rect.height >= 11.0 && rect.width >= 11.0)
+    {
+        let name = &run.job(*job).name;
         // Names tend to differ at their end.
         let last_part = name.rsplit(['-', '_', ' ']).next().unwrap_or(name);
         let digits =
             &last_part[last_part.trim_end_matches(|last: char| last.is_ascii_digit()).len()..];
         let initial: String = last_part.chars().take(1).chain(digits.chars()).collect();
-        let names = [name, last_part, &initial];
-        painter.faded(
-            if selected.is_none_or(|selected| selected == job) { 1.0 } else { 0.45 },
-            || {
-                for share in run.hosts_at(job, focus.cursor).unwrap_or_default() {
-                    if share.gpus.is_empty() {
-                        let tally = tallies.entry(share.host).or_insert(0);
-                        painter.fill(geometry.tally(share.host, *tally), theme.job(job));
-                        *tally += 1;
-                    }
-                    let gpu = geometry.gpus(share.host, run.node(share.host).gpus);
-                    for rect in share.gpus.iter().map(|index| gpu(*index)) {
-                        paint_gpu(painter, rect, theme.job(job));
-                        painter.label(&names, rect, &theme.on_colour);
-                    }
-                }
-            },
-        );
+        let initial = if digits == last_part { digits } else { &initial };
+        painter.label(&[name, last_part, initial], *rect, &painter.theme.on_colour);
     }
 }
 
-/// What is at `point`: a job's GPU, a host or a switch, or else a cable that passes near.
+/// What is at `point`: what a job holds, a host or a switch, or else a cable that passes near.
 pub fn pick(scene: &Scene, cursor: f64, bounds: Rect, point: Point) -> Option<Selection> {
     let (run, geometry) = (&scene.run, Geometry::new(&scene.run, bounds));
-    if let Some(node) =
-        geometry.nodes.iter().position(|rect| rect.contains(point)).map(|node| node as u32)
-    {
-        let gpu = geometry.gpus(node, run.node(node).gpus);
-        let is_under = |job: &u32| {
-            let mut here = run
-                .hosts_at(*job, cursor)
-                .unwrap_or_default()
-                .iter()
-                .filter(|share| share.host == node)
-                .flat_map(|share| &share.gpus);
-            here.any(|index| gpu(*index).contains(point))
-        };
-        return Some(
-            run.running_at(cursor).find(is_under).map_or(Selection::Node(node), Selection::Job),
-        );
+    let holdings = holdings(run, &geometry, &run.running_at(cursor), cursor);
+    if let Some((job, _)) = holdings.iter().find(|(_, rect)| rect.contains(point)) {
+        return Some(Selection::Job(*job));
+    }
+    if let Some(node) = geometry.nodes.iter().position(|rect| rect.contains(point)) {
+        return Some(Selection::Node(node as u32));
     }
     let distances = (0..geometry.nodes.len() as u32).filter_map(|node| {
         let curve = geometry.cable(node, run.parent(node)?)?;

@@ -28,8 +28,7 @@ pub struct PacketsProps {
 pub fn Packets(PacketsProps { view, recorder }: &PacketsProps) -> Html {
     let run = &view.scene.run;
     let sends = |job: &u32| run.job(*job).hosts.len() > 1 && run.job(*job).model.is_some();
-    let job =
-        view.focus.job().filter(sends).or_else(|| run.by_submission.iter().copied().find(sends));
+    let job = view.focus.job().filter(sends).or_else(|| run.by_submission().find(sends));
     let use_packets = on(&view.dispatch, || Action::Set {
         key: "network.fidelity".to_owned(),
         value: "packet".to_owned(),
@@ -91,15 +90,18 @@ fn SlowMotion(
     });
 
     let (painted, logged) = (run.clone(), recording.clone());
-    let canvas = use_canvas(move |painter| {
-        paint::aggregation(
-            painter,
-            &painted,
-            job,
-            logged.as_ref().map_or(&[], |log| &log.packets),
-            now,
-        )
-    });
+    let canvas = use_canvas(
+        None,
+        Box::new(move |painter| {
+            paint::aggregation(
+                painter,
+                &painted,
+                job,
+                logged.as_ref().map_or(&[], |log| &log.packets),
+                now,
+            )
+        }),
+    );
     let packets = recording.as_ref().map_or(&[][..], |recording| &recording.packets);
     let next_of = |test: fn(&PacketTrip) -> bool| {
         packets

@@ -3,14 +3,15 @@
 mod paint;
 mod rows;
 
-use rows::{row_at, rows};
+use rows::Rows;
 use trainyard::unstable::{Selection, SpanRecord, Step};
 use yew::prelude::*;
 
 use super::ViewProps;
-use super::gestures::TimeCanvas;
+use super::gestures::{self, TimeCanvas};
+use super::parts::{button, legend};
+use crate::canvas::Point;
 use crate::canvas::axis::Frame;
-use crate::canvas::{Point, use_canvas};
 use crate::state::{Action, Focus, Look, Run, Scene, Window, spans_of};
 use crate::words::time;
 
@@ -26,21 +27,19 @@ enum Depth {
 }
 
 #[component]
-pub fn Timeline(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
-    let (depth, hovered) = (use_state_eq(|| Depth::Jobs), use_state_eq(|| None));
+pub fn Timeline(view: &ViewProps) -> Html {
+    let ViewProps { scene, focus, dispatch } = view;
+    let (depth, hovered) = (use_state_eq(|| Depth::Jobs), use_state_eq(|| None::<String>));
     let (painted, focus, found) = (scene.clone(), *focus, depth.setter());
-    let canvas = use_canvas(move |painter| {
-        let (run, frame) = (&painted.run, Frame::new(painter.bounds, focus.window));
-        let rows = rows(run, &frame, focus.job());
-        frame.paint(painter, run, focus, || {
-            paint::jobs(painter, &painted, &frame, &rows, focus.job())
-        });
+    let plot = gestures::paint(move |painter, frame| {
+        let (run, rows) = (&painted.run, Rows::new(&painted.run, frame, focus.job()));
+        paint::jobs(painter, &painted, frame, &rows);
         let has_room =
-            rows.iter().any(|(job, row)| paint::has_room_for_steps(run, &frame, *job, *row));
+            rows.apart().any(|(job, row)| paint::has_room_for_steps(run, frame, job, row));
         found.set(match painted.spans(focus.window) {
             Some(_) if has_room => Depth::Steps,
             None if has_room => Depth::Unrecorded,
-            _ if rows.iter().any(|(job, _)| run.job(*job).training.is_some()) => Depth::TooFar,
+            _ if rows.lives.iter().any(|life| life.trains) => Depth::TooFar,
             _ => Depth::Jobs,
         });
     });
@@ -48,7 +47,7 @@ pub fn Timeline(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
     let pick = |look: fn(&Scene, Option<u32>) -> Option<Look>| {
         let (scene, dispatch) = (scene.clone(), dispatch.clone());
         Callback::from(move |(frame, point): (Frame, Point)| {
-            let job = row_at(&rows(&scene.run, &frame, focus.job()), point.y).map(|(job, _)| job);
+            let job = Rows::new(&scene.run, &frame, focus.job()).at(point.y).map(|(job, _)| job);
             look(&scene, job).into_iter().for_each(|look| dispatch.dispatch(Action::Look(look)));
         })
     };
@@ -75,28 +74,25 @@ pub fn Timeline(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
             "Each row follows its job's first host.",
         ),
     };
+    let keys: Vec<_> = keys.iter().map(|key| (*key, *key)).collect();
+    let to_layers =
+        (*depth == Depth::TooFar).then(|| onto_layers(&scene.run, focus)).flatten().map(|looks| {
+            let zoom =
+                move |_| looks.into_iter().for_each(|look| zoomer.dispatch(Action::Look(look)));
+            button("Zoom in to layers", zoom.into())
+        });
     html! {
         <>
-            <TimeCanvas {canvas} label="Timeline. The Jobs tab has the same facts as a table." extent={scene.run.extent}
-                window={focus.window} dispatch={dispatch.clone()} {onpick} {ondoublepick} {onhover} />
-            <div class="legend">
-                for key in keys { <span><i class={*key} />{*key}</span> }
-                <p>{(*hovered).clone().unwrap_or_else(|| hint.to_owned())}</p>
-                if let Some(looks) = (*depth == Depth::TooFar).then(|| onto_layers(&scene.run, focus)).flatten() {
-                    <button onclick={move |_| looks.into_iter().for_each(|look| zoomer.dispatch(Action::Look(look)))}>{"Zoom in to layers"}</button>
-                }
-            </div>
+            <TimeCanvas view={view.clone()} label="Timeline. The Jobs tab has the same facts as a table." {plot} {onpick} {ondoublepick} {onhover} />
+            {legend(&keys, hovered.as_deref().unwrap_or(hint), to_layers.unwrap_or_default())}
         </>
     }
 }
 
 /// Shows a few iterations near the cursor: of the selected job, or else of one that trains then.
 fn onto_layers(run: &Run, focus: Focus) -> Option<[Look; 3]> {
-    let mut jobs = focus
-        .job()
-        .into_iter()
-        .chain(run.running_at(focus.cursor))
-        .chain(run.by_submission.iter().copied());
+    let mut jobs =
+        focus.job().into_iter().chain(run.running_at(focus.cursor)).chain(run.by_submission());
     let (job, training) = jobs.find_map(|job| Some((job, run.job(job).training.as_ref()?)))?;
     let from = if run.hosts_at(job, focus.cursor).is_some() {
         focus.cursor
@@ -110,7 +106,7 @@ fn onto_layers(run: &Run, focus: Focus) -> Option<[Look; 3]> {
 /// What is under the pointer, in words.
 fn describe(scene: &Scene, frame: &Frame, selected: Option<u32>, point: Point) -> Option<String> {
     let run = &scene.run;
-    let (job, row) = row_at(&rows(run, frame, selected), point.y)?;
+    let (job, row) = Rows::new(run, frame, selected).at(point.y)?;
     let (report, at, slack) = (run.job(job), frame.time(point.x), frame.seconds_per_pixel() / 2.0);
     let is_under = |span: &&SpanRecord| {
         (span.start_s - slack..span.end_s + slack).contains(&at)

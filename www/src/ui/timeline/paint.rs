@@ -2,9 +2,10 @@
 
 use trainyard::unstable::{SpanRecord, Step};
 
+use super::rows::Rows;
 use crate::canvas::axis::Frame;
 use crate::canvas::{Painter, Rect};
-use crate::state::{Run, Scene, spans_of};
+use crate::state::{Life, Run, Scene, spans_of};
 use crate::words::size;
 
 /// Whether an iteration of `job` is wide enough, and its row tall enough, to show steps.
@@ -23,15 +24,10 @@ pub fn lane(step: Step, row: Rect) -> Rect {
     }
 }
 
-pub fn jobs(
-    painter: &Painter,
-    scene: &Scene,
-    frame: &Frame,
-    rows: &[(u32, Rect)],
-    selected: Option<u32>,
-) {
+pub fn jobs(painter: &Painter, scene: &Scene, frame: &Frame, rows: &Rows<'_>) {
     let (run, theme) = (&scene.run, &painter.theme);
-    for &(job, row) in rows.iter().filter(|(job, row)| row.height >= 12.0 || Some(*job) == selected)
+    let selected = rows.selected.map(|position| rows.row(position).0);
+    for (job, row) in rows.apart().filter(|(job, row)| row.height >= 12.0 || Some(*job) == selected)
     {
         if Some(job) == selected {
             painter.faded(0.09, || {
@@ -41,16 +37,14 @@ pub fn jobs(
         frame.name(painter, &run.job(job).name, row.centre().y, Some(theme.job(job)), &theme.ink);
     }
     let recording = scene.spans(frame.window);
-    let shares_a_pixel = |(_, a): &(u32, Rect), (_, b): &(u32, Rect)| {
-        a.height < 1.0 && b.height < 1.0 && a.y.floor() == b.y.floor()
-    };
     painter.clipped(frame.plot, || {
-        for group in rows.chunk_by(shares_a_pixel) {
-            let (job, row) = group[0];
+        if rows.are_merged() {
+            merged(painter, frame, rows);
+        }
+        for (job, row) in rows.apart() {
             match recording.filter(|_| has_room_for_steps(run, frame, job, row)) {
                 Some(recording) => steps(painter, run, frame, job, row, spans_of(recording, job)),
-                None if row.height >= 1.0 => whole(painter, run, frame, job, row),
-                None => merged(painter, run, frame, group),
+                None => whole(painter, run, frame, job, row),
             }
         }
     });
@@ -83,23 +77,51 @@ fn whole(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
     }
 }
 
-/// Jobs that share one row of pixels, each pixel painted once.
-fn merged(painter: &Painter, run: &Run, frame: &Frame, group: &[(u32, Rect)]) {
-    let row = Rect { y: group[0].1.y.floor(), height: 1.0, ..group[0].1 };
-    let last_start = group.iter().map(|(job, _)| run.phases(*job).0.end).fold(0.0, f64::max);
-    painter.fill(
-        frame.bar(&(run.phases(group[0].0).0.start..last_start), row),
-        &painter.theme.waiting,
-    );
-    let mut painted = 0.0..0.0;
-    for (job, _) in group {
-        let bar = frame.bar(&run.phases(*job).1, row);
-        if !painted.contains(&bar.x) || bar.right() > painted.end {
-            let width = bar.width.max(1.0);
-            painter.fill(Rect { width, ..bar }, painter.theme.job(*job));
-            painted = bar.x.floor()..bar.x + width + 1.0;
+/// Rows of pixels that several jobs share. No job could be told by its colour, so all have one.
+fn merged(painter: &Painter, frame: &Frame, rows: &Rows<'_>) {
+    let groups = (0..frame.plot.height as u32).map(|line| {
+        let row = Rect { y: frame.plot.y + f64::from(line), height: 1.0, ..frame.plot };
+        (row, &rows.lives[rows.position(row.y)..rows.position(row.bottom())])
+    });
+    let mut running = Vec::new();
+    for (row, lives) in groups.filter(|(_, lives)| !lives.is_empty()) {
+        let last_start = cover(frame, row, lives, &mut running);
+        painter.fill(frame.bar(&(lives[0].submit..last_start), row), &painter.theme.waiting);
+    }
+    running.into_iter().for_each(|bar| painter.fill(bar, painter.theme.job(0)));
+}
+
+/// Adds the stretches of `row` in which any of `lives` runs to `bars`, and gives their last start.
+fn cover(frame: &Frame, row: Rect, lives: &[&Life], bars: &mut Vec<Rect>) -> f64 {
+    let (from, scale) = (frame.window.from, 1.0 / frame.seconds_per_pixel());
+    // For each column, the furthest that a job that starts in it reaches.
+    let (mut reach, mut last_start) = (vec![0u32; row.width as usize], 0.0);
+    for life in lives {
+        if life.start > last_start {
+            last_start = life.start;
+        }
+        if let Some(reach) = reach.get_mut(((life.start - from) * scale) as usize) {
+            let end = (((life.end - from) * scale) as u32).saturating_add(1);
+            if end > *reach {
+                *reach = end;
+            }
         }
     }
+    let mut column = 0;
+    while column < reach.len() {
+        let (start, mut end) = (column, column);
+        while column < reach.len() && column <= end {
+            if reach[column] as usize > end {
+                end = reach[column] as usize;
+            }
+            column += 1;
+        }
+        if end > start {
+            let width = (end.min(reach.len()) - start) as f64;
+            bars.push(Rect { x: row.x + start as f64, width, ..row });
+        }
+    }
+    last_start
 }
 
 fn steps(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect, spans: &[SpanRecord]) {

@@ -1,0 +1,83 @@
+//! What is held and how many jobs wait over time, in all and by organisation.
+
+use trainyard::Report;
+
+use super::run::{Life, stints};
+use super::steps::Steps;
+use crate::order::ascending;
+
+#[derive(Default)]
+pub struct Usage {
+    /// GPUs, or cores on a cluster without GPUs.
+    pub held: Steps,
+    pub queue: Steps,
+}
+
+#[derive(Default)]
+pub struct Usages {
+    pub all: Usage,
+    /// As the report lists them. Each includes those under it.
+    pub by_organisation: Vec<Usage>,
+    /// The queue as the trace's recorded waits have it.
+    pub recorded_queue: Steps,
+}
+
+struct Change {
+    time: f64,
+    owner: Option<usize>,
+    held: f64,
+    queue: f64,
+    recorded_queue: f64,
+}
+
+impl Usages {
+    pub fn new(report: &Report, lives: &[Life], counts_gpus: bool) -> Self {
+        let mut changes = Vec::new();
+        for life in lives {
+            let job = &report.jobs[life.job as usize];
+            let owner = organisation(report, job.organisation.as_deref().unwrap_or_default());
+            let size = f64::from(if counts_gpus { job.gpus } else { job.cpus });
+            let mut change = |time, held, queue, recorded_queue| {
+                changes.push(Change { time, owner, held, queue, recorded_queue })
+            };
+            change(life.submit, 0.0, 1.0, job.recorded_wait_s.map_or(0.0, |_| 1.0));
+            if let Some(wait) = job.recorded_wait_s {
+                change(life.submit + wait, 0.0, 0.0, -1.0);
+            }
+            for (start, end, _) in stints(job) {
+                change(start, size, -1.0, 0.0);
+                if let Some(end) = end {
+                    // After each stint but its last, a job is back in the queue.
+                    change(end, -size, if job.finish_s == Some(end) { 0.0 } else { 1.0 }, 0.0);
+                }
+            }
+        }
+
+        let (mut usages, mut parents) = (Self::default(), Vec::new());
+        for listed in &report.organisations {
+            usages.by_organisation.push(Usage::default());
+            parents.push(listed.parent.as_deref().and_then(|name| organisation(report, name)));
+        }
+        for position in ascending(changes.len(), &|position| changes[position].time) {
+            let change = &changes[position];
+            usages.all.apply(change);
+            usages.recorded_queue.change(change.time, change.recorded_queue);
+            for owner in std::iter::successors(change.owner, |owner| parents[*owner]) {
+                usages.by_organisation[owner].apply(change);
+            }
+        }
+        usages
+    }
+}
+
+impl Usage {
+    fn apply(&mut self, change: &Change) {
+        self.held.change(change.time, change.held);
+        self.queue.change(change.time, change.queue);
+    }
+}
+
+/// Its position in the report.
+pub fn organisation(report: &Report, name: &str) -> Option<usize> {
+    report.organisations.iter().position(|organisation| organisation.name == name)
+}

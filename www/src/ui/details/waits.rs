@@ -1,0 +1,77 @@
+//! Why a job waited: each reason, its time, and who was responsible.
+
+use trainyard::unstable::Draft;
+use trainyard::{JobReport, Responsible, WaitReason};
+use yew::prelude::*;
+
+use crate::order::ascending;
+use crate::state::{Action, Dispatch, Run};
+use crate::ui::on;
+use crate::ui::parts::{button, element, job_link, text};
+use crate::words::time;
+
+/// The queue policies whose own rule is not to backfill.
+const BLOCKING: [&str; 2] = ["fifo", "sjf"];
+
+/// The longest first.
+pub fn reasons(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Vec<Html>> {
+    let waits: Vec<(&WaitReason, &f64)> = job.waiting_s.iter().collect();
+    let reason = |at: usize| {
+        let (&reason, &seconds) = waits[at];
+        let mut parts = vec![text("span", "", reason.phrase()), text("b", "", &time(seconds))];
+        parts.extend(
+            job.waited_for.get(&reason).and_then(|who| responsible(run, reason, who, dispatch)),
+        );
+        if reason == WaitReason::BehindAnotherJob && !has_backfill(run) {
+            let note = format!(
+                "Backfill is on. Without it, {} waited {}.",
+                job.name,
+                time(job.time_s.waiting)
+            );
+            let rerun = on(dispatch, move || Action::Try {
+                key: "policy.backfill",
+                value: "easy",
+                note: note.clone(),
+            });
+            parts.push(element("p", "", vec![button("Rerun with backfill", rerun)]));
+        }
+        parts
+    };
+    ascending(waits.len(), &|at| -waits[at].1).into_iter().map(reason).collect()
+}
+
+fn responsible(
+    run: &Run,
+    reason: WaitReason,
+    who: &Responsible,
+    dispatch: &Dispatch,
+) -> Option<Html> {
+    let mut parts = Vec::new();
+    if let (Some(organisation), Some(limit)) = (&who.organisation, &who.limit) {
+        let words = vec![
+            "the ".into(),
+            text("code", "", limit),
+            " of ".into(),
+            text("strong", "", organisation),
+        ];
+        parts.push(element("span", "", words));
+    }
+    if !who.jobs.is_empty() {
+        let role = match reason {
+            WaitReason::BehindAnotherJob => "at the front:",
+            WaitReason::Preempted => "evicted by",
+            _ => "held by",
+        };
+        parts.push(text("span", "", role));
+        parts.extend(who.jobs.iter().map(|job| job_link(run, *job as u32, dispatch)));
+    }
+    (!parts.is_empty()).then(|| element("p", "", parts))
+}
+
+fn has_backfill(run: &Run) -> bool {
+    let Ok(draft) = Draft::read(&run.input.scenario) else { return true };
+    match draft.get("policy.backfill") {
+        Some(rule) => rule != "none",
+        None => draft.effective("policy.queue").is_none_or(|queue| !BLOCKING.contains(&&*queue)),
+    }
+}

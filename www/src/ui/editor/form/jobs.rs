@@ -1,0 +1,143 @@
+//! Listed jobs, the trace and the generator.
+
+use yew::prelude::*;
+
+use crate::state::Action;
+use crate::ui::editor::field::{Control, Field, Form, field};
+use crate::ui::editor::lists::plus_button;
+use crate::ui::header::OpenButton;
+use crate::ui::on;
+use crate::ui::parts::{element, swatch};
+use crate::words::counted;
+
+const JOB: &[Field] = &[
+    field("name", "Name", "Its random draws follow its name.").or("–"),
+    field("model", "Model", "Without one, a job only holds its GPUs for its duration.").with(Control::Model).or("none"),
+    field("gpus", "GPUs", "The job's size.").or("–"),
+    field("iterations", "Iterations", "The job's length, if it has a model.").or("–"),
+    field("duration", "Duration", "Its length if it has no iterations, such as 2 h. Neighbours can stretch it.").or("–"),
+    field("submit", "Submit at", "When it joins the queue.").or("0 s"),
+    field("organisation", "Organisation", "Whose it is, for quotas and fair share.").or("none").rare(),
+    field("user", "User", "Who submitted it, for its organisation's caps on each user.").or("none").rare(),
+    field("priority", "Priority", "A whole number that the multifactor and formula queues read.").or("0").rare(),
+    field("cpus", "Cores", "For the whole job. It may have cores and no GPUs.").or("0").rare(),
+    field("memory", "Memory", "For the whole job, such as 64 GiB.").or("–").rare(),
+    field("estimate", "Estimate", "What the scheduler is told of its length.").or("its length").rare(),
+    field("gpu", "GPU type", "The type that it needs, or a list of those that it accepts, such as [\"a100\", \"v100\"].").or("any").rare(),
+    field("work", "Work", "Makes it moldable: its time on one core, such as 8 h. The scheduler gives it up to its cores.").or("–").rare(),
+    field("serial_share", "Serial share", "The part of its work, from 0 to 1, that more cores do not speed up.").or("0").rare(),
+    field("partition", "Partition", "Keeps it to that partition's hosts and time limit.").with(Control::Partition).or("none").rare(),
+    field("place", "Place", "GPUs by host, such as { 0 = 4, 4 = 4 }.").or("by the placement policy").wide().rare(),
+];
+
+const TRACE: &[Field] = &[
+    field("from", "From", "Keeps the jobs submitted from this time on, such as 7 d."),
+    field("until", "Until", "Keeps the jobs submitted before this time.").or("the end"),
+    field("multiply_load", "Multiply load by", "At 2, the same jobs arrive twice as fast."),
+    field("first_jobs", "First jobs", "Keeps only this many, in order of submission.").or("all"),
+    field("divide_iterations", "Divide lengths by", "Divides each job's iterations and duration.")
+        .rare(),
+    field("multiply_gpus", "Multiply GPUs by", "Makes every job larger.").rare(),
+    field("submit_at_once", "Submit at once", "Every job arrives at 0 s.")
+        .with(Control::Flag)
+        .rare(),
+    field(
+        "match_gpu_types",
+        "Match GPU types",
+        "Jobs wait for the GPU types that the trace records.",
+    )
+    .with(Control::Flag)
+    .rare(),
+    field(
+        "columns",
+        "Columns",
+        "Names the columns of any other table, such as { gpus = \"num_chips\" }.",
+    )
+    .or("recognised"),
+    field("units", "Units", "What a column's bare numbers count, such as { submit = \"us\" }.")
+        .or("seconds")
+        .rare(),
+    field(
+        "aliases",
+        "Model aliases",
+        "Maps the trace's model names to known ones, such as { deepspeech2 = \"resnet50\" }.",
+    )
+    .or("none")
+    .rare(),
+];
+
+const LENGTHS: &str = "Lengths are log-uniform between the shortest and the longest.";
+const GENERATOR: &[Field] = &[
+    field("jobs", "Jobs", "How many to draw."),
+    field("shortest", "Shortest", LENGTHS),
+    field("longest", "Longest", LENGTHS),
+    field("jobs_per_hour", "Jobs per hour", "The mean rate of Poisson arrivals.").wide(),
+    field("gpus", "Size mix", "A weight for each number of GPUs, such as { 1 = 3, 8 = 1 }.").wide(),
+    field("models", "Model mix", "A weight for each model, such as { bert = 1, vgg16 = 2 }.")
+        .wide(),
+    field(
+        "organisations",
+        "Organisation mix",
+        "A weight for each owner, such as { vision = 3, speech = 1 }.",
+    )
+    .or("none")
+    .wide(),
+];
+
+const JITTER: Field = field(
+    "jitter",
+    "Jitter",
+    "The standard deviation of compute times, as a share of the mean, such as 0.02.",
+);
+
+pub fn view(form: &Form<'_>) -> Vec<Html> {
+    let job = |position: usize, key: &str| {
+        let name = form
+            .draft
+            .get(&format!("{key}.name"))
+            .unwrap_or_else(|| format!("job-{}", position + 1));
+        let has_model = form.draft.get(&format!("{key}.model")).is_some();
+        let shown = |field: &Field| {
+            if field.key == "iterations" && !has_model { field.rare() } else { *field }
+        };
+        let fields: Vec<Field> = JOB.iter().map(shown).collect();
+        form.entry(key, [swatch(position as u32), name.into()].into_iter().collect(), "", &fields)
+    };
+    let new_job = format!(
+        "{{ name = \"{}\", model = \"vgg16\", gpus = 2, iterations = 10 }}",
+        form.new_name("jobs", "job")
+    );
+    let (generator, add_generator) = match form.draft.get("workload.generate") {
+        Some(_) => (
+            form.entry("workload.generate", "Generated jobs".into(), "", GENERATOR),
+            Html::default(),
+        ),
+        None => (
+            Html::default(),
+            plus_button("Generator", form.setter("workload.generate", "{ jobs = 20 }")),
+        ),
+    };
+    let open = html! { <OpenButton label="Load a trace" dispatch={form.props.dispatch.clone()} /> };
+    vec![
+        form.cards("jobs", &job),
+        trace(form).unwrap_or_default(),
+        generator,
+        element("div", "buttons", vec![form.adder("Job", "jobs", new_job), add_generator, open]),
+        form.field("workload", &JITTER),
+    ]
+}
+
+fn trace(form: &Form<'_>) -> Option<Html> {
+    let (name, size) = match &form.props.input.trace {
+        Some(trace) => (trace.name.clone(), counted(trace.text.lines().count(), "line")),
+        None => (form.draft.get("workload.trace")?, "not loaded".to_owned()),
+    };
+    let onremove = on(&form.props.dispatch, || Action::RemoveTrace);
+    Some(form.card(
+        "workload.trace",
+        name.into(),
+        &size,
+        Some(onremove),
+        form.rows("workload", TRACE),
+    ))
+}

@@ -1,0 +1,44 @@
+//! The form's sections. Policies, and the settings that each one reads, come from the engine.
+
+mod cluster;
+mod jobs;
+mod organisations;
+mod policies;
+
+use yew::prelude::*;
+
+use super::field::{Field, Form, field};
+use crate::examples::opening_comment;
+use crate::state::Action;
+use crate::ui::on;
+use crate::ui::parts::{element, icon, icon_button, icons, text};
+
+const NAME: Field = field("name", "Name", "What the run is called.");
+const SEED: Field =
+    field("seed", "Seed", "Decides every random draw. The same seed gives the same run.");
+
+pub fn view(form: &Form<'_>) -> Html {
+    let new_seed = on(&form.props.dispatch, || match getrandom::u32() {
+        Ok(seed) => Action::Set { key: "seed".to_owned(), value: seed.to_string() },
+        Err(error) => Action::Complain(format!("The browser has no randomness to give: {error}")),
+    });
+    let seed = vec![form.field("", &SEED), icon_button(icons::DIE, "New seed", new_seed)];
+    let opening = vec![
+        text("p", "note", &opening_comment(&form.props.input.scenario)),
+        form.field("", &NAME),
+        element("div", "with-button", seed),
+    ];
+    let sections = [
+        element("div", "section", opening),
+        section("Cluster", cluster::view(form)),
+        section("Policies", policies::view(form)),
+        section("Organisations", organisations::view(form)),
+        section("Jobs", jobs::view(form)),
+        section("Network", policies::network(form)),
+    ];
+    sections.into_iter().collect()
+}
+
+fn section(title: &'static str, body: Vec<Html>) -> Html {
+    html! { <details class="section" open=true><summary><h2>{title}</h2>{icon(icons::DOWN)}</summary>{for body}</details> }
+}
