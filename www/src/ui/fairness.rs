@@ -5,7 +5,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::ViewProps;
-use super::parts::{element, legend, still, table, text};
+use super::parts::{empty, legend, still, table};
 use super::tracks::{Track, chart};
 use crate::order::ascending;
 use crate::state::{Run, organisation};
@@ -34,7 +34,7 @@ pub fn Fairness(view: &ViewProps) -> Html {
     let all = &run.report.organisations;
     if all.is_empty() {
         let advice = "No job belongs to an organisation. Give jobs one in the form, or open the example “Fair share among teams”.";
-        return element("div", "surface empty", vec![text("p", "", advice)]);
+        return empty(advice, Html::default());
     }
     let scroll = scrolled.setter();
     let onscroll = move |event: Event| {

@@ -7,13 +7,15 @@ use yew::prelude::*;
 
 use super::look;
 use super::parts::{element, job_link, split_bar, text, time_parts};
+use crate::canvas::window;
 use crate::order::ascending;
 use crate::state::{Dispatch, Look, Run, Same};
 use crate::words::time;
 
 /// As in the style sheet.
 const ROW_PIXELS: usize = 28;
-const ROWS_DRAWN: usize = 56;
+/// Drawn beyond each end of the view, for scrolling to find.
+const SPARE_ROWS: usize = 5;
 const NOTHING: &str = "–";
 
 enum Cell {
@@ -114,6 +116,12 @@ impl Cell {
     }
 }
 
+/// More than the table can have in view, until scrolling tells its height.
+fn rows_in_window() -> usize {
+    let pixels = window().inner_height().ok().and_then(|height| height.as_f64());
+    pixels.unwrap_or_default() as usize / ROW_PIXELS
+}
+
 #[derive(PartialEq, Properties)]
 pub struct JobsProps {
     pub run: Same<Run>,
@@ -123,7 +131,8 @@ pub struct JobsProps {
 
 #[component]
 pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
-    let (sorting, scrolled) = (use_state(|| (SUBMITTED, false)), use_state_eq(|| 0));
+    let (sorting, scrolled) =
+        (use_state(|| (SUBMITTED, false)), use_state_eq(|| (0_usize, rows_in_window())));
     let arranged = use_memo((run.clone(), *sorting), |(run, (column, is_descending))| {
         let jobs = &run.report.jobs;
         let shown =
@@ -131,12 +140,13 @@ pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
         (COLUMNS[*column].2.order(jobs, *is_descending), shown.collect::<Vec<_>>())
     });
     let (order, columns) = &*arranged;
-    let first = (*scrolled).min(order.len().saturating_sub(ROWS_DRAWN));
-    let last = order.len().min(first + ROWS_DRAWN);
+    let (top, count) = (scrolled.0, scrolled.1 + 2 * SPARE_ROWS);
+    let first = top.saturating_sub(SPARE_ROWS).min(order.len().saturating_sub(count));
+    let last = order.len().min(first + count);
     let onscroll = move |event: Event| {
-        let top =
-            event.target_unchecked_into::<Element>().scroll_top().max(0) as usize / ROW_PIXELS;
-        scrolled.set(top.saturating_sub(6) / 2 * 2);
+        let view: Element = event.target_unchecked_into();
+        let rows = |pixels: i32| pixels.max(0) as usize / ROW_PIXELS;
+        scrolled.set((rows(view.scroll_top()), rows(view.client_height())));
     };
 
     let heading = |&column: &usize| {

@@ -5,7 +5,7 @@ use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
-use super::parts::Dialog;
+use super::parts::{Dialog, element, text};
 use super::transport::STEP;
 use crate::canvas::window;
 use crate::state::{Action, Dispatch, Look};
@@ -19,6 +19,11 @@ const LISTED: [(&[&str], &str); 7] = [
     (&["Esc"], "Clear the selection"),
     (&["?"], "Show this list"),
 ];
+
+fn listed((keys, meaning): &(&[&str], &str)) -> Html {
+    let keys = keys.iter().map(|key| text("kbd", "", key));
+    [element("dt", "", keys.collect()), text("dd", "", meaning)].into_iter().collect()
+}
 
 fn shortcut(key: &str, is_playing: bool) -> Option<Look> {
     Some(match key {
@@ -80,12 +85,7 @@ pub fn Keys(KeysProps { is_playing, dispatch }: &KeysProps) -> Html {
             <button class="quiet square keys-button" title="Keys (?)" aria-label="Keys" onclick={move |_| opener.set(true)}>{"?"}</button>
             if *is_listed {
                 <Dialog title="Keys" onclose={move |()| closer.set(false)}>
-                    <dl class="keys">
-                        for (keys, meaning) in LISTED {
-                            <dt>for key in keys { <kbd>{*key}</kbd> }</dt>
-                            <dd>{meaning}</dd>
-                        }
-                    </dl>
+                    {element("dl", "keys", LISTED.iter().map(listed).collect())}
                 </Dialog>
             }
         </>

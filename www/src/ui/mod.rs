@@ -80,7 +80,7 @@ pub fn App() -> Html {
                 <share::Share input={state.input.clone()} view={state.view} dispatch={dispatch.clone()} />
             </header::Header>
             <main aria-busy={is_busy.to_string()}>
-                <status::Banners status={state.status.clone()} notice={state.notice.clone()} {is_stale} {onstop} dispatch={dispatch.clone()} />
+                {status::banners(&state, is_stale, onstop, &dispatch)}
                 if let Some(run) = &state.run {
                     <results::Results run={run.clone()} view={state.view} {is_stale} is_final={!is_busy} dispatch={dispatch.clone()} />
                 }

@@ -4,7 +4,7 @@ use trainyard::TimeSplit;
 use trainyard::unstable::Selection;
 use web_sys::HtmlDialogElement;
 use yew::prelude::*;
-use yew::virtual_dom::VTag;
+use yew::virtual_dom::{AttributeOrProperty, Attributes, VTag};
 
 use super::look;
 use crate::canvas::job_colour;
@@ -42,11 +42,11 @@ pub fn described(
     children: Vec<Html>,
 ) -> Html {
     let mut element = VTag::new(tag);
-    for (name, value) in [("class", class), ("title", title)] {
-        if !value.is_empty() {
-            element.add_attribute(name, value);
-        }
-    }
+    let stated = |value: &'static str| {
+        (!value.is_empty()).then(|| AttributeOrProperty::Attribute(value.into()))
+    };
+    let values = Box::new([stated(class), stated(title)]);
+    element.set_attributes(Attributes::Dynamic { keys: &["class", "title"], values });
     element.add_children(children);
     element.into()
 }
@@ -84,6 +84,11 @@ pub fn table(columns: &[(&'static str, &'static str)], rows: Vec<Vec<String>>) -
     };
     let head = element("thead", "", vec![element("tr", "", columns.iter().map(heading).collect())]);
     element("table", "", vec![head, element("tbody", "", rows.iter().map(row).collect())])
+}
+
+/// What a view says when it has nothing to show.
+pub fn empty(message: &str, control: Html) -> Html {
+    element("div", "surface empty", vec![text("p", "", message), control])
 }
 
 /// The class of a mark, and what it stands for.

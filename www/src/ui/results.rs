@@ -3,18 +3,18 @@
 use trainyard::unstable::Watch;
 use yew::prelude::*;
 
-use super::details::Details;
+use super::details::details;
 use super::fairness::Fairness;
 use super::hooks::{use_playback, use_recording};
 use super::jobs::Jobs;
 use super::keys::Keys;
 use super::map::Map;
 use super::network::Network;
-use super::packets::Packets;
+use super::packets::packets;
 use super::parts::{icon_button, icons, still};
 use super::summary::summary;
 use super::timeline::Timeline;
-use super::transport::Transport;
+use super::transport::transport;
 use super::waits::waits;
 use super::{ViewProps, look};
 use crate::engine::Client;
@@ -50,9 +50,9 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
         <div class={classes!("results", is_stale.then_some("stale"))}>
             {still(run, None, Box::new(summary))}
             <Map ..props.clone() />
-            <Details ..props.clone() />
+            {details(&props)}
             <section class="panel views" aria-label="Over time">
-                <Transport ..props.clone() />
+                {transport(&props)}
                 <div class="tabs">
                     {for Tab::ALL.map(tab)}
                     <span class="tools">
@@ -70,7 +70,7 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
                     Tab::Waits => waits(&props),
                     Tab::Fairness => html! { <Fairness ..props /> },
                     Tab::Network => html! { <Network ..props /> },
-                    Tab::Packets => html! { <Packets view={props} {recorder} /> },
+                    Tab::Packets => packets(&props, &recorder),
                 }}
             </section>
         </div>

@@ -37,6 +37,7 @@ pub fn Share(props: &ShareProps) -> Html {
 #[component]
 fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
     let link = use_memo((), |()| address::link(input, (*view).into()));
+    let copy_label = use_state(|| "Copy link");
     let (saved, view, dispatch) = (input.clone(), *view, dispatch.clone());
     let save = move |_| {
         files::save(
@@ -52,7 +53,7 @@ fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
             }
             if let Some(link) = &*link {
                 <p>{"The link holds the scenario, the seed and the view. No server sees them, and any browser gives the same figures."}</p>
-                <Link link={link.clone()} />
+                {link_box(link, &copy_label)}
             } else {
                 <p>{"This run is too large for a link. Save it as a file, which opens the same way when it is dropped on the page."}</p>
             }
@@ -64,15 +65,8 @@ fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
     }
 }
 
-#[derive(PartialEq, Properties)]
-struct LinkProps {
-    link: AttrValue,
-}
-
-#[component]
-fn Link(LinkProps { link }: &LinkProps) -> Html {
-    let label = use_state(|| "Copy link");
-    let (copied, outcome) = (link.clone(), label.setter());
+fn link_box(link: &str, label: &UseStateHandle<&'static str>) -> Html {
+    let (copied, outcome) = (link.to_owned(), label.setter());
     let copy = move |_| {
         // Only pages served over HTTPS or from this computer have a clipboard.
         let written = window()
@@ -91,8 +85,8 @@ fn Link(LinkProps { link }: &LinkProps) -> Html {
     let onfocus = |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
     html! {
         <p class="row">
-            <input id="share-link" aria-label="Link" readonly=true value={link} {onfocus} />
-            <button class="primary" aria-live="polite" onclick={copy}>{*label}</button>
+            <input id="share-link" aria-label="Link" readonly=true value={link.to_owned()} {onfocus} />
+            <button class="primary" aria-live="polite" onclick={copy}>{**label}</button>
         </p>
     }
 }

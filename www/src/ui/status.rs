@@ -4,27 +4,19 @@ use yew::prelude::*;
 
 use super::header::OpenButton;
 use super::on;
-use super::parts::{icon_button, icons, with_code};
-use crate::state::{Action, Dispatch, Notice, Status};
+use super::parts::{button, element, icon_button, icons, text, with_code};
+use crate::state::{Action, Dispatch, Notice, State, Status};
 use crate::words;
 
-#[derive(PartialEq, Properties)]
-pub struct BannersProps {
-    pub status: Status,
-    pub notice: Option<Notice>,
-    pub is_stale: bool,
-    pub onstop: Callback<MouseEvent>,
-    pub dispatch: Dispatch,
-}
-
-#[component]
-pub fn Banners(props: &BannersProps) -> Html {
-    html! {
-        <div class="banners">
-            {props.notice.as_ref().map(|notice| notice_banner(notice, &props.dispatch))}
-            {status_banner(props)}
-        </div>
-    }
+pub fn banners(
+    state: &State,
+    is_stale: bool,
+    onstop: Callback<MouseEvent>,
+    dispatch: &Dispatch,
+) -> Html {
+    let notice = state.notice.as_ref().map(|notice| notice_banner(notice, dispatch));
+    let status = status_banner(&state.status, is_stale, onstop, dispatch);
+    element("div", "banners", vec![notice.unwrap_or_default(), status])
 }
 
 fn banner(is_error: bool, text: String, controls: Html) -> Html {
@@ -39,26 +31,28 @@ fn banner(is_error: bool, text: String, controls: Html) -> Html {
 }
 
 fn notice_banner(Notice { text, is_error, offer }: &Notice, dispatch: &Dispatch) -> Html {
-    let controls = html! {
-        <>
-            if let Some((label, input)) = offer.clone() {
-                <button onclick={on(dispatch, move || Action::Replace(input.clone()))}>{label}</button>
-            }
-            {icon_button(icons::CLOSE, "Dismiss", on(dispatch, || Action::Dismiss))}
-        </>
-    };
+    let offer = offer
+        .clone()
+        .map(|(label, input)| button(label, on(dispatch, move || Action::Replace(input.clone()))));
+    let dismiss = icon_button(icons::CLOSE, "Dismiss", on(dispatch, || Action::Dismiss));
+    let controls = offer.into_iter().chain([dismiss]).collect();
     banner(*is_error, text.clone(), controls)
 }
 
-fn status_banner(BannersProps { status, is_stale, onstop, dispatch, .. }: &BannersProps) -> Html {
-    let run = |label: &'static str| html! { <button onclick={on(dispatch, || Action::RunAnyway)}>{label}</button> };
+fn status_banner(
+    status: &Status,
+    is_stale: bool,
+    onstop: Callback<MouseEvent>,
+    dispatch: &Dispatch,
+) -> Html {
+    let run = |label| button(label, on(dispatch, || Action::RunAnyway));
     match status {
         Status::Starting | Status::Finished => Html::default(),
         Status::Running { done, clock_s } => html! {
             <div class="banner running">
                 <p>{format!("Simulating: {} done, at {}", words::percent(*done), words::time(*clock_s))}</p>
                 <progress aria-label="Progress" value={done.to_string()} />
-                <button onclick={onstop}>{"Cancel"}</button>
+                {button("Cancel", onstop)}
             </div>
         },
         Status::Long(seconds) => {
@@ -84,7 +78,7 @@ fn status_banner(BannersProps { status, is_stale, onstop, dispatch, .. }: &Banne
         Status::Refused(error) => banner(
             true,
             error.to_string(),
-            html! { if *is_stale { <small>{"Showing the last good run"}</small> } },
+            text("small", "", if is_stale { "Showing the last good run" } else { "" }),
         ),
         Status::Stopped => {
             banner(false, "Cancelled. These are the results so far.".to_owned(), run("Run again"))

@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use super::parts::with_code;
+use super::parts::{described, element, text, with_code};
 use crate::state::Run;
 use crate::words::{counted, percent, time};
 
@@ -38,26 +38,21 @@ pub fn summary(run: &Run) -> Html {
     let aliases =
         report.model_aliases.iter().map(|(alias, model)| format!("{alias} is read as {model}."));
     let aliases = aliases.collect::<Vec<_>>().join(" ");
+    let figures = figures.map(|(name, value, meaning)| {
+        described("div", "", meaning, vec![text("dt", "", name), text("dd", "", &value)])
+    });
+    let scope = vec![
+        text("span", "", &format!("{} finished on {size}", counted(summary.finished, "job"))),
+        text("span", "", &format!("{fidelity} · seed {}", report.seed)),
+    ];
+    let warnings =
+        report.warnings.iter().map(|warning| element("li", "caution", vec![with_code(warning)]));
+    let aliases = (!aliases.is_empty()).then(|| text("li", "", &aliases));
     html! {
         <section class="summary" aria-label="Summary">
             <p class="finding" aria-live="polite">{&report.finding}</p>
-            <div class="figures">
-                <dl>
-                    for (name, value, meaning) in figures {
-                        <div title={meaning}><dt>{name}</dt><dd>{value}</dd></div>
-                    }
-                </dl>
-                <p class="scope">
-                    <span>{format!("{} finished on {size}", counted(summary.finished, "job"))}</span>
-                    <span>{format!("{fidelity} · seed {}", report.seed)}</span>
-                </p>
-            </div>
-            if !report.warnings.is_empty() || !aliases.is_empty() {
-                <ul class="warnings">
-                    for warning in &report.warnings { <li class="caution">{with_code(warning)}</li> }
-                    if !aliases.is_empty() { <li>{aliases}</li> }
-                </ul>
-            }
+            {element("div", "figures", vec![element("dl", "", figures.collect()), element("p", "scope", scope)])}
+            {element("ul", "warnings", warnings.chain(aliases).collect())}
         </section>
     }
 }

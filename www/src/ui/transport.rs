@@ -12,8 +12,7 @@ use crate::words;
 pub const STEP: f64 = 0.25;
 const SCRUB_STEPS: f64 = 2_000.0;
 
-#[component]
-pub fn Transport(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
+pub fn transport(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
     let extent = scene.run.extent;
     let (scrubbed, sped) = (dispatch.clone(), dispatch.clone());
     let oninput = move |event: InputEvent| {

@@ -18,8 +18,7 @@ use crate::words::{counted, grouped, percent, prefixed, size, time};
 /// How many jobs or hosts a list names.
 const LISTED: usize = 8;
 
-#[component]
-pub fn Details(props: &ViewProps) -> Html {
+pub fn details(props: &ViewProps) -> Html {
     let (run, dispatch) = (&props.scene.run, &props.dispatch);
     let account = |job: Option<u32>| {
         let dispatch = dispatch.clone();
@@ -118,7 +117,7 @@ fn about_all(run: &Run, dispatch: &Dispatch) -> Vec<Html> {
         text(
             "p",
             "",
-            &format!("Shares of completion time, summed over {}.", counted(run.lives.len(), "job")),
+            &format!("Completion time, summed over {}.", counted(run.lives.len(), "job")),
         ),
         split_table(&parts),
         list("Most delayed by others", delayed.collect()),

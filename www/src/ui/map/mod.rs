@@ -7,24 +7,37 @@ mod paint;
 use yew::prelude::*;
 
 use super::ViewProps;
-use super::parts::job_link;
+use super::parts::{element, job_link, key, text};
 use crate::canvas::{Point, Subject, use_canvas};
 use crate::state::{Action, Focus, Look};
 use crate::words::{counted, grouped, percent};
 
-const QUEUE_SHOWN: usize = 8;
+const QUEUE_SHOWN: usize = 6;
+const KEYS: [(&str, &str); 2] =
+    [("stroke communication", "load"), ("stroke contention", "full and shared")];
 
 #[component]
 pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
-    let (painted, picked, focus, selector) =
-        (scene.clone(), scene.clone(), *focus, dispatch.clone());
-    // Zooming leaves the map as it is.
-    let unzoomed = Focus { window: scene.run.extent, speed: 0.0, ..focus };
-    let subject = Subject { scene: scene.clone(), focus: unzoomed, scrolled: 0.0 };
+    let (run, focus) = (&scene.run, *focus);
+    // Zooming leaves the map as it is and, without traffic, playing changes only what jobs hold.
+    let subject = |cursor| {
+        let focus = Focus { cursor, window: run.extent, speed: 0.0, ..focus };
+        Some(Subject { scene: scene.clone(), focus, scrolled: 0.0 })
+    };
+    let has_routes =
+        !run.report.links.is_empty() || focus.job().is_some_and(|job| run.job(job).model.is_some());
+    let painted = scene.clone();
     let canvas = use_canvas(
-        Some(subject),
+        subject(if has_routes { focus.cursor } else { 0.0 }),
         Box::new(move |painter| paint::cluster(painter, &painted, focus)),
     );
+    let (painted, jobs) = (run.clone(), run.running_at(focus.cursor));
+    let running = format!("{} running", counted(jobs.len(), "job"));
+    let overlay = use_canvas(
+        subject(focus.cursor),
+        Box::new(move |painter| paint::jobs(painter, &painted, focus, &jobs)),
+    );
+    let (picked, selector) = (scene.clone(), dispatch.clone());
     let onclick = move |event: MouseEvent| {
         let (point, bounds) = Point::of(&event);
         selector.dispatch(Action::Look(Look::Select(paint::pick(
@@ -34,25 +47,28 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
             point,
         ))));
     };
-    let run = &scene.run;
-    let waiting = run.usage.all.queue.at(focus.cursor) as u64;
-    let running = format!("{} running", counted(run.running_at(focus.cursor).len(), "job"));
+    let waiting = match run.usage.all.queue.at(focus.cursor) as u64 {
+        0 => "none waiting".to_owned(),
+        jobs => format!("{} waiting", grouped(jobs)),
+    };
+    let first = run
+        .waiting_at(focus.cursor, QUEUE_SHOWN)
+        .into_iter()
+        .map(|job| job_link(run, job, dispatch));
     let held = percent(run.usage.all.held.at(focus.cursor) / run.capacity.max(1.0));
     html! {
         <section class="panel map" aria-label="Cluster">
             <div class="heading">
-                <h2>{"Cluster"}</h2>
-                <small>{&running}<span class="roomy">{format!(" on {held} of the {}s", run.unit)}</span></small>
-                <div class="queue">
-                    <small>{if waiting == 0 { "none waiting".to_owned() } else { format!("{} waiting", grouped(waiting)) }}</small>
-                    {for run.waiting_at(focus.cursor, QUEUE_SHOWN).into_iter().map(|job| job_link(run, job, dispatch))}
-                </div>
+                {text("h2", "", "Cluster")}
+                {element("small", "", vec![(&running).into(), text("span", "roomy", &format!(" on {held} of the {}s", run.unit))])}
+                {element("div", "queue", [text("small", "", &waiting)].into_iter().chain(first).collect())}
                 if !run.report.links.is_empty() {
-                    <small class="key"><i class="stroke communication" />{"load"}<i class="stroke contention" />{"full and shared"}</small>
+                    {element("small", "key", KEYS.into_iter().map(key).collect())}
                 }
             </div>
             <div class="surface">
                 <canvas ref={canvas} role="img" aria-label={format!("Map of the cluster, with {running}. The Jobs and Network tabs have the same facts as tables.")} {onclick} />
+                <canvas ref={overlay} class="overlay" aria-hidden="true" />
             </div>
         </section>
     }

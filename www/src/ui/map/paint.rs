@@ -15,6 +15,7 @@ const FULL: f64 = 0.95;
 /// A link's load and colour, by the node under it.
 type Traffic<'a> = &'a dyn Fn(u32) -> (f64, &'a str);
 
+/// All but what jobs hold.
 pub fn cluster(painter: &Painter, scene: &Scene, focus: Focus) {
     let (run, theme) = (&scene.run, &painter.theme);
     let mut users = vec![0u32; run.layout.nodes.len()];
@@ -31,10 +32,12 @@ pub fn cluster(painter: &Painter, scene: &Scene, focus: Focus) {
         (load, if is_contended { &*theme.contention } else { &*theme.communication })
     };
     let geometry = Geometry::new(run, painter.bounds);
-    let selected = focus.job().filter(|job| run.hosts_at(*job, focus.cursor).is_some());
-    cables(painter, run, focus, selected, &geometry, &traffic);
+    cables(painter, run, focus, selected_if_running(run, focus), &geometry, &traffic);
     nodes(painter, run, focus, &geometry, &traffic);
-    jobs(painter, run, selected, &holdings(run, &geometry, &running, focus.cursor));
+}
+
+fn selected_if_running(run: &Run, focus: Focus) -> Option<u32> {
+    focus.job().filter(|job| run.hosts_at(*job, focus.cursor).is_some())
 }
 
 fn cables(
@@ -137,7 +140,9 @@ fn block(painter: &Painter, rect: Rect, colour: &str) {
     }
 }
 
-fn jobs(painter: &Painter, run: &Run, selected: Option<u32>, holdings: &[(u32, Rect)]) {
+pub fn jobs(painter: &Painter, run: &Run, focus: Focus, running: &[u32]) {
+    let holdings = holdings(run, &Geometry::new(run, painter.bounds), running, focus.cursor);
+    let selected = selected_if_running(run, focus);
     let paint = |&(job, rect): &(u32, Rect)| block(painter, rect, painter.theme.job(job));
     painter.faded(if selected.is_some() { 0.45 } else { 1.0 }, || {
         // Colour by colour, since changing it is what takes time.

@@ -6,9 +6,9 @@ use trainyard::unstable::{PacketTrip, Recording, SpanRecord, Step, Watch};
 use yew::prelude::*;
 
 use super::hooks::use_recording;
-use super::parts::{job_link, swatch};
+use super::parts::{button, empty, job_link, legend};
 use super::{ViewProps, on};
-use crate::canvas::use_canvas;
+use crate::canvas::{job_colour, use_canvas};
 use crate::engine::Client;
 use crate::state::{Action, Dispatch, Look, Run, Same, spans_of};
 use crate::words::time;
@@ -18,14 +18,7 @@ const HOP_SECONDS: f64 = 1.2;
 /// How many hops' time is recorded at once.
 const HOPS_RECORDED: f64 = 150.0;
 
-#[derive(PartialEq, Properties)]
-pub struct PacketsProps {
-    pub view: ViewProps,
-    pub recorder: Same<Client>,
-}
-
-#[component]
-pub fn Packets(PacketsProps { view, recorder }: &PacketsProps) -> Html {
+pub fn packets(view: &ViewProps, recorder: &Same<Client>) -> Html {
     let run = &view.scene.run;
     let sends = |job: &u32| run.job(*job).hosts.len() > 1 && run.job(*job).model.is_some();
     let job = view.focus.job().filter(sends).or_else(|| run.by_submission().find(sends));
@@ -37,15 +30,14 @@ pub fn Packets(PacketsProps { view, recorder }: &PacketsProps) -> Html {
         Some(job) if run.report.summary.peak_queue.is_some() => {
             html! { <SlowMotion view={view.clone()} recorder={recorder.clone()} {job} /> }
         }
-        Some(_) => html! {
-            <div class="surface empty">
-                <p>{"Watch one aggregation in slow motion: packets going up, slots filling, and results coming down."}</p>
-                <button onclick={use_packets}>{"Simulate every packet"}</button>
-            </div>
-        },
-        None => {
-            html! { <div class="surface empty"><p>{"No job trains on more than one host, so there are no packets to watch."}</p></div> }
-        }
+        Some(_) => empty(
+            "Watch one aggregation in slow motion: packets going up, slots filling, and results coming down.",
+            button("Simulate every packet", use_packets),
+        ),
+        None => empty(
+            "No job trains on more than one host, so there are no packets to watch.",
+            Html::default(),
+        ),
     }
 }
 
@@ -114,6 +106,12 @@ fn SlowMotion(
     let caption = recording.as_ref().map_or("Recording the packets…".to_owned(), |recording| {
         caption(run, recording, job, now, hop)
     });
+    let keys = [
+        ("gradient", "gradient, by slot"),
+        ("communication round", "result"),
+        ("copy", "sent again"),
+        ("cross", "lost"),
+    ];
     html! {
         <>
             <div class="story">
@@ -126,14 +124,8 @@ fn SlowMotion(
                 {play_from("Next aggregation", next, hop, dispatch)}
             </div>
             <div class="surface"><canvas ref={canvas} role="img" aria-label="The job's packets in flight. The line above says what is happening." /></div>
-            <div class="legend">
-                <span>{swatch(job)}{"gradient, by slot"}</span>
-                <span><i class="communication round" />{"result"}</span>
-                if has_loss {
-                    <span><i class="copy" />{"sent again"}</span>
-                    <span><b class="cross">{"×"}</b>{"lost"}</span>
-                }
-                <p>{format!("One hop takes {}.", time(hop))}</p>
+            <div style={format!("--gradient: var({})", job_colour(job))}>
+                {legend(&keys[..if has_loss { 4 } else { 2 }], &format!("One hop takes {}.", time(hop)), Html::default())}
             </div>
         </>
     }

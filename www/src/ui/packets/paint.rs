@@ -1,7 +1,5 @@
 //! Paints one job's aggregation tree with its packets in flight and its slots filling.
 
-use std::collections::BTreeMap;
-
 use trainyard::unstable::PacketTrip;
 
 use crate::canvas::{Align, Painter, Point, Rect};
@@ -15,9 +13,10 @@ pub fn aggregation(painter: &Painter, run: &Run, job: u32, packets: &[PacketTrip
     let slots = packets.iter().map(|packet| packet.slot + 1).max().unwrap_or(1);
     let boxes = place(run, &tree, painter.bounds);
     let theme = &painter.theme;
+    let box_of = |node: u32| Some(boxes[tree.iter().position(|other| *other == node)?]);
     // A cable meets its switch on the side that it comes from, so that neighbours stay apart.
     let ends = |node: u32| {
-        let (from, switch) = (boxes.get(&node)?.at(1.0, 0.5), boxes.get(&run.parent(node)?)?);
+        let (from, switch) = (box_of(node)?.at(1.0, 0.5), box_of(run.parent(node)?)?);
         Some((from, switch.at(0.0, 0.5 + 0.42 * ((from.y - switch.centre().y) / 30.0).tanh())))
     };
     for (from, to) in tree.iter().filter_map(|node| ends(*node)) {
@@ -28,7 +27,7 @@ pub fn aggregation(painter: &Painter, run: &Run, job: u32, packets: &[PacketTrip
             paint_packet(painter, job, packet, lower, upper, now);
         }
     }
-    for (&node, &rect) in &boxes {
+    for (&node, &rect) in tree.iter().zip(&boxes) {
         painter.rounded(rect, 6.0, &theme.well);
         painter.outline(rect, 6.0, 1.0, &theme.waiting);
         let children: Vec<u32> =
@@ -53,13 +52,14 @@ pub fn aggregation(painter: &Painter, run: &Run, job: u32, packets: &[PacketTrip
     }
 }
 
-fn place(run: &Run, tree: &[u32], bounds: Rect) -> BTreeMap<u32, Rect> {
+/// A box for each node of `tree`.
+fn place(run: &Run, tree: &[u32], bounds: Rect) -> Vec<Rect> {
     let area = bounds.inset(14.0);
     let levels = tree.last().map_or(1, |root| run.node(*root).height).max(1);
     let hosts = tree.iter().filter(|node| run.node(**node).height == 0).count();
     let (host_width, switch_width) = (56.0, (area.width * 0.42 / f64::from(levels)).min(220.0));
     let pitch = area.height / hosts as f64;
-    let mut boxes: BTreeMap<u32, Rect> = BTreeMap::new();
+    let mut boxes: Vec<Rect> = Vec::new();
     for (position, &node) in tree.iter().enumerate() {
         let height = run.node(node).height;
         let rect = if height == 0 {
@@ -69,8 +69,9 @@ fn place(run: &Run, tree: &[u32], bounds: Rect) -> BTreeMap<u32, Rect> {
                 (pitch - 4.0).clamp(1.0, 28.0),
             )
         } else {
-            let children = boxes
+            let children = tree
                 .iter()
+                .zip(&boxes)
                 .filter(|(child, _)| run.parent(**child) == Some(node))
                 .map(|(_, rect)| rect.centre().y);
             let (top, bottom) =
@@ -84,7 +85,7 @@ fn place(run: &Run, tree: &[u32], bounds: Rect) -> BTreeMap<u32, Rect> {
                 (bottom - top + pitch - 6.0).clamp(1.0, 80.0),
             )
         };
-        boxes.insert(node, rect);
+        boxes.push(rect);
     }
     boxes
 }

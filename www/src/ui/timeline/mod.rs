@@ -20,6 +20,8 @@ use crate::words::time;
 enum Depth {
     /// No job in view has layers.
     Jobs,
+    /// The same, and they are too many for a row each.
+    Merged,
     TooFar,
     /// There is room for steps, but they have not been recorded.
     Unrecorded,
@@ -40,6 +42,7 @@ pub fn Timeline(view: &ViewProps) -> Html {
             Some(_) if has_room => Depth::Steps,
             None if has_room => Depth::Unrecorded,
             _ if rows.lives.iter().any(|life| life.trains) => Depth::TooFar,
+            _ if rows.are_merged() => Depth::Merged,
             _ => Depth::Jobs,
         });
     });
@@ -63,8 +66,10 @@ pub fn Timeline(view: &ViewProps) -> Html {
 
     let zoomer = dispatch.clone();
     let (keys, hint): (&[&str], _) = match *depth {
-        Depth::Jobs => (&["waiting", "running"], ""),
-        Depth::TooFar => (&["waiting", "running"], ""),
+        Depth::Jobs | Depth::TooFar => (&["waiting", "running"], ""),
+        Depth::Merged => {
+            (&["waiting", "running"], "Several jobs share each line. Zoom in to part them.")
+        }
         Depth::Unrecorded => (
             &["waiting", "running"],
             "Recording the layers. If they do not appear there are too many: zoom in.",

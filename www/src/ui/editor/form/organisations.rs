@@ -71,7 +71,7 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
         with_jobs.map(|found| found.name.clone()).filter(|name| !listed.contains(name)).collect();
     let pattern = listed.iter().position(|name| name == UNLISTED);
     if !unlisted.is_empty() {
-        let label = format!("List the jobs' {}", unlisted.len());
+        let label = format!("List the {} in use", unlisted.len());
         let list_them = on(&form.props.dispatch, move || {
             let names = unlisted.clone();
             Action::Edit(Box::new(move |draft| list(draft, &names, pattern)))

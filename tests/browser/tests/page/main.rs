@@ -1,5 +1,9 @@
 //! The built page, used as a person would use it.
 
+mod javascript;
+mod organisations;
+mod waits;
+
 use std::fs;
 
 use fantoccini::Locator;
@@ -167,16 +171,6 @@ async fn a_loss_is_recovered_in_slow_motion() {
     page.expect(".story > button:enabled", "Next recovery").await;
     page.press("Next recovery").await;
     page.expect(".story p", "has timed out").await;
-}
-
-#[tokio::test]
-async fn the_built_engine_is_a_javascript_module() {
-    let (_, page) = open_page().await;
-    let body = "return import(new URL('engine.js', location)).then(async ({ default: init, run }) => {
-        await init();
-        return run({ cluster: { gpus: 1 } }, 'gpus,submit,duration\\n8,0,60\\n8,0,60').summary.mean_jct_s;
-    })";
-    assert_eq!(page.script(body, &[]).await, 90);
 }
 
 #[test]
