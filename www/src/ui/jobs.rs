@@ -24,7 +24,7 @@ enum Cell {
     Number(fn(&JobReport) -> Option<f64>, fn(f64) -> String),
 }
 
-const COLUMNS: [(&str, &str, Cell); 12] = [
+const COLUMNS: [(&str, &str, Cell); 13] = [
     ("Job", "Its name.", Cell::Text(|job| &job.name)),
     (
         "JCT",
@@ -57,7 +57,12 @@ const COLUMNS: [(&str, &str, Cell); 12] = [
         Cell::Number(|job| job.start_s.map(|_| job.time_s.contention), time),
     ),
     ("Submitted", "When it joined the queue.", Cell::Number(|job| Some(job.submit_s), time)),
-    ("GPUs", "Its size.", Cell::Number(|job| Some(job.gpus.into()), |gpus| gpus.to_string())),
+    ("GPUs", "Its size.", Cell::Number(|job| above_zero(job.gpus), |gpus| gpus.to_string())),
+    (
+        "Cores",
+        "For the whole job.",
+        Cell::Number(|job| above_zero(job.cpus), |cores| cores.to_string()),
+    ),
     (
         "Model",
         "Without one, a job only holds its resources.",
@@ -71,6 +76,10 @@ const COLUMNS: [(&str, &str, Cell); 12] = [
     ("State", "How far it got.", Cell::Text(|job| job.state.name())),
 ];
 const SUBMITTED: usize = 7;
+
+fn above_zero(count: u32) -> Option<f64> {
+    (count > 0).then_some(count.into())
+}
 
 impl Cell {
     /// The positions of `jobs`, sorted by this column.
@@ -101,7 +110,10 @@ impl Cell {
     }
 
     fn is_blank(&self, jobs: &[JobReport]) -> bool {
-        matches!(self, Self::Text(text) if jobs.iter().all(|job| text(job) == NOTHING))
+        jobs.iter().all(|job| match self {
+            Self::Text(text) => text(job) == NOTHING,
+            Self::Number(number, _) => number(job).is_none(),
+        })
     }
 
     fn class(&self) -> Option<&'static str> {
@@ -169,12 +181,12 @@ pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
             </tr>
         }
     };
-    let padding =
-        format!("padding: {}px 0 {}px", first * ROW_PIXELS, (order.len() - last) * ROW_PIXELS);
+    let (above, below) = (first * ROW_PIXELS, (order.len() - last) * ROW_PIXELS);
+    let style = format!("padding: {above}px 0 {below}px; --columns: {}", columns.len());
     html! {
         <div class="surface">
             <div class="table" {onscroll}>
-                <div style={padding}>
+                <div {style}>
                     <table aria-label="Jobs" aria-rowcount={(order.len() + 1).to_string()}>
                         <thead><tr>{for columns.iter().map(heading)}<th>{"Time"}</th></tr></thead>
                         <tbody>{for order[first..last].iter().map(row)}</tbody>
