@@ -12,7 +12,8 @@ use web_sys::MessageEvent;
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// The whole run. A long one starts only if it `may_be_long`.
-    Run { input: Input, may_be_long: bool },
+    /// With `fit`, a cluster for its trace comes first. A list of nodes goes into that scenario.
+    Run { input: Input, may_be_long: bool, fit: Option<String> },
     /// One window of it, again, in detail.
     Record { input: Input, watch: Watch },
     /// Ends the run where it is.
@@ -24,6 +25,7 @@ pub enum Reply {
     /// The worker can take requests.
     Ready,
     Refused(Error),
+    Fitted(Result<Fitted, Error>),
     /// It would take about this many seconds, so it has not started.
     Long(f64),
     Progress {
@@ -37,6 +39,16 @@ pub enum Reply {
         was_stopped: bool,
     },
     Recorded(Recording),
+}
+
+/// A scenario with a cluster that fits a trace.
+#[derive(Serialize, Deserialize)]
+pub struct Fitted {
+    /// Such as `14 hosts of 8 GPUs`.
+    pub cluster: String,
+    pub scenario: String,
+    /// Whether the trace lists nodes, and not jobs.
+    pub is_from_nodes: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use trainyard::{Input, simulate};
 use wasm_bindgen::prelude::*;
 
 pub(crate) use client::Client;
-pub(crate) use messages::{Reply, Request, Results};
+pub(crate) use messages::{Fitted, Reply, Request, Results};
 pub use worker::serve;
 
 /// Runs a scenario, given as text or as an object, and returns the report as a plain object.

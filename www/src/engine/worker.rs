@@ -6,12 +6,12 @@ use std::rc::Rc;
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use js_sys::Date;
-use trainyard::Simulation;
 use trainyard::unstable::{self, Recording, Watch};
+use trainyard::{Error, Input, Simulation};
 use wasm_bindgen::JsCast;
 use web_sys::DedicatedWorkerGlobalScope;
 
-use super::messages::{Reply, Request, Results, pack, unpack};
+use super::messages::{Fitted, Reply, Request, Results, pack, unpack};
 
 const TURN_MS: f64 = 80.0;
 const PARTIAL_RESULTS_MS: f64 = 600.0;
@@ -53,7 +53,12 @@ fn reply(number: u32, reply: &Reply) {
 fn accept(current: &Current, number: u32, request: Request) {
     let earlier = current.take();
     let (input, watch, may_be_long) = match request {
-        Request::Run { input, may_be_long } => (input, Watch::default(), may_be_long),
+        Request::Run { input, may_be_long, fit } => {
+            if let Some(without_trace) = fit {
+                reply(number, &Reply::Fitted(fitted(&input, &without_trace)));
+            }
+            (input, Watch::default(), may_be_long)
+        }
         Request::Record { input, watch } => (input, watch, true),
         Request::Stop => return earlier.into_iter().for_each(|task| task.end(true)),
     };
@@ -78,6 +83,13 @@ fn accept(current: &Current, number: u32, request: Request) {
         next_turn: None,
     }));
     take_turn(current);
+}
+
+fn fitted(input: &Input, without_trace: &str) -> Result<Fitted, Error> {
+    let inspection = unstable::inspect(input)?;
+    let is_from_nodes = inspection.format == "nodes";
+    let scenario = inspection.fit(if is_from_nodes { without_trace } else { &input.scenario })?;
+    Ok(Fitted { cluster: inspection.cluster_offer.unwrap_or_default(), scenario, is_from_nodes })
 }
 
 fn take_turn(current: &Current) {

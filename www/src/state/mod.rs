@@ -3,6 +3,7 @@
 mod gpu_rules;
 mod run;
 mod steps;
+mod traces;
 mod usage;
 mod view;
 
@@ -15,11 +16,11 @@ use yew::{Reducible, UseReducerDispatcher};
 
 pub use run::{Life, Run, Scene, cable, spans_of};
 pub use steps::Steps;
+use traces::Fitting;
 pub use usage::organisation;
 pub use view::{Focus, Look, Tab, View, Window};
 
 use crate::engine::Reply;
-use crate::words::counted;
 use crate::{address, examples};
 
 pub type Dispatch = UseReducerDispatcher<State>;
@@ -65,6 +66,7 @@ pub struct State {
     pub notice: Option<Notice>,
     /// What to go back to if the trace just opened cannot be read.
     before_trace: Option<Same<Input>>,
+    fitting: Option<Fitting>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -86,8 +88,8 @@ pub enum Status {
 pub struct Notice {
     pub text: String,
     pub is_error: bool,
-    /// A button's label, and the input that it gives.
-    pub offer: Option<(&'static str, Same<Input>)>,
+    /// Each button's label, and the input that it gives.
+    pub offers: Vec<(&'static str, Same<Input>)>,
 }
 
 pub type Edit = dyn FnOnce(&mut Draft) -> Result<(), Error>;
@@ -108,6 +110,7 @@ pub enum Action {
     },
     Replace(Same<Input>),
     RemoveTrace,
+    FitCluster,
     OpenShared(Shared),
     OpenScenario {
         name: String,
@@ -138,6 +141,7 @@ impl State {
             view: View::default(),
             notice: None,
             before_trace: None,
+            fitting: None,
         };
         state.navigate();
         state
@@ -152,7 +156,7 @@ impl State {
         if *input != *self.input {
             (self.input, self.may_be_long, self.status) = (input, false, Status::Starting);
         }
-        (self.notice, self.before_trace) = (None, None);
+        (self.notice, self.before_trace, self.fitting) = (None, None, None);
     }
 
     fn with_text(&self, text: String) -> Input {
@@ -175,7 +179,20 @@ impl State {
     }
 
     fn complain(&mut self, text: String) {
-        self.notice = Some(Notice { text, is_error: true, offer: None });
+        self.notice = Some(Notice { text, is_error: true, offers: Vec::new() });
+    }
+
+    /// Adds a sentence and a button to the notice.
+    fn tell(&mut self, sentence: &str, label: &'static str, input: Same<Input>) {
+        let blank = Notice { text: String::new(), is_error: false, offers: Vec::new() };
+        let notice = self.notice.get_or_insert(blank);
+        notice.text = format!("{} {sentence}", notice.text).trim_start().to_owned();
+        notice.offers.push((label, input));
+    }
+
+    /// A new identity for the same input runs it again.
+    fn run_again(&mut self) {
+        (self.input, self.status) = (Same::new((*self.input).clone()), Status::Starting);
     }
 
     fn navigate(&mut self) {
@@ -197,51 +214,7 @@ impl State {
         input.trace = input.trace.or_else(|| self.input.trace.clone().filter(is_named));
         self.replace(Same::new(input));
         self.view = shared.view.into();
-        self.notice = note.map(|text| Notice { text, is_error: false, offer: None });
-    }
-
-    /// The trace takes the place of the scenario's other jobs, unless the scenario was waiting for it.
-    fn open_trace(&mut self, name: &str, text: &str) -> Result<(), Error> {
-        let before = self.input.clone();
-        let draft = Draft::read(&before.scenario)?;
-        let beside = self.edited(|draft| draft.set("workload.trace", name))?.with_trace(name, text);
-        let (listed, is_generated) =
-            (draft.count("jobs"), draft.get("workload.generate").is_some());
-        if draft.get("workload.trace").is_some() || listed == 0 && !is_generated {
-            self.replace(Same::new(beside));
-        } else {
-            let mut instead = self.edited(|draft| {
-                draft.remove("jobs")?;
-                draft.remove("workload.generate")?;
-                draft.set("name", name)?;
-                draft.set("workload.trace", name)
-            })?;
-            // An example's opening comment was about the jobs that have gone.
-            if examples::all()
-                .iter()
-                .any(|example| example.comment == examples::opening_comment(&instead.scenario))
-            {
-                instead.scenario = instead
-                    .scenario
-                    .split_inclusive('\n')
-                    .skip_while(|line| line.starts_with("# "))
-                    .collect();
-            }
-            self.replace(Same::new(instead.with_trace(name, text)));
-            let others = if is_generated {
-                "generated jobs".to_owned()
-            } else {
-                counted(listed, "listed job")
-            };
-            let text = format!("{name} has taken the place of the scenario's {others}.");
-            self.notice = Some(Notice {
-                text,
-                is_error: false,
-                offer: Some(("Keep both", Same::new(beside))),
-            });
-        }
-        (self.view, self.before_trace) = (View::default(), Some(before));
-        Ok(())
+        self.notice = note.map(|text| Notice { text, is_error: false, offers: Vec::new() });
     }
 
     fn hear(&mut self, reply: Option<Reply>) {
@@ -250,6 +223,7 @@ impl State {
         self.status = match reply {
             None => Status::Failed,
             Some(Reply::Ready | Reply::Recorded(_)) => return,
+            Some(Reply::Fitted(fitted)) => return self.hear_fitted(fitted),
             Some(Reply::Partial(results)) => return show(results),
             Some(Reply::Progress { done, clock_s }) => Status::Running { done, clock_s },
             Some(Reply::Long(seconds)) => Status::Long(seconds),
@@ -261,10 +235,10 @@ impl State {
                 match self.before_trace.take().filter(|_| error.trace.is_some()) {
                     Some(before) => {
                         // Its columns or its models may only need mapping, which the trace's card offers.
-                        let offer = Some(("Load it anyway", self.input.clone()));
+                        let offers = vec![("Load it anyway", self.input.clone())];
                         self.replace(before);
                         self.notice =
-                            Some(Notice { text: error.to_string(), is_error: true, offer });
+                            Some(Notice { text: error.to_string(), is_error: true, offers });
                         return;
                     }
                     None => Status::Refused(error),
@@ -282,9 +256,11 @@ impl State {
             Action::Set { key, value } => self.edit(|draft| draft.set(&key, &value)),
             Action::Edit(edit) => self.edit(edit),
             Action::Try { key, value, note } => {
-                let offer = Some(("Undo", self.input.clone()));
+                let before = self.input.clone();
                 self.edit(|draft| draft.set(key, value));
-                self.notice.get_or_insert(Notice { text: note, is_error: false, offer });
+                if self.input != before {
+                    self.tell(&note, "Undo", before);
+                }
             }
             Action::Replace(input) => self.replace(input),
             Action::RemoveTrace => {
@@ -297,9 +273,9 @@ impl State {
                     self.open(Shared::new(Input::new(draft.to_string()), Default::default()))
                 }
                 Err(error) => {
-                    let offer = Some(("Open it to fix it", Same::new(Input::new(text))));
+                    let offers = vec![("Open it to fix it", Same::new(Input::new(text)))];
                     self.notice =
-                        Some(Notice { text: format!("{name}: {error}"), is_error: true, offer });
+                        Some(Notice { text: format!("{name}: {error}"), is_error: true, offers });
                 }
             },
             Action::OpenTrace { name, text } => {
@@ -309,9 +285,12 @@ impl State {
             }
             Action::Navigate => self.navigate(),
             Action::RunAnyway => {
-                // A new identity for the same input runs it again.
-                (self.input, self.may_be_long, self.status) =
-                    (Same::new((*self.input).clone()), true, Status::Starting);
+                self.may_be_long = true;
+                self.run_again();
+            }
+            Action::FitCluster => {
+                (self.fitting, self.before_trace) = (Some(Fitting::Use), None);
+                self.run_again();
             }
             Action::Hear(input, reply) if input == self.input => self.hear(reply),
             Action::Hear(..) => {}

@@ -29,9 +29,10 @@ pub fn use_engine(state: &UseReducerHandle<State>) -> Callback<MouseEvent> {
     let client = use_memo((), |()| Client::default());
     let (input, may_be_long, dispatch, engine) =
         (state.input.clone(), state.may_be_long, state.dispatcher(), client.clone());
+    let fit = state.scenario_to_fit();
     let pause_for_typing = if state.run.is_some() { 150 } else { 0 };
     use_settled(input.clone(), pause_for_typing, move || {
-        let request = Request::Run { input: (*input).clone(), may_be_long };
+        let request = Request::Run { input: (*input).clone(), may_be_long, fit };
         engine.ask(
             request,
             Callback::from(move |reply| dispatch.dispatch(Action::Hear(input.clone(), reply))),

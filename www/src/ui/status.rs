@@ -30,12 +30,13 @@ fn banner(is_error: bool, text: String, controls: Html) -> Html {
     }
 }
 
-fn notice_banner(Notice { text, is_error, offer }: &Notice, dispatch: &Dispatch) -> Html {
-    let offer = offer
-        .clone()
+fn notice_banner(Notice { text, is_error, offers }: &Notice, dispatch: &Dispatch) -> Html {
+    let offers = offers
+        .iter()
+        .cloned()
         .map(|(label, input)| button(label, on(dispatch, move || Action::Replace(input.clone()))));
     let dismiss = icon_button(icons::CLOSE, "Dismiss", on(dispatch, || Action::Dismiss));
-    let controls = offer.into_iter().chain([dismiss]).collect();
+    let controls = offers.chain([dismiss]).collect();
     banner(*is_error, text.clone(), controls)
 }
 

@@ -2,6 +2,7 @@
 
 mod javascript;
 mod organisations;
+mod traces;
 mod waits;
 
 use std::fs;

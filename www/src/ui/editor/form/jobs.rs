@@ -7,7 +7,7 @@ use crate::ui::editor::field::{Control, Field, Form, field};
 use crate::ui::editor::lists::plus_button;
 use crate::ui::header::OpenButton;
 use crate::ui::on;
-use crate::ui::parts::{element, swatch};
+use crate::ui::parts::{button, element, swatch};
 use crate::words::counted;
 
 const JOB: &[Field] = &[
@@ -133,11 +133,8 @@ fn trace(form: &Form<'_>) -> Option<Html> {
         None => (form.draft.get("workload.trace")?, "not loaded".to_owned()),
     };
     let onremove = on(&form.props.dispatch, || Action::RemoveTrace);
-    Some(form.card(
-        "workload.trace",
-        name.into(),
-        &size,
-        Some(onremove),
-        form.rows("workload", TRACE),
-    ))
+    let fit = button("Use a cluster that fits", on(&form.props.dispatch, || Action::FitCluster));
+    let fit = form.props.input.trace.is_some().then(|| element("div", "buttons", vec![fit]));
+    let body = [fit.unwrap_or_default(), form.rows("workload", TRACE)].into_iter().collect();
+    Some(form.card("workload.trace", name.into(), &size, Some(onremove), body))
 }
