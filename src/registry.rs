@@ -39,8 +39,11 @@ pub(crate) struct Registry<T: 'static> {
 
 impl<T> Registry<T> {
     pub fn find(&self, name: &str) -> Result<&'static T> {
-        let found = self.entries.iter().find(|entry| entry.choice.name == name);
-        found.map(|entry| &entry.value).ok_or_else(|| {
+        Ok(&self.entry(name)?.value)
+    }
+
+    pub fn entry(&self, name: &str) -> Result<&'static Registered<T>> {
+        self.entries.iter().find(|entry| entry.choice.name == name).ok_or_else(|| {
             let known = self.entries.iter().map(|entry| entry.choice.name);
             Error::at(self.key, unknown_name(self.noun, name, known))
         })

@@ -7,7 +7,7 @@ mod protocol;
 mod slots;
 
 pub(crate) use blame::{Blame, Cause};
-pub(crate) use flow::FlowNetwork;
+pub(crate) use flow::{FlowNetwork, MaxMin};
 pub(crate) use packet::{NoPayload, PacketEvent, PacketLog, PacketNetwork};
 pub(crate) use protocol::Protocol;
 pub(crate) use slots::SlotMemory;

@@ -31,6 +31,13 @@ impl Protocol {
         elements.0.div_ceil(self.packet_elements.0)
     }
 
+    /// As a flow with `slots` slots: its rate alone in bytes per picosecond, and the time from its
+    /// draining to its delivery.
+    pub fn flow(&self, cluster: &Cluster, tree: &Tree, slots: u32) -> (f64, Time) {
+        let path = self.path(cluster, tree);
+        (self.mtu.0 as f64 / path.picos_per_packet(slots), path.round_trip - path.serialisation)
+    }
+
     pub fn path(&self, cluster: &Cluster, tree: &Tree) -> Path {
         let mut path = Path::default();
         for cable in tree.climb().map(|link| cluster.cable(link)) {

@@ -163,6 +163,11 @@ impl Simulation {
                 100.0 * worst
             ));
         }
+        let is_ranked =
+            self.plan.fidelity == Fidelity::Fast && self.plan.training.collective.is_ranked();
+        if is_ranked && jobs.iter().any(|job| job.time_s.contention > 0.0) {
+            warnings.push("Under Sincronia, which of several alike jobs wins depends on their exact phases. At `fast` fidelity, trust the means more than any one job.".to_owned());
+        }
         warnings.extend(unlike_recorded(jobs));
         warnings
     }

@@ -49,7 +49,7 @@ impl Transport {
     }
 
     /// `gpus` has the job's count on each of the tree's hosts.
-    pub(super) fn route(
+    pub fn route(
         &self,
         cluster: &Cluster,
         tree: &Tree,

@@ -1,4 +1,5 @@
-//! Solving at most once in each *grain* of time, for windows that measure only mean rates.
+//! Solving only at multiples of a *grain* of time, for windows that measure only mean rates. Solving
+//! at the changes themselves would too often catch a channel between two of its transfers.
 //!
 //! In between, a new flow takes the share that its channel had last. A link can then be briefly over
 //! or under its capacity, and the two nearly cancel. Blame is by link, and is divided among the
@@ -15,6 +16,8 @@ impl FlowNetwork {
 
     pub(super) fn defer(&mut self) {
         if self.deferred.is_empty() {
+            self.next_solve =
+                Time::from_picos((self.now.picos() + 1).next_multiple_of(self.grain.picos()));
             self.events.schedule(self.next_solve, Event::SolveDeferred);
         }
         while let Some(id) = self.changed.pop() {

@@ -15,7 +15,7 @@ pub(super) const TOLERANCE: f64 = 1e-9;
 
 /// One flow's question, and the solver's answer.
 #[derive(Debug)]
-pub(super) struct Demand<T> {
+pub(crate) struct Demand<T> {
     pub flow: T,
     priority: Priority,
     cap: f64,
@@ -32,7 +32,7 @@ struct Share {
     rising: f64,
 }
 
-pub(super) struct MaxMin<T> {
+pub(crate) struct MaxMin<T> {
     capacities: Vec<f64>,
     shares: Vec<Share>,
     demands: Vec<Demand<T>>,

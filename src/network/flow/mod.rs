@@ -15,7 +15,7 @@ mod steady;
 use std::sync::Arc;
 
 use channel::{Channel, Flow};
-use max_min::MaxMin;
+pub(crate) use max_min::MaxMin;
 use steady::Steady;
 
 use super::{
@@ -44,7 +44,7 @@ pub(crate) struct FlowNetwork {
     solver: MaxMin<ChannelId>,
     /// Counts solves, to mark what the current one has reached.
     solves: u64,
-    /// The least time between solves. See [`coarse`].
+    /// Unless zero, it solves only at multiples of this. See [`coarse`].
     grain: Time,
     next_solve: Time,
     /// Channels that have changed since the last solve, and wait for the next.
@@ -220,10 +220,9 @@ impl FlowNetwork {
     }
 
     fn solve(&mut self, budget: &mut Budget) {
-        if self.now < self.next_solve {
+        if self.grain > Time::ZERO && self.now != self.next_solve {
             return self.defer();
         }
-        self.next_solve = self.now + self.grain;
         self.changed.append(&mut self.deferred);
         self.spread_changes();
         budget.spend(Budget::EVENT * self.changed.len() as u64);
@@ -269,16 +268,9 @@ impl FlowNetwork {
 
 impl Network for FlowNetwork {
     fn open(&mut self, job: JobId, tree: &Tree, slots: u32, _: Key) -> ChannelId {
-        let path = self.protocol.path(&self.cluster, tree);
-        let cap = self.protocol.mtu.0 as f64 / path.picos_per_packet(slots);
+        let (cap, tail) = self.protocol.flow(&self.cluster, tree, slots);
         let route = tree.links().map(|link| (link, 1.0)).collect();
-        self.add(Channel::new(
-            job,
-            0..tree.hosts().len(),
-            route,
-            cap,
-            path.round_trip - path.serialisation,
-        ))
+        self.add(Channel::new(job, 0..tree.hosts().len(), route, cap, tail))
     }
 
     fn close(&mut self, id: ChannelId) {

@@ -1,6 +1,236 @@
+//! Estimates the rates of a large group on full links, without simulating it.
+//!
+//! At a steady sending rate r, the next iteration waits for the latest, over the layers, of when a
+//! layer is ready plus the time to send it and all below it. If the lowest go first, the forward
+//! steps below it overlap that. This gives each job's period, and its *duty*: the share of the period
+//! in which it sends. Max-min rates with duties as weights give r again, and a few rounds settle both.
+//!
+//! This ignores who happens to send when, which matters little only among many jobs that are nearly
+//! always sending. Other groups are left to a window.
+
 use super::glide::{Glide, Rate};
-use crate::ids::JobId;
+use crate::cluster::Cluster;
+use crate::ids::{JobId, LinkId};
+use crate::network::{Blame, Cause, MaxMin, Priority};
+use crate::random::{Key, Stream};
 use crate::sim::plan::Plan;
-pub(super) fn estimate(_: &Plan, _: &[(JobId, &Glide)]) -> Option<Vec<Rate>> {
-    None
+use crate::training::collective::Sequence;
+use crate::training::{Assignment, Sync};
+use crate::units::Time;
+
+/// A job with less duty than this is quiet. At most one job in [`QUIET_ONE_IN`] may be.
+const BUSY: f64 = 0.65;
+const QUIET_ONE_IN: usize = 16;
+/// Rounds end when no share of time moves by more than this.
+const SETTLED: f64 = 0.002;
+const MOST_ROUNDS: usize = 20;
+/// Each estimate blames this many of a bottleneck's users, drawn by their traffic.
+const BLAMED: usize = 3;
+/// Measured against `flow`: see `docs/validation.md`.
+const TYPICAL_ERROR: f64 = 0.01;
+
+/// How a job's period follows from its sending rate.
+pub(super) struct Demand {
+    /// For each layer that can be the last to hold the exchange up: picoseconds, and bytes still to send.
+    lines: Vec<(f64, f64)>,
+    /// Its rate alone, in bytes per picosecond.
+    cap: f64,
+    /// Only upward, since both directions carry the same.
+    links: Vec<LinkId>,
+}
+
+impl Demand {
+    /// `None` if more than links decides its rate.
+    pub fn of(plan: &Plan, job: &Assignment, bytes: f64) -> Option<Self> {
+        let (settings, cluster, tree) = (&plan.training, &plan.cluster, &job.tree);
+        let sequence = settings
+            .collective
+            .sequence()
+            .filter(|_| settings.switch_slots.is_none() && tree.hosts().len() > 1)?;
+        let (cap, tail) = match job.sync {
+            Sync::ParameterServer => return None,
+            Sync::SwitchMl => settings.protocol.flow(cluster, tree, settings.protocol.slots),
+            Sync::Ring | Sync::Hierarchical => {
+                let route = settings.transport.route(
+                    cluster,
+                    tree,
+                    job.gpu_counts(),
+                    job.sync == Sync::Ring,
+                );
+                let by_links =
+                    tree.climb().map(|link| cluster.cable(link).bandwidth.bytes_per_pico());
+                (by_links.fold(route.cap.unwrap_or(f64::MAX), f64::min), route.tail)
+            }
+        };
+        let layers = job
+            .gpus
+            .iter()
+            .max_by_key(|gpu| job.model.compute(**gpu))
+            .map(|gpu| job.model.layers(*gpu))?;
+        let per_element = bytes / layers.iter().map(|layer| layer.parameters.0 as f64).sum::<f64>();
+        // From layer 0 up, with times counted back from when that is ready.
+        let (mut lines, mut picos, mut to_send) = (Vec::new(), 0.0, 0.0);
+        for layer in layers {
+            picos += (tail * settings.collective.chunks(layer.parameters)).picos_f64();
+            to_send += per_element * layer.parameters.0 as f64;
+            lines.retain(|(other, bytes)| other + bytes / cap > picos + to_send / cap);
+            lines.push((picos, to_send));
+            let overlapped =
+                if sequence == Sequence::LowestFirst { layer.forward } else { Time::ZERO };
+            picos -= (layer.backward + overlapped).picos_f64();
+        }
+        Some(Self { lines, cap, links: tree.links().step_by(2).collect() })
+    }
+
+    /// The picoseconds by which an iteration at `rate` is longer than one alone.
+    fn delay(&self, rate: f64) -> f64 {
+        let end = |rate: f64| {
+            self.lines.iter().map(|(picos, bytes)| picos + bytes / rate).fold(f64::MIN, f64::max)
+        };
+        (end(rate) - end(self.cap)).max(0.0)
+    }
+}
+
+/// Means over time, on one link.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    senders: f64,
+    traffic: f64,
+}
+
+pub(super) struct Crowd {
+    /// By link.
+    loads: Vec<Load>,
+    solver: MaxMin<usize>,
+    /// By link: its users in the present group, each with the traffic of itself and those before it.
+    users: Vec<Vec<(usize, f64)>>,
+    draws: Stream,
+}
+
+impl Crowd {
+    pub fn new(cluster: &Cluster, seed: Key) -> Self {
+        let capacities = (0..cluster.link_count())
+            .map(|link| cluster.cable(LinkId::new(link)).bandwidth.bytes_per_pico());
+        Self {
+            loads: vec![Load::default(); cluster.link_count()],
+            solver: MaxMin::new(capacities.collect()),
+            users: vec![Vec::new(); cluster.link_count()],
+            draws: seed.named("blame").stream(),
+        }
+    }
+
+    pub fn estimate(&mut self, group: &[(JobId, &Glide)]) -> Option<Vec<Rate>> {
+        let demands: Vec<&Demand> =
+            group.iter().map(|(_, glide)| glide.demand.as_ref()).collect::<Option<_>>()?;
+        let mut rates: Vec<Rate> = group
+            .iter()
+            .map(|(_, glide)| Rate {
+                duty: glide.rate.duty,
+                error: TYPICAL_ERROR,
+                ..glide.rate_alone()
+            })
+            .collect();
+        let (mut bottlenecks, mut route) = (vec![None; group.len()], Vec::new());
+        for _ in 0..MOST_ROUNDS {
+            self.solver.clear();
+            self.tally(&demands, &rates);
+            for (position, (demand, rate)) in demands.iter().zip(&rates).enumerate() {
+                route.clear();
+                route.extend(demand.links.iter().map(|link| (*link, rate.duty.unwrap_or(1.0))));
+                let (cap, tightest) = self.while_sending(demand, rate);
+                bottlenecks[position] = tightest;
+                self.solver.add(position, &route, cap, Priority::default());
+            }
+            let mut largest_move: f64 = 0.0;
+            for share in self.solver.solve() {
+                let (rate, alone) =
+                    (&mut rates[share.flow], group[share.flow].1.alone.period().picos_f64());
+                rate.contention = demands[share.flow].delay(share.rate);
+                rate.period = alone + rate.contention;
+                let duty = rate.bytes / share.rate / rate.period;
+                largest_move =
+                    largest_move.max((duty - rate.duty.replace(duty).unwrap_or(1.0)).abs());
+                bottlenecks[share.flow] = share.bottleneck.or(bottlenecks[share.flow]);
+            }
+            if largest_move < SETTLED {
+                break;
+            }
+        }
+        let quiet = rates.iter().filter(|rate| rate.duty < Some(BUSY)).count();
+        (quiet <= group.len() / QUIET_ONE_IN)
+            .then(|| self.blame(group, &demands, &bottlenecks, &mut rates))?;
+        Some(rates)
+    }
+
+    fn tally(&mut self, demands: &[&Demand], rates: &[Rate]) {
+        demands
+            .iter()
+            .flat_map(|demand| &demand.links)
+            .for_each(|link| self.loads[link.index()] = Load::default());
+        for (demand, rate) in demands.iter().zip(rates) {
+            for link in &demand.links {
+                let load = &mut self.loads[link.index()];
+                load.senders += rate.duty.unwrap_or(1.0);
+                load.traffic += rate.bytes / rate.period;
+            }
+        }
+    }
+
+    /// The most that a job can expect while it sends, even where links are not full on average: on
+    /// each, what the others leave, or else an equal share with as many as send on average.
+    fn while_sending(&self, demand: &Demand, rate: &Rate) -> (f64, Option<LinkId>) {
+        let shares = demand.links.iter().map(|link| {
+            let (capacity, Load { senders, traffic }) =
+                (self.solver.capacity(*link), self.loads[link.index()]);
+            let left = capacity - (traffic - rate.bytes / rate.period);
+            (left.max(capacity / (1.0 + senders - rate.duty.unwrap_or(1.0))), Some(*link))
+        });
+        shares
+            .fold((demand.cap, None), |least, share| if share.0 < least.0 { share } else { least })
+    }
+
+    fn blame(
+        &mut self,
+        group: &[(JobId, &Glide)],
+        demands: &[&Demand],
+        bottlenecks: &[Option<LinkId>],
+        rates: &mut [Rate],
+    ) {
+        for (position, (demand, rate)) in demands.iter().zip(&*rates).enumerate() {
+            for link in &demand.links {
+                let users = &mut self.users[link.index()];
+                users.push((
+                    position,
+                    users.last().map_or(0.0, |(_, before)| *before) + rate.bytes / rate.period,
+                ));
+            }
+        }
+        for (position, (bottleneck, rate)) in bottlenecks.iter().zip(rates).enumerate() {
+            let Some((link, users)) = bottleneck.map(|link| (link, &self.users[link.index()]))
+            else {
+                continue;
+            };
+            let (own, mut blame) =
+                (users.partition_point(|(user, _)| *user < position), Blame::default());
+            let before = own.checked_sub(1).map_or(0.0, |previous| users[previous].1);
+            let (own_traffic, start) = (users[own].1 - before, self.draws.uniform());
+            let others_traffic = users[users.len() - 1].1 - own_traffic;
+            for draw in 0..BLAMED {
+                let at = others_traffic * (start + draw as f64) / BLAMED as f64;
+                let at = if at < before { at } else { at + own_traffic };
+                let drawn = users
+                    .get(users.partition_point(|(_, up_to)| *up_to <= at))
+                    .filter(|(user, _)| *user != position);
+                drawn.into_iter().for_each(|(user, _)| {
+                    blame.add(group[*user].0, Cause::Uplink(link.node()), 1.0)
+                });
+            }
+            rate.contention = if blame.is_empty() { 0.0 } else { rate.contention };
+            rate.blame = blame;
+        }
+        demands
+            .iter()
+            .flat_map(|demand| &demand.links)
+            .for_each(|link| self.users[link.index()].clear());
+    }
 }

@@ -1,10 +1,12 @@
 //! A job that moves through its iterations at a steady rate, and what that adds to its account.
 
+use super::crowd::Demand;
 use crate::cluster::Health;
 use crate::ids::NodeId;
 use crate::network::Blame;
 use crate::report::Progress;
 use crate::sim::alone::Pace;
+use crate::sim::plan::Plan;
 use crate::training::{Assignment, Footprint};
 use crate::units::Time;
 
@@ -21,6 +23,8 @@ pub(super) struct Rate {
     pub bytes: f64,
     /// The standard error of the period, as a share of it.
     pub error: f64,
+    /// The share of the period in which it sends, if a crowd's estimate gave it.
+    pub duty: Option<f64>,
     /// How many iterations of its group's slowest job it was measured over.
     pub laps: u32,
     /// How long until it must be measured again. `None` is until its group changes.
@@ -31,6 +35,7 @@ pub(in crate::sim) struct Glide {
     pub assignment: Assignment,
     pub footprint: Footprint,
     pub(super) alone: Pace,
+    pub(super) demand: Option<Demand>,
     pub(super) rate: Rate,
     /// In periods. A job takes more of them than it has iterations, since its last exchange has no
     /// next iteration to overlap with.
@@ -41,11 +46,13 @@ pub(in crate::sim) struct Glide {
 }
 
 impl Glide {
-    pub(super) fn new(assignment: Assignment, footprint: Footprint, alone: Pace) -> Self {
+    pub(super) fn new(plan: &Plan, assignment: Assignment, alone: Pace) -> Self {
+        let (footprint, demand) =
+            (assignment.footprint(&plan.cluster), Demand::of(plan, &assignment, alone.bytes()));
         let count = assignment.iterations.end - assignment.iterations.start;
         let length = alone.time(count).picos_f64() / alone.period().picos_f64();
         let rate = Rate { period: f64::INFINITY, ..Rate::default() };
-        Self { assignment, footprint, alone, rate, length, done: 0.0, is_landing: false }
+        Self { assignment, footprint, alone, demand, rate, length, done: 0.0, is_landing: false }
     }
 
     /// Its hosts and switches, and those on the way to its servers. Some come twice.
@@ -88,6 +95,10 @@ impl Glide {
     fn iterations_after(&self, elapsed: Time) -> f64 {
         (self.done + elapsed.picos_f64() / self.rate.period).min(self.length)
             * self.iterations_per_period()
+    }
+
+    pub(super) fn iterations_left(&self) -> u64 {
+        self.assignment.iterations.end - self.whole_iterations(Time::ZERO)
     }
 
     /// How far it is through its present iteration.

@@ -12,6 +12,7 @@ mod window;
 
 use std::collections::BTreeSet;
 
+use crowd::Crowd;
 pub(super) use glide::Glide;
 use glide::Rate;
 use groups::Groups;
@@ -23,11 +24,15 @@ use super::running::Phase;
 use crate::clock::Budget;
 use crate::cluster::Damage;
 use crate::ids::{JobId, NodeId};
+use crate::random::Key;
 use crate::training::Assignment;
 
 pub(super) struct Fast {
     groups: Groups,
     window: Window,
+    crowd: Crowd,
+    /// From this size, a window would be too short to beat an estimate.
+    smallest_crowd: usize,
     /// Jobs whose groups have changed in this instant.
     changed: BTreeSet<JobId>,
     /// Jobs whose measurements have run out.
@@ -36,9 +41,12 @@ pub(super) struct Fast {
 
 impl Fast {
     pub fn new(plan: &Plan) -> Self {
+        let effort = effort(plan);
         Self {
+            smallest_crowd: effort / 4,
             groups: Groups::new(plan),
-            window: Window::new(plan),
+            window: Window::new(plan, effort),
+            crowd: Crowd::new(&plan.cluster, Key::seed(plan.scenario.seed)),
             changed: BTreeSet::new(),
             expired: BTreeSet::new(),
         }
@@ -49,16 +57,27 @@ impl Fast {
     }
 }
 
+/// How many iterations, over all its jobs, the first window after a change has. With few jobs there
+/// are few changes, so each can be measured well. Cutting tensors into chunks makes each dearer.
+fn effort(plan: &Plan) -> usize {
+    let models = plan.workload.jobs.iter().filter_map(|job| job.work.model());
+    let tensors = models.clone().take(100).flat_map(|model| model.tensors());
+    let (count, chunks) = tensors.fold((1, 1), |(count, chunks), size| {
+        (count + 1, chunks + plan.training.collective.chunks(size))
+    });
+    (32_000 / models.count().max(1)).clamp(16, 512) / (chunks / count).isqrt().clamp(1, 8) as usize
+}
+
 impl Simulation {
     /// Begins an assignment. It has no rate until the end of the instant.
     pub(super) fn glide(&mut self, id: JobId, assignment: Assignment) {
-        let footprint = assignment.footprint(&self.plan.cluster);
+        let pace = self.alone.pace(&self.plan, &assignment);
+        let glide = Glide::new(&self.plan, assignment, pace);
         if let Some(fast) = &mut self.fast {
-            fast.groups.add(id, &assignment, &footprint);
+            fast.groups.add(id, &glide.assignment, &glide.footprint);
             fast.changed.insert(id);
         }
-        let pace = self.alone.pace(&self.plan, &assignment);
-        self.enter(id, Phase::Gliding(Box::new(Glide::new(assignment, footprint, pace))), None);
+        self.enter(id, Phase::Gliding(Box::new(glide)), None);
     }
 
     /// For a gliding job that has been booked up to now, and ends or stops.
@@ -100,7 +119,7 @@ impl Simulation {
                 fast.expired.remove(id);
                 self.book(*id, None, false);
             }
-            let rates = self.rates(&mut fast.window, &group, has_changed, budget);
+            let rates = self.rates(&mut fast, &group, has_changed, budget);
             group.into_iter().zip(rates).for_each(|(id, rate)| self.set_rate(id, rate));
         }
         self.fast = Some(fast);
@@ -108,7 +127,7 @@ impl Simulation {
 
     fn rates(
         &self,
-        window: &mut Window,
+        fast: &mut Fast,
         group: &[JobId],
         has_changed: bool,
         budget: &mut Budget,
@@ -122,10 +141,10 @@ impl Simulation {
         match glides[..] {
             [] => Vec::new(),
             [(_, glide)] if is_sound => vec![glide.rate_alone()],
-            _ => is_sound
-                .then(|| crowd::estimate(&self.plan, &glides))
+            _ => (is_sound && glides.len() >= fast.smallest_crowd)
+                .then(|| fast.crowd.estimate(&glides))
                 .flatten()
-                .unwrap_or_else(|| window.measure(&glides, has_changed, budget)),
+                .unwrap_or_else(|| fast.window.measure(&glides, has_changed, budget)),
         }
     }
 

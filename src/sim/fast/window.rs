@@ -15,10 +15,11 @@ use crate::sim::plan::{Fidelity, Plan};
 use crate::training::{Assignment, Lap, Stop, Trainer};
 use crate::units::Time;
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
+/// A measurement over n iterations holds for this many times n² more.
+const HOLDS: f64 = 200.0;
+/// Larger groups are solved this many times in their shortest iteration, and not at every change.
+/// Smaller ones can lock into step, which only exact solving keeps.
+const SOLVES: u64 = 16;
 /// The standard error, as a share of the period, at which a rate has settled.
 const SETTLED: f64 = 0.002;
 /// The most iterations of the slowest job that one group is measured for.
@@ -29,6 +30,7 @@ pub(super) struct Window {
     samples: BTreeMap<JobId, Sample>,
     /// How many iterations every job is to have in its sample.
     laps: u32,
+    effort: usize,
 }
 
 /// One job's whole iterations since its group changed.
@@ -45,10 +47,10 @@ struct Sample {
 }
 
 impl Window {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &Plan, effort: usize) -> Self {
         let mut trainer = plan.trainer(Fidelity::Flow).in_lockstep();
         trainer.report_laps();
-        Self { trainer, samples: BTreeMap::new(), laps: 0 }
+        Self { trainer, samples: BTreeMap::new(), laps: 0, effort }
     }
 
     pub fn remove(&mut self, id: JobId) {
@@ -73,8 +75,8 @@ impl Window {
         let periods = group.iter().map(|(_, glide)| glide.alone.period());
         let (shortest, longest) =
             (periods.clone().min().unwrap_or_default(), periods.max().unwrap_or_default());
-        let grain = if group.len() as f64 > knob("EXACT", 4.0) {
-            shortest.scaled(1.0 / knob("GRAIN", 16.0))
+        let grain = if group.len() > (self.effort / 8).clamp(4, 8) {
+            shortest / SOLVES
         } else {
             Time::ZERO
         };
@@ -82,15 +84,15 @@ impl Window {
         let is_same = self.seat(group, &mut work);
         if has_changed || !is_same {
             for (id, sample) in &mut self.samples {
-                *sample = Sample {
-                    last: sample.last.filter(|_| knob("LAG", 0.0) > 0.0),
-                    ..Sample::default()
-                };
+                *sample = Sample::default();
                 self.trainer.take_blame(*id);
             }
             self.laps = 0;
         }
-        let least = (knob("FIRST", 32.0) as u32 / group.len() as u32).max(1);
+        let soonest_end = group.iter().map(|(_, glide)| glide.iterations_left()).min().unwrap_or(0);
+        let least = (self.effort / group.len())
+            .min(soonest_end.max(2) as usize)
+            .clamp(1, LONGEST as usize) as u32;
         let so_far = group
             .iter()
             .map(|(_, glide)| if has_changed { 0 } else { glide.rate.laps })
@@ -111,8 +113,7 @@ impl Window {
             .map(|rate| rate.period)
             .filter(|period| period.is_finite())
             .fold(longest.picos_f64(), f64::max);
-        let holds_for =
-            Time::from_picos_f64(slowest * knob("HOLD", 200.0) * f64::from(self.laps).powi(2));
+        let holds_for = Time::from_picos_f64(slowest * HOLDS * f64::from(self.laps).powi(2));
         rates.iter_mut().for_each(|rate| {
             (rate.holds_for, rate.laps) = (Some(holds_for).filter(|_| !is_settled), self.laps)
         });

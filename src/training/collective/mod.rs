@@ -29,6 +29,11 @@ pub(crate) trait Scheduler {
         Coupling::Cables
     }
 
+    /// For a scheduler that never holds one job back for another.
+    fn sequence(&self) -> Option<Sequence> {
+        None
+    }
+
     /// A job has left the board with its tensors unsent. One that finishes leaves nothing behind.
     fn job_stopped(&mut self, _board: &mut Board, _job: JobId) {}
 }
@@ -40,6 +45,13 @@ pub(crate) enum Coupling {
     Switches,
     /// Nothing: it has one queue, or one round, for the whole cluster.
     All,
+}
+
+/// The order in which one job's tensors go.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sequence {
+    AsReady,
+    LowestFirst,
 }
 
 /// `None` lets each host send each whole tensor as soon as it has it.
@@ -74,7 +86,7 @@ pub(crate) const COLLECTIVES: Registry<Build> = Registry {
 pub(crate) struct Settings {
     build: Build,
     chunk: Elements,
-    is_chunked: bool,
+    reads: &'static [&'static str],
     weighting: sincronia::Weighting,
     compression: bool,
     compression_probability: f64,
@@ -82,13 +94,11 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub fn new(policy: &Policy) -> Result<Self> {
+        let chosen = COLLECTIVES.entry(&policy.collective)?;
         Ok(Self {
-            build: *COLLECTIVES.find(&policy.collective)?,
+            build: chosen.value,
             chunk: policy.chunk,
-            is_chunked: COLLECTIVES.entries.iter().any(|entry| {
-                entry.choice.name == policy.collective
-                    && entry.choice.settings.contains(&"policy.chunk")
-            }),
+            reads: chosen.choice.settings,
             weighting: *WEIGHTINGS.find(&policy.weighting)?,
             compression: policy.compression,
             compression_probability: policy.compression_probability,
@@ -99,9 +109,21 @@ impl Settings {
         (self.build)(self)
     }
 
+    /// `None` if more than the links' rates decides when a job's tensors arrive.
+    pub fn sequence(&self) -> Option<Sequence> {
+        self.scheduler()
+            .map_or(Some(Sequence::AsReady), |scheduler| scheduler.sequence())
+            .filter(|_| !self.compression)
+    }
+
+    /// Whether it ranks jobs against each other.
+    pub fn is_ranked(&self) -> bool {
+        self.reads.contains(&"policy.weighting")
+    }
+
     /// How many collectives a tensor takes.
     pub fn chunks(&self, size: Elements) -> u64 {
-        if self.is_chunked { size.0.div_ceil(self.chunk.0) } else { 1 }
+        if self.reads.contains(&"policy.chunk") { size.0.div_ceil(self.chunk.0) } else { 1 }
     }
 
     pub fn coupling(&self) -> Coupling {

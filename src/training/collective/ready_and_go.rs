@@ -1,6 +1,6 @@
 //! Whole tensors, as soon as every host has them.
 
-use super::{Board, Build, Scheduler};
+use super::{Board, Build, Scheduler, Sequence};
 use crate::ids::JobId;
 use crate::registry::Registered;
 
@@ -14,6 +14,10 @@ struct ReadyAndGo;
 impl Scheduler for ReadyAndGo {
     fn tensor_ready(&mut self, board: &mut Board, job: JobId, layer: usize) {
         board.release_whole(job, layer);
+    }
+
+    fn sequence(&self) -> Option<Sequence> {
+        Some(Sequence::AsReady)
     }
 
     fn chunk_done(&mut self, _: &mut Board, _: JobId) {}
