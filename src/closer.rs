@@ -5,8 +5,8 @@ use crate::report::{HostShare, JobReport, Report};
 use crate::scenario::Draft;
 use crate::units::format_seconds;
 
-/// How long its jobs train at `flow` fidelity. With packets each does one iteration.
-const FLOW_LENGTH: &str = "10 s";
+/// Of each job, at `flow` fidelity. With packets each does one.
+const FLOW_ITERATIONS: u32 = 8;
 
 /// The jobs that held GPUs at `time_s`, in their places, with what was slow then, at `fidelity`.
 ///
@@ -42,10 +42,10 @@ pub fn look_closer(scenario: &str, report: &Report, time_s: f64, fidelity: &str)
         ];
         keys.extend(job.model.iter().map(|model| format!("model = {}", quoted(model))));
         keys.extend(job.sync.iter().map(|sync| format!("sync = {}", quoted(sync))));
-        keys.push(match (fidelity, &job.model) {
-            ("packet", Some(_)) => "iterations = 1".to_owned(),
-            ("packet", None) => "duration = \"1 ms\"".to_owned(),
-            _ => format!("duration = \"{FLOW_LENGTH}\""),
+        keys.push(match (&job.model, fidelity) {
+            (Some(_), "packet") => "iterations = 1".to_owned(),
+            (Some(_), _) => format!("iterations = {FLOW_ITERATIONS}"),
+            (None, _) => "duration = \"1 ms\"".to_owned(),
         });
         let (key, new) = (format!("jobs.{position}"), format!("jobs.{}", draft.count("jobs")));
         draft.push("jobs", &format!("{{ {} }}", keys.join(", ")))?;

@@ -4,6 +4,7 @@ use prost::Message;
 
 use crate::proto::schedulers::Decision;
 use crate::report::Report;
+use crate::sort::Sort;
 
 /// One `Decision` for each host of each start, in order of time, each after its length as a varint.
 ///
@@ -13,7 +14,7 @@ pub fn decisions(report: &Report) -> Vec<u8> {
     for (position, job) in (0..).zip(&report.jobs) {
         starts.extend(job.each_stint().map(|(start, _, hosts)| (start, position, hosts)));
     }
-    starts.sort_by(|a, b| a.0.total_cmp(&b.0));
+    starts.order_by(|a, b| a.0.total_cmp(&b.0));
     let decisions = starts.into_iter().flat_map(|(_, job_idx, hosts)| {
         hosts.iter().map(move |share| Decision {
             job_idx,

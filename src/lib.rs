@@ -36,6 +36,7 @@ mod report;
 mod scenario;
 mod schedule;
 mod sim;
+mod sort;
 mod training;
 mod units;
 mod workload;

@@ -7,6 +7,7 @@ use crate::error::{Error, Result, require};
 use crate::ids::HostId;
 use crate::limits;
 use crate::scenario::{self, HostGroup, HostRange};
+use crate::sort::Sort;
 use crate::units::Bytes;
 
 /// A column of the catalogue's compute times.
@@ -139,7 +140,7 @@ fn amend(
         .map(|name| Ok((gpu_type(name, &format!("{key}.gpu"))?, Arc::from(name))));
     let gpu = gpu.transpose()?;
     let usable: Option<Arc<[u32]>> = group.usable_gpus.clone().map(|mut indices| {
-        indices.sort_unstable();
+        indices.order();
         indices.dedup();
         indices.into()
     });

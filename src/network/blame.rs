@@ -1,6 +1,7 @@
 //! Who delayed a job, and where.
 
 use crate::ids::{JobId, NodeId};
+use crate::sort::Sort;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Cause {
@@ -34,8 +35,8 @@ impl Blame {
         const KEPT: usize = 96;
         if self.0.len() > 2 * KEPT {
             let mut weights: Vec<f64> = self.0.iter().map(|(_, picos)| *picos).collect();
-            let (_, least, _) = weights.select_nth_unstable_by(KEPT, |a, b| b.total_cmp(a));
-            self.0.retain(|(_, picos)| picos >= least);
+            weights.order_by(f64::total_cmp);
+            self.0.retain(|(_, picos)| *picos >= weights[weights.len() - KEPT]);
         }
     }
 

@@ -9,6 +9,7 @@ use crate::cluster::Cluster;
 use crate::ids::JobId;
 use crate::network::{Blame, Cause, Protocol};
 use crate::schedule::{Culprits, Organisations, WaitReason, Waits};
+use crate::sort::{Sort, gather};
 use crate::training::Sync;
 use crate::units::Time;
 use crate::workload::Job;
@@ -49,8 +50,8 @@ impl JobReport {
             finish_s: None,
             preemptions: 0,
             restarts: 0,
-            waiting_s: waits.iter().map(|(reason, time)| (reason, time.seconds())).collect(),
-            waited_for: waits.iter().map(|(reason, _)| (reason, responsible(reason))).collect(),
+            waiting_s: gather(waits.iter().map(|(reason, time)| (reason, time.seconds()))),
+            waited_for: gather(waits.iter().map(|(reason, _)| (reason, responsible(reason)))),
             recorded_wait_s: job.recorded_wait.map(Time::seconds),
             time_s: TimeSplit { waiting: waiting.seconds(), ..TimeSplit::default() },
             slowdown: None,
@@ -139,6 +140,6 @@ fn delays(blame: &Blame, contention: f64, cluster: &Cluster) -> Vec<Delay> {
     };
     let mut delays: Vec<Delay> =
         blame.iter().map(delay).filter(|delay| delay.seconds > 0.0).collect();
-    delays.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    delays.order_by(|a, b| b.seconds.total_cmp(&a.seconds));
     delays
 }

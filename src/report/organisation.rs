@@ -6,6 +6,7 @@ use super::summary::{mean, percentile};
 use super::{JobReport, JobState, share};
 use crate::ids::OrganisationId;
 use crate::schedule::{Organisations, ROOT};
+use crate::sort::Sort;
 
 /// What an organisation and those under it got. Waits are over finished jobs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +51,7 @@ impl OrganisationReport {
         if ids.iter().all(|id| tree.get(*id).given.name.is_empty()) {
             return Vec::new();
         }
-        ids.sort_by_cached_key(|id| {
+        ids.order_by_key(|id| {
             tree.path(*id).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>()
         });
         let mut members: Vec<Vec<&JobReport>> = vec![Vec::new(); ids.len() + 1];

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::check::{positive, within};
 use crate::error::{Error, Result, require, unknown_name};
 use crate::limits;
+use crate::sort::gather;
 use crate::units::{Bytes, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,8 +78,8 @@ impl Default for Generator {
         Self {
             jobs: 20,
             jobs_per_hour: 240.0,
-            gpus: [(1, 4.0), (2, 2.0), (4, 2.0), (8, 1.0)].into(),
-            models: [("bert".into(), 1.0), ("resnet50".into(), 1.0), ("vgg16".into(), 1.0)].into(),
+            gpus: gather([(1, 4.0), (2, 2.0), (4, 2.0), (8, 1.0)]),
+            models: gather(["bert", "resnet50", "vgg16"].map(|name| (name.to_owned(), 1.0))),
             organisations: BTreeMap::new(),
             shortest: Time::from_secs(30),
             longest: Time::from_secs(300),

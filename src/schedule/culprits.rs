@@ -7,6 +7,7 @@ use super::organisation::Hold;
 use super::pool::Shares;
 use super::waits::WaitReason;
 use crate::ids::JobId;
+use crate::sort::Sort;
 use crate::units::Time;
 
 const NAMED: usize = 3;
@@ -25,7 +26,7 @@ impl Few {
 
     /// The jobs with the largest times.
     fn top(mut candidates: Vec<(Time, JobId)>) -> Self {
-        candidates.sort_unstable_by_key(|(time, job)| (Reverse(*time), *job));
+        candidates.order_by_key(|(time, job)| (Reverse(*time), *job));
         let mut few = Self::default();
         candidates.into_iter().for_each(|(_, job)| few.add(job));
         few

@@ -11,6 +11,7 @@ use super::need::Need;
 use super::organisation::{Claim, Hold, Verdict};
 use super::waits::{WaitReason, Waits};
 use crate::ids::JobId;
+use crate::sort::gather;
 use crate::units::Time;
 
 /// Lower goes first. The tie is unique.
@@ -146,7 +147,7 @@ impl Line {
     /// Gives every job in the line a new rank.
     pub fn rerank(&mut self, mut rank: impl FnMut(&Group, JobId) -> Rank) {
         self.for_each_occupied(|group| {
-            group.jobs = group.jobs.values().map(|entry| (rank(group, entry.0), *entry)).collect();
+            group.jobs = gather(group.jobs.values().map(|entry| (rank(group, entry.0), *entry)));
         });
     }
 

@@ -55,6 +55,7 @@ use crate::error::Result;
 use crate::ids::JobId;
 use crate::random::Key;
 use crate::scenario::Policy;
+use crate::sort::Sort;
 use crate::units::Time;
 use crate::workload::{Job, Work};
 
@@ -253,7 +254,7 @@ impl Scheduler {
     /// Where `gpus` would go on the idle cluster, packed as tightly as it allows.
     pub fn tightest(&self, gpus: u32) -> Shares {
         let mut shares = placement::pack(gpus, &self.idle.room(&Need::gpus_alone(gpus), 0));
-        shares.sort_unstable();
+        shares.order();
         shares
     }
 
@@ -262,7 +263,7 @@ impl Scheduler {
         let need = Need::of(job, &self.idle.cluster);
         let mut place =
             choose(&*self.state.placement, &need, self.idle.largest_host(&need), &self.idle, key)?;
-        place.shares.sort_unstable();
+        place.shares.order();
         Some(place.shares)
     }
 }

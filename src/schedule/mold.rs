@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use crate::cluster::HostSet;
 use crate::ids::HostId;
+use crate::sort::Sort;
 use crate::workload::Moldable;
 
 /// GPUs, cores and memory.
@@ -87,7 +88,7 @@ fn least_time(from: f64, mut holds: impl FnMut(f64) -> bool) -> f64 {
 /// Largest first. The emptiest host leaves the most room to grow, and the fullest packs best.
 fn pack(pieces: &[Piece], cores: &[u64], free: &[Amounts]) -> Option<Vec<HostId>> {
     let mut order: Vec<usize> = (0..pieces.len()).collect();
-    order.sort_by_key(|piece| Reverse(cores[*piece]));
+    order.order_by_key(|piece| Reverse(cores[*piece]));
     [true, false].into_iter().find_map(|prefers_empty| {
         let (mut free, mut hosts) = (free.to_vec(), vec![HostId(0); pieces.len()]);
         // For each piece that is placed, the hosts that it has yet to try.

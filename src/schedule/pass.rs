@@ -11,6 +11,7 @@ use super::pool::{Place, Pool};
 use super::scan::{Among, Scan};
 use super::{Decisions, State, WaitReason, ranking, reclaim};
 use crate::ids::JobId;
+use crate::sort::Sort;
 use crate::units::Time;
 
 pub(crate) struct Pass<'a> {
@@ -151,7 +152,7 @@ impl<'a> Pass<'a> {
                 ranking::insert_ranked(state, spared);
             }
         }
-        self.released.sort_by_key(|(other, _)| std::cmp::Reverse(state.entry(*other).rank));
+        self.released.order_by_key(|(other, _)| std::cmp::Reverse(state.entry(*other).rank));
         place
     }
 

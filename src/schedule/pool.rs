@@ -7,6 +7,7 @@ use super::need::Need;
 use super::room::Room;
 use crate::cluster::{Cluster, HostSet};
 use crate::ids::HostId;
+use crate::sort::{Sort, gather};
 
 /// A job's units by host.
 pub(crate) type Shares = Vec<(HostId, u32)>;
@@ -42,7 +43,7 @@ impl Pool {
         ];
         let sharing = (0..).map(HostId).zip(hosts).filter(|(_, host)| host.jobs_per_gpu > 1);
         let seats =
-            sharing.map(|(id, host)| (id, vec![host.jobs_per_gpu; host.gpus() as usize])).collect();
+            gather(sharing.map(|(id, host)| (id, vec![host.jobs_per_gpu; host.gpus() as usize])));
         Self {
             totals: free.each_ref().map(|free| total(free)),
             free,
@@ -102,11 +103,11 @@ impl Pool {
             let mut gpus: Vec<u32> =
                 (0..).zip(free).filter(|(_, free)| **free > 0).map(|(gpu, _)| gpu).collect();
             if !self.cluster.fills_gpus_in_order {
-                gpus.sort_by_key(|gpu| u32::MAX - free[*gpu as usize]);
+                gpus.order_by_key(|gpu| u32::MAX - free[*gpu as usize]);
             }
             seats.extend(gpus.into_iter().take(*units as usize).map(|gpu| (*host, gpu)));
         }
-        seats.sort_unstable();
+        seats.order();
         Place { shares, seats }
     }
 

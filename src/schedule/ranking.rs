@@ -5,6 +5,7 @@ use super::organisation::Quotas;
 use super::queue::{Drift, Standing};
 use super::state::{Entry, State};
 use crate::ids::JobId;
+use crate::sort::Sort;
 use crate::units::Time;
 
 /// Gives the progress of a job that trains.
@@ -50,7 +51,7 @@ impl Ranking {
             }
         }
         if were_demoted {
-            self.moved.sort_unstable_by_key(|job| state.entry(*job).arrival);
+            self.moved.order_by_key(|job| state.entry(*job).arrival);
         }
         for job in self.moved.drain(..) {
             self.back += 1;

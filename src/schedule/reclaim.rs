@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use super::pool::Place;
 use super::state::State;
 use crate::ids::JobId;
+use crate::sort::Sort;
 
 /// The job's place, and the running jobs that are in its way. `state` ends as it began.
 pub(super) fn make_room(state: &mut State, job: JobId) -> Option<(Place, Vec<JobId>)> {
@@ -20,7 +21,7 @@ pub(super) fn make_room(state: &mut State, job: JobId) -> Option<(Place, Vec<Job
     }
     let owes = |state: &State, other: JobId| state.quotas.owes(state.claim(other), &claim);
     let mut borrowers: Vec<JobId> = state.running().filter(|other| owes(state, *other)).collect();
-    borrowers.sort_unstable_by_key(|other| Reverse((state.entry(*other).since, *other)));
+    borrowers.order_by_key(|other| Reverse((state.entry(*other).since, *other)));
 
     let (mut victims, mut found) = (Vec::new(), None);
     for borrower in borrowers {

@@ -3,6 +3,7 @@
 use super::{Allocation, Scheduler, Shares, WaitReason, ranking};
 use crate::cluster::HostSet;
 use crate::ids::{HostId, JobId};
+use crate::sort::Sort;
 use crate::units::Time;
 
 impl Scheduler {
@@ -48,10 +49,10 @@ impl Scheduler {
 
         let part = state.pool.seat(&need, vec![(to, units)]);
         place.shares[position].0 = to;
-        place.shares.sort_unstable();
+        place.shares.order();
         place.seats.retain(|(host, _)| *host != from);
         place.seats.extend(&part.seats);
-        place.seats.sort_unstable();
+        place.seats.order();
         state.give(job);
         if need.place.is_empty() {
             state.placement.release(&state.entries[job.index()].place.shares, cluster);
@@ -64,7 +65,7 @@ impl Scheduler {
         self.indices.release(&vec![allocation.remove(position)]);
         let home = self.indices.take(&part, true).remove(0);
         allocation.push(home.clone());
-        allocation.sort_unstable();
+        allocation.order();
         Some((home, place.shares))
     }
 }

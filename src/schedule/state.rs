@@ -14,6 +14,7 @@ use super::room::Room;
 use super::waits::{WaitReason, Waits};
 use crate::ids::JobId;
 use crate::random::Key;
+use crate::sort::Sort;
 use crate::units::Time;
 use crate::workload::Moldable;
 
@@ -219,7 +220,7 @@ impl State {
         if self.need(job).place.is_empty() {
             self.placement.commit(&place.shares, &self.pool.cluster);
         }
-        place.shares.sort_unstable();
+        place.shares.order();
         let (since, expected) = (self.now + self.restart_time(job), self.estimate_left(job));
         let entry = &mut self.entries[job.index()];
         if entry.stopped_by.is_none() {

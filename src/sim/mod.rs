@@ -31,6 +31,7 @@ use crate::random::Key;
 use crate::report::{Outcome, Report};
 use crate::scenario::{Input, locate};
 use crate::schedule::{Decisions, Scheduler, Shares};
+use crate::sort::Sort;
 use crate::training::{Stop, Trainer};
 use crate::units::Time;
 
@@ -93,7 +94,7 @@ impl Simulation {
         }
         let jobs = &plan.workload.jobs;
         let mut arrivals: Vec<JobId> = (0..jobs.len()).map(JobId::new).collect();
-        arrivals.sort_by_key(|job| jobs[job.index()].submit);
+        arrivals.order_by_key(|job| jobs[job.index()].submit);
         let seed = Key::seed(plan.scenario.seed);
         let faults = Faults::new(
             &plan.scenario.failures,

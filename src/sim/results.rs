@@ -10,6 +10,7 @@ use crate::report::{
     ContentionReport, JobReport, JobState, JobTraffic, LinkReport, OrganisationReport, Outcome,
     Report, Summary, finding, largest,
 };
+use crate::sort::gather;
 use crate::units::{Time, format_seconds, share};
 
 const SENDERS_NAMED: usize = 8;
@@ -25,7 +26,7 @@ impl Simulation {
         let so_far = running
             .into_iter()
             .filter_map(|job| Some((job, Outcome::Started(Box::new(self.progress_so_far(job)?)))));
-        let so_far: BTreeMap<JobId, Outcome> = so_far.collect();
+        let so_far: BTreeMap<JobId, Outcome> = gather(so_far);
         let plan = &self.plan;
         let outcomes = || {
             (0..)

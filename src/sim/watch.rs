@@ -4,6 +4,7 @@ use super::Simulation;
 use crate::ids::JobId;
 use crate::report::recording::{Layout, Recording, SpanRecord, Watch};
 use crate::report::sampler::Sampler;
+use crate::sort::Sort;
 use crate::training::SpanLog;
 use crate::units::Time;
 
@@ -58,8 +59,8 @@ pub fn watch(simulation: &mut Simulation, watch: Watch) {
 pub fn recording(mut simulation: Simulation) -> Recording {
     let Some(watcher) = simulation.watcher.take() else { return Recording::default() };
     let SpanLog { window, mut spans, mut deeds } = std::mem::take(simulation.trainer.spans());
-    spans.sort_by_key(|span| (span.job, span.during.start));
-    deeds.sort_by_key(|span| (span.job, span.worker));
+    spans.order_by_key(|span| (span.job, span.during.start));
+    deeds.order_by_key(|span| (span.job, span.worker));
     let network = simulation.trainer.network_mut();
     let packets = network.packet_log().map(std::mem::take).unwrap_or_default();
     Recording {

@@ -7,6 +7,7 @@ use crate::cluster::GpuType;
 use crate::error::{Error, Result, unknown_name};
 use crate::registry::{Registered, Registry};
 use crate::scenario::{self, Layer};
+use crate::sort::gather;
 use crate::units::{Elements, Time};
 
 /// In the order of the columns of `catalogue.txt`.
@@ -86,7 +87,7 @@ impl Catalogue {
                 Arc::new(Model { id: ModelId(position), name: name.to_owned(), by_gpu }),
             )
         });
-        Self(models.collect())
+        Self(gather(models))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -7,6 +7,7 @@ mod dispatch;
 mod docs;
 mod examples;
 mod failures;
+mod fast;
 mod hosts;
 mod links;
 mod organisations;

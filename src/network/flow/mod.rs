@@ -26,6 +26,7 @@ use crate::clock::{Budget, EventQueue};
 use crate::cluster::{Cluster, Tree};
 use crate::ids::{JobId, LinkId, NodeId};
 use crate::random::Key;
+use crate::sort::Sort;
 use crate::units::Time;
 
 pub(crate) struct FlowNetwork {
@@ -152,7 +153,7 @@ impl FlowNetwork {
         let links = route.iter().map(|(link, _)| &self.links[link.index()].channels);
         let mut users: Vec<usize> =
             links.filter(|users| users.len() == count).flatten().map(|(user, _)| user.0).collect();
-        users.sort_unstable();
+        users.order();
         users.dedup();
         users.into_iter().for_each(|user| self.find_shared_links_of(ChannelId(user)));
     }

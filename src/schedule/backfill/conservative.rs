@@ -12,6 +12,7 @@ use super::{BuildRule, Pass, Rule};
 use crate::ids::JobId;
 use crate::registry::Registered;
 use crate::schedule::pool::{Place, Pool};
+use crate::sort::gather;
 use crate::units::Time;
 
 pub(in crate::schedule) const CONSERVATIVE: Registered<BuildRule> = Registered::new(
@@ -40,7 +41,8 @@ impl Rule for Conservative {
         }
         let waiting = pass.all_waiting();
         // A job that a quota has since held back, or that has reclaimed its guarantee, gives its up.
-        let (reserved, in_line) = (self.reservations.len(), BTreeSet::from_iter(&waiting));
+        let (reserved, in_line): (_, BTreeSet<JobId>) =
+            (self.reservations.len(), gather(waiting.iter().copied()));
         self.reservations.retain(|job, _| in_line.contains(job));
         let may_move = pass.has_completions || self.reservations.len() < reserved;
         let mut calendar = Calendar::of_running(pass);

@@ -14,6 +14,7 @@ use crate::error::{Error, Result, excerpt, require, unknown_name};
 use crate::ids::OrganisationId;
 use crate::limits;
 use crate::scenario;
+use crate::sort::{Sort, gather};
 use crate::units::share;
 use crate::workload::Job;
 
@@ -95,9 +96,9 @@ impl Organisations {
         let pattern = given.iter().find(is_pattern).cloned().unwrap_or_default();
         let mut entries = vec![scenario::Organisation::default()];
         entries.extend(given.iter().filter(|given| !is_pattern(given)).cloned());
-        let mut ids: BTreeMap<String, OrganisationId> = (1..entries.len())
-            .map(|id| (entries[id].name.clone(), OrganisationId::new(id)))
-            .collect();
+        let mut ids: BTreeMap<String, OrganisationId> = gather(
+            (1..entries.len()).map(|id| (entries[id].name.clone(), OrganisationId::new(id))),
+        );
         check_parents(given)?;
         let owners = jobs.iter().map(|job| {
             let name = job.organisation.as_deref().unwrap_or_default();
@@ -168,7 +169,7 @@ impl Organisations {
 
     fn by_depth(&self) -> Vec<OrganisationId> {
         let mut ids: Vec<OrganisationId> = self.ids().collect();
-        ids.sort_by_cached_key(|id| self.path(*id).count());
+        ids.order_by_key(|id| self.path(*id).count());
         ids
     }
 
@@ -205,7 +206,7 @@ impl Organisations {
 /// Every parent is listed, and every chain of them ends.
 fn check_parents(listed: &[scenario::Organisation]) -> Result<()> {
     let parents: BTreeMap<&str, Option<&str>> =
-        listed.iter().map(|given| (&*given.name, given.parent.as_deref())).collect();
+        gather(listed.iter().map(|given| (&*given.name, given.parent.as_deref())));
     for (position, given) in listed.iter().enumerate() {
         let key = format!("organisations.{position}.parent");
         if let Some(name) = given.parent.as_deref().filter(|name| !parents.contains_key(name)) {

@@ -8,6 +8,7 @@ use super::{Build, Key, Placement, Room, Shares, fill};
 use crate::ids::HostId;
 use crate::registry::Registered;
 use crate::schedule::formula::Formula;
+use crate::sort::Sort;
 use crate::units::Bytes;
 
 pub(super) const FORMULA: Registered<Build> = Registered::<Build>::new(
@@ -51,7 +52,7 @@ impl Placement for ByFormula {
             (self.0.value(&values), host, free)
         };
         let mut hosts: Vec<_> = room.usable_whole_or_spanning(units).map(score).collect();
-        hosts.sort_by(|a, b| b.0.total_cmp(&a.0));
+        hosts.order_by(|a, b| b.0.total_cmp(&a.0));
         fill(units, hosts.into_iter().map(|(_, host, free)| (host, free)))
     }
 }

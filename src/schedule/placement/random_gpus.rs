@@ -8,6 +8,7 @@ use crate::ids::HostId;
 use crate::random::Stream;
 use crate::registry::Registered;
 use crate::scenario::Policy;
+use crate::sort::Sort;
 
 const FALLBACK: &[&str] = &["policy.placement_fallback"];
 
@@ -118,6 +119,6 @@ fn draw(count: usize, hosts_of_gpus: &mut [HostId], draws: &mut Stream) -> Share
         hosts_of_gpus.swap(position, position + draws.below(hosts_of_gpus.len() - position));
     }
     let drawn = &mut hosts_of_gpus[..count];
-    drawn.sort_unstable();
+    drawn.order();
     drawn.chunk_by(HostId::eq).map(|gpus| (gpus[0], gpus.len() as u32)).collect()
 }

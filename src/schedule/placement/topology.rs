@@ -11,6 +11,7 @@ use super::{Build, Key, Placement, Room, Shares};
 use crate::cluster::{Cluster, Tree};
 use crate::ids::{HostId, LinkId, NodeId};
 use crate::registry::Registered;
+use crate::sort::Sort;
 
 pub(super) const TOPOLOGY: Registered<Build> = Registered::new(
     "topology",
@@ -45,7 +46,7 @@ impl Placement for Topology {
 
 fn tree(shares: &Shares, cluster: &Cluster) -> Tree {
     let mut hosts: Vec<HostId> = shares.iter().map(|(host, _)| *host).collect();
-    hosts.sort_unstable();
+    hosts.order();
     Tree::new(cluster, hosts)
 }
 
@@ -63,7 +64,7 @@ impl Search<'_> {
         }
         let free = |child: &NodeId| self.free[child.index()];
         let mut children: Vec<NodeId> = self.cluster.children(node).collect();
-        children.sort_by_key(|child| (Reverse(free(child)), self.load(LinkId::up(*child))));
+        children.order_by_key(|child| (Reverse(free(child)), self.load(LinkId::up(*child))));
         let (mut whole, mut missing, mut rest) = (Shares::new(), units, &children[..]);
         while let [roomiest, others @ ..] = rest
             && free(roomiest) < missing.into()

@@ -12,6 +12,7 @@ use crate::ids::{JobId, NodeId};
 use crate::limits;
 use crate::network::Blame;
 use crate::sim::plan::{Fidelity, Plan};
+use crate::sort::Sort;
 use crate::training::{Assignment, Lap, Stop, Trainer};
 use crate::units::Time;
 
@@ -131,7 +132,7 @@ impl Window {
         let mut newcomers: Vec<_> = newcomers
             .map(|(id, glide)| (glide.alone.period().scaled(1.0 - glide.phase()), *id, *glide))
             .collect();
-        newcomers.sort_by_key(|(delay, id, _)| (*delay, *id));
+        newcomers.order_by_key(|(delay, id, _)| (*delay, *id));
         let (began, first) =
             (self.trainer.now(), newcomers.first().map_or(Time::ZERO, |(delay, ..)| *delay));
         for (delay, id, glide) in &newcomers {

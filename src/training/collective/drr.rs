@@ -9,6 +9,7 @@ use super::{Board, Build, Coupling, Scheduler, Settings};
 use crate::cluster::Tree;
 use crate::ids::JobId;
 use crate::registry::Registered;
+use crate::sort::Sort;
 use crate::units::Elements;
 
 pub(super) const DRR: Registered<Build> = Registered::new(
@@ -68,7 +69,7 @@ impl Drr {
                 board.release(*job, layer, size);
             }
         }
-        self.list.sort_unstable();
+        self.list.order();
     }
 }
 

@@ -10,6 +10,7 @@ use super::pipeline::Pipeline;
 use super::{Attempt, AttemptState, Due, ServedJob};
 use crate::ids::HostId;
 use crate::proto::workers::WorkerMetaInfoProto;
+use crate::sort::Sort;
 use crate::training::{Event, Shared, What};
 use crate::units::Time;
 
@@ -315,7 +316,7 @@ impl ServedJob {
         let mut hosts: Vec<(HostId, bool)> =
             homeless.map(|worker| (self.workers[worker].host, false)).collect();
         hosts.extend(self.slow_host.take().map(|host| (host, true)));
-        hosts.sort_unstable();
+        hosts.order();
         hosts.dedup_by_key(|(host, _)| *host);
         let master = self.master(shared);
         hosts.into_iter().map(|(host, is_slow)| HostWanted { host, master, is_slow }).collect()

@@ -8,6 +8,7 @@ use super::log::{Progress, Record, peak};
 use super::offer::Offer;
 use crate::error::{Error, Result};
 use crate::scenario::{Draft, Input, Scenario};
+use crate::sort::gather;
 use crate::units::Time;
 
 /// A trace as it was recorded, before any option reshapes it.
@@ -103,7 +104,7 @@ pub fn inspect(input: &Input) -> Result<Inspection> {
         finished,
         running,
         pending,
-        skipped: log.skipped.iter().map(|skipped| (skipped.reason.name(), skipped.rows)).collect(),
+        skipped: gather(log.skipped.iter().map(|skipped| (skipped.reason.name(), skipped.rows))),
         span_s: span.seconds(),
         organisations: by_organisation.len(),
         largest_job: largest.map(|job| LargestJob {

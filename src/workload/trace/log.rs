@@ -4,6 +4,7 @@ use super::offer::Offer;
 use super::table::{Row, Table};
 use crate::error::Result;
 use crate::scenario::Trace;
+use crate::sort::Sort;
 use crate::units::{Bytes, Time};
 
 /// One job.
@@ -249,7 +250,7 @@ pub(super) fn peak(records: &[Record], size: &dyn Fn(&Record) -> u64) -> u64 {
         }
     }
     // At one instant, ends sort before starts.
-    changes.sort_unstable();
+    changes.order();
     let in_use = changes.iter().scan(0i64, |in_use, (_, change)| {
         *in_use = in_use.saturating_add(*change);
         Some(*in_use)

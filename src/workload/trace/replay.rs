@@ -8,6 +8,7 @@ use super::{read, refusal};
 use crate::error::{Result, excerpt};
 use crate::limits;
 use crate::scenario::{self, Trace};
+use crate::sort::Sort;
 use crate::units::Time;
 use crate::workload::{Catalogue, Constraints, Job, Work, Workload};
 
@@ -78,7 +79,7 @@ fn select(log: &mut Log<'_>, settings: &scenario::Workload) {
         log.records.retain(|record| window.contains(&record.submit));
     }
     if settings.first_jobs.is_some() || settings.submit_at_once {
-        log.records.sort_by_key(|record| record.submit);
+        log.records.order_by_key(|record| record.submit);
     }
     if let Some(kept) =
         settings.first_jobs.map(|kept| kept as usize).filter(|kept| *kept < log.records.len())

@@ -1,0 +1,222 @@
+//! `fast` fidelity against `flow`, which is its oracle, and what long runs report.
+
+use trainyard::unstable::look_closer;
+use trainyard::{JobState, Report};
+
+use crate::{ROUND_NUMBERS, assert_near, run, run_round};
+
+fn at(fidelity: &str, scenario: &str) -> Report {
+    run(&format!("network.fidelity = '{fidelity}'\n{scenario}"))
+}
+
+/// The mean and the worst error in the running times of the first `count` jobs.
+fn errors(due: &Report, found: &Report, count: usize) -> [f64; 2] {
+    let pairs = due.jobs.iter().zip(&found.jobs).take(count);
+    let errors: Vec<f64> = pairs.map(|(due, found)| (found.time_s.running() / due.time_s.running() - 1.0).abs()).collect();
+    [errors.iter().sum::<f64>() / count as f64, errors.into_iter().fold(0.0, f64::max)]
+}
+
+/// Eight seeded jobs of three models on three GPUs each, at random over four racks.
+fn mixed(seed: u32, policy: &str, gap_ms: usize) -> String {
+    let jobs = (0..8).map(|job| {
+        let (model, iterations) = (["a", "b", "c"][job % 3], 150 + 40 * (job * 5 % 7));
+        format!(
+            "{{ model = '{model}', gpus = 3, iterations = {iterations}, submit = '{} ms' }},",
+            gap_ms * job
+        )
+    });
+    let layers = |sizes: &[u32], us| -> String {
+        sizes
+            .iter()
+            .map(|size| {
+                format!(
+                    "{{ parameters = {size}00000, forward = '{us} us', backward = '{} us' }},",
+                    2 * us
+                )
+            })
+            .collect()
+    };
+    format!(
+        "seed = {seed}\ncluster = {{ gpus = 2, levels = [{{ children = 4, bandwidth = '25 Gbps' }}, {{ children = 4, bandwidth = '25 Gbps' }}] }}
+        policy = {{ placement = 'random-multi-rack', chunk = 2000000, {policy} }}
+        models = {{ a.layers = [{}], b.layers = [{}], c.layers = [{}] }}\njobs = [{}]",
+        layers(&[50, 20, 30], 1_700),
+        layers(&[10, 70], 6_100),
+        layers(&[20, 10, 10, 5], 2_300),
+        jobs.collect::<String>()
+    )
+}
+
+/// `-- --nocapture` prints the table of `docs/validation.md`.
+#[test]
+fn every_kind_of_synchronisation_and_scheduler_stays_near_flow() {
+    let syncs = ["switchml", "ring", "hierarchical", "parameter-server"]
+        .map(|name| format!("sync = '{name}'"));
+    let collectives = [
+        "ready-and-go",
+        "fifo-exclusive",
+        "bytescheduler",
+        "sincronia",
+        "sincronia-exclusive",
+        "drr",
+        "drr-exclusive",
+    ];
+    for policy in syncs.into_iter().chain(collectives.map(|name| format!("collective = '{name}'"))) {
+        let seeds = [1, 2, 3].map(|seed| {
+            let [due, others @ ..] = [("flow", 700), ("fast", 700), ("flow", 707)].map(|(fidelity, gap)| at(fidelity, &mixed(seed, &policy, gap)));
+            others.map(|found| errors(&due, &found, 8))
+        });
+        let [fast, nudged] = [0, 1].map(|run| {
+            let errors = seeds.map(|runs| runs[run]);
+            [errors.iter().map(|[mean, _]| mean / 3.0).sum(), errors.iter().map(|[_, worst]| *worst).fold(0.0, f64::max)]
+        });
+        println!("{policy}: {fast:.3?}, against {nudged:.3?} for flow itself with later arrivals");
+        // Regression bounds, a little above what the manual states.
+        assert!(fast[0] < 0.035 && fast[1] < 0.14, "{policy}");
+    }
+}
+
+#[test]
+fn a_crowds_estimate_stays_near_flow() {
+    // Only a scenario with many jobs uses the estimate, so a thousand idle ones follow.
+    let busy = (0..24).map(|job| {
+        format!(
+            "{{ model = 'bert', gpus = 5, iterations = {}, submit = '{} ms' }},",
+            30 + job,
+            130 * job
+        )
+    });
+    let idle = "{ model = 'googlenet', gpus = 1, iterations = 1, submit = '1 h' },".repeat(1_000);
+    let scenario = format!(
+        "cluster = {{ gpu = 'a100-v100-batch', levels = [{{ children = 15 }}, {{ children = 16 }}] }}
+        policy.placement = 'random-multi-rack'\njobs = [{}{idle}]",
+        busy.collect::<String>()
+    );
+    let [mean, worst] = errors(&at("flow", &scenario), &at("fast", &scenario), 24);
+    println!("crowd: {:.3?}", [mean, worst]);
+    assert!(mean < 0.02 && worst < 0.08);
+}
+
+#[test]
+fn a_job_alone_takes_exactly_its_time_however_short_or_long() {
+    for iterations in [1, 2, 1_000_000_000] {
+        let report = at(
+            "fast",
+            &format!(
+                "{ROUND_NUMBERS}\njobs = [{{ model = 'unit', iterations = {iterations}, place = {{ 0 = 1, 1 = 1 }} }}]"
+            ),
+        );
+        let (time, count) = (report.jobs[0].time_s, f64::from(iterations));
+        assert_near(time.compute, 0.03 * count);
+        assert_near(time.communication, 0.106 * count);
+        assert_near(report.links[0].bytes, 100_000.0 * count);
+    }
+}
+
+#[test]
+fn preemption_checkpoints_and_failures_cost_what_they_do_at_flow() {
+    let job = "{ model = 'unit', iterations = 1000, place = { 0 = 8, 1 = 8 } }";
+    for (settings, other) in [
+        (
+            "policy = { queue = 'srtf', preemption_cost = '3 s' }",
+            "{ place.0 = 1, duration = '2 s', submit = '20.05 s' }",
+        ),
+        (
+            "recovery = { checkpoint_every = '10 s', checkpoint_time = '1 s' }\nfailures = [{ host = 1, at = '25 s', lasts = '5 s' }]",
+            "",
+        ),
+        (
+            "failures = [{ kind = 'slow-link', host = 1, at = '25 s', lasts = '50 s' }, { kind = 'slow-gpu', host = 0, at = '60 s' }]",
+            "",
+        ),
+    ] {
+        let scenario = format!("{ROUND_NUMBERS}\n{settings}\njobs = [{job}, {other}]");
+        let [due, found] = ["flow", "fast"].map(|fidelity| at(fidelity, &scenario).jobs[0].time_s);
+        let parts =
+            [(due.total(), found.total()), (due.compute, found.compute), (due.lost, found.lost)];
+        assert!(
+            parts.iter().all(|(due, found)| (due - found).abs() < 0.1),
+            "{found:?} for {due:?}"
+        );
+    }
+}
+
+#[test]
+fn a_parameter_server_job_pauses_for_a_death_and_keeps_its_clocks() {
+    let scenario = "models.m.layers = [{ parameters = 1, forward = '0 s', backward = '1 s' }]
+        failures = [{ host = 1, at = '500.5 s' }]
+        jobs = [{ model = 'm', gpus = 16, iterations = 1000, sync = 'parameter-server', recovery.restart_time = '30 s' }]";
+    let [due, found] = ["flow", "fast"].map(|fidelity| at(fidelity, scenario).summary.makespan_s);
+    // The last heartbeat can be up to 2.5 s from its mean time before the death.
+    assert!(due > 1_600.0 && (due - found).abs() < 2.5, "{found} for {due}");
+}
+
+#[test]
+fn auto_takes_flow_until_that_would_be_slow() {
+    let fidelity = |gpus, iterations| {
+        run(&format!("jobs = [{{ model = 'bert', gpus = {gpus}, iterations = {iterations} }}]"))
+            .fidelity
+    };
+    assert_eq!(
+        [fidelity(16, 100), fidelity(16, 10_000_000), fidelity(8, 10_000_000)],
+        ["flow", "fast", "flow"]
+    );
+}
+
+#[test]
+fn the_summary_names_the_link_and_the_neighbours() {
+    // In step, each waits 100 ms more in each of its 1,000 iterations, on 2 GPUs and on 6.
+    let jobs = "jobs = [{ model = 'unit', iterations = 1000, place = { 0 = 1, 4 = 1 } }, { model = 'unit', iterations = 1000, place = { 1 = 3, 5 = 3 } }]";
+    for report in [run_round(jobs), run_round(&format!("network.fidelity = 'fast'\n{jobs}"))] {
+        let found: Vec<_> = report
+            .contention
+            .worst_neighbours
+            .iter()
+            .map(|worst| (worst.job, (3_600.0 * worst.gpu_hours).round()))
+            .collect();
+        assert_eq!(found, [(0, 600.0), (1, 200.0)]);
+        assert_eq!(report.contention.worst_links[0].name, "rack 0's uplink");
+        let uplink = report.links.iter().find(|link| link.name == "rack 0's uplink").unwrap();
+        assert_eq!(uplink.by_job.iter().map(|part| part.bytes).collect::<Vec<_>>(), [1e8, 1e8]);
+    }
+}
+
+#[test]
+fn a_mix_gives_models_by_size_and_says_so() {
+    let report = run("workload.mix = [{ from_gpus = 16, models.bert = 1 }, { from_gpus = 2, models.vgg16 = 1 }]
+        jobs = [{ gpus = 1, duration = '9 s' }, { gpus = 8, duration = '9 s' }, { gpus = 16, duration = '9 s' },
+            { gpus = 16, model = 'alexnet', duration = '9 s' }]");
+    let models: Vec<_> = report.jobs.iter().map(|job| job.model.as_deref()).collect();
+    assert_eq!(models, [None, Some("vgg16"), Some("bert"), Some("alexnet")]);
+    assert!(report.warnings[0].starts_with("The models of 2 of the jobs are an assumption"));
+}
+
+#[test]
+fn a_closer_look_has_the_jobs_and_the_faults_of_its_moment() {
+    let scenario = "failures = [{ kind = 'slow-link', switch = 'rack 1', at = '1 h', speed = 0.25 }, { kind = 'slow-gpu', host = 2, at = '9 h' }]
+        jobs = [{ name = 'gone', gpus = 8, duration = '1 h' }, { name = 'a \"b\"', model = 'bert', gpus = 32, duration = '9 d' },
+            { name = 'ps', model = 'bert', gpus = 9, duration = '9 d', sync = 'parameter-server', staleness = 2, parameter_server.servers = 1 }]";
+    let whole = run(scenario);
+    let closer = run(&look_closer(scenario, &whole, 7_200.0, "flow").unwrap());
+    assert_eq!(
+        (&*whole.fidelity, &*closer.fidelity, &*closer.name),
+        ("fast", "flow", "Re-simulation of Untitled at 2.00 h")
+    );
+    for (job, original) in closer.jobs.iter().zip(&whole.jobs[1..]) {
+        assert_eq!(
+            (job.state, &job.name, &job.hosts),
+            (JobState::Finished, &original.name, &original.hosts)
+        );
+    }
+    assert_eq!(closer.jobs[1].parameter_server.as_ref().unwrap().servers.len(), 1);
+    assert_eq!(
+        closer.failures.iter().map(|failure| (&*failure.name, failure.speed)).collect::<Vec<_>>(),
+        [("rack 1's uplink", 0.25)]
+    );
+    assert!(
+        look_closer(scenario, &whole, 1e9, "flow")
+            .unwrap_err()
+            .message
+            .starts_with("no job holds a GPU")
+    );
+}
