@@ -1,7 +1,8 @@
-//! Numbers as the page writes them.
+//! Numbers and names as the page writes them.
 
-use trainyard::JobReport;
+use js_sys::JSON;
 pub use trainyard::unstable::format_seconds as time;
+use trainyard::{FailureReport, JobReport};
 
 pub fn percent(share: f64) -> String {
     match 100.0 * share {
@@ -51,4 +52,24 @@ pub fn instant(seconds: f64, step: f64, latest: f64) -> String {
     let (unit, size) = by_step.or(by_size).unwrap_or(("µs", 1e-6));
     let decimals = (-(step / size).log10() - 1e-9).ceil().clamp(0.0, 9.0) as usize;
     format!("{:.decimals$} {unit}", seconds / size)
+}
+
+pub fn gpu_time(hours: f64) -> String {
+    match hours {
+        10.0.. => format!("{} GPU-hours", grouped(hours.round() as u64)),
+        0.1.. => format!("{hours:.1} GPU-hours"),
+        _ => format!("{:.1} GPU-seconds", 3_600.0 * hours),
+    }
+}
+
+/// Such as `host 2 is dead`.
+pub fn failure(FailureReport { name, gpu, speed, .. }: &FailureReport) -> String {
+    let gpu = gpu.map(|gpu| format!("'s GPU {gpu}")).unwrap_or_default();
+    let state = if *speed > 0.0 { format!("at {} speed", percent(*speed)) } else { "dead".into() };
+    format!("{name}{gpu} is {state}")
+}
+
+/// As TOML text, whatever characters it has.
+pub fn quoted(text: &str) -> String {
+    JSON::stringify(&text.into()).map(String::from).unwrap_or_default()
 }

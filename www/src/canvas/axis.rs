@@ -72,6 +72,33 @@ impl Frame {
     pub fn paint(&self, painter: &Painter, run: &Run) {
         self.paint_minimap(painter, run);
         self.paint_axis(painter);
+        if !run.report.failures.is_empty() {
+            self.paint_failures(painter, run);
+        }
+    }
+
+    /// A strip above the plot marks when anything is slow, and over that when anything is dead.
+    fn paint_failures(&self, painter: &Painter, run: &Run) {
+        let (theme, columns) = (&painter.theme, self.plot.width as usize);
+        let (from, scale) = (self.window.from, 1.0 / self.seconds_per_pixel());
+        // For each column, the furthest that a failure that starts in it reaches.
+        let mut reaches = [vec![0.0; columns], vec![0.0; columns]];
+        for failure in run.failures_until(self.window.until) {
+            let column = ((failure.from_s - from) * scale) as usize;
+            if let Some(reach) = reaches[usize::from(failure.speed == 0.0)].get_mut(column) {
+                *reach = ((failure.until_s.unwrap_or(f64::MAX) - from) * scale).max(*reach);
+            }
+        }
+        let strip = Rect { y: self.plot.y - 4.0, height: 3.0, ..self.plot };
+        for (marks, colour) in reaches.iter_mut().zip([&theme.slow, &theme.contention]) {
+            let mut reach = 0.0;
+            for (column, mark) in marks.iter_mut().enumerate() {
+                reach = mark.max(reach);
+                *mark = f64::from(reach > column as f64);
+            }
+            painter.columns(strip, marks, colour);
+        }
+        self.name(painter, "failures", strip.y - 5.0, None, &theme.muted);
     }
 
     pub fn paint_cursor(&self, painter: &Painter, run: &Run, cursor: f64) {

@@ -243,6 +243,14 @@ impl Painter {
         }
     }
 
+    /// A label on a plate of its own, which can lie over anything.
+    pub fn pill(&self, text: &str, centre: Point, edge: &str) {
+        let pill = Rect::around(centre, self.text_width(text) + 8.0, 15.0);
+        self.rounded(pill, 7.5, &self.theme.panel);
+        self.outline(pill, 7.5, 1.0, edge);
+        self.text(text, centre, Align::Centre, &self.theme.ink);
+    }
+
     /// As much of `text` as fits in `width`.
     pub fn shortened(&self, text: &str, width: f64) -> String {
         if self.text_width(text) <= width {

@@ -23,6 +23,7 @@ pub struct Theme {
     pub waiting: String,
     pub communication: String,
     pub contention: String,
+    pub slow: String,
     jobs: Vec<String>,
 }
 
@@ -43,6 +44,7 @@ impl Theme {
             waiting: value("--waiting"),
             communication: value("--communication"),
             contention: value("--contention"),
+            slow: value("--slow"),
             jobs: (0..JOB_COLOURS).map(|job| value(&job_colour(job))).collect(),
         })
     }

@@ -14,6 +14,7 @@ use web_sys::DedicatedWorkerGlobalScope;
 use super::messages::{Fitted, Reply, Request, Results, pack, unpack};
 
 const TURN_MS: f64 = 80.0;
+const FIRST_RESULTS_MS: f64 = 200.0;
 const PARTIAL_RESULTS_MS: f64 = 600.0;
 /// A run that is expected to take longer waits to be confirmed.
 const LONG_RUN_SECONDS: f64 = 5.0;
@@ -74,7 +75,7 @@ fn accept(current: &Current, number: u32, request: Request) {
         return reply(number, &Reply::Long(seconds));
     }
     unstable::watch(&mut simulation, watch);
-    let partial_due_ms = Date::now() + PARTIAL_RESULTS_MS;
+    let partial_due_ms = Date::now() + FIRST_RESULTS_MS;
     current.replace(Some(Task {
         number,
         simulation,

@@ -1,6 +1,6 @@
 //! Everything that the page knows, and the one reducer that changes it.
 
-mod gpu_rules;
+mod closer;
 mod run;
 mod steps;
 mod traces;
@@ -18,7 +18,7 @@ pub use run::{Life, Run, Scene, cable, spans_of};
 pub use steps::Steps;
 use traces::Fitting;
 pub use usage::organisation;
-pub use view::{Focus, Look, Tab, View, Window};
+pub use view::{Focus, Look, Tab, View, Window, aggregates_in_switches};
 
 use crate::engine::Reply;
 use crate::{address, examples};
@@ -67,6 +67,8 @@ pub struct State {
     /// What to go back to if the trace just opened cannot be read.
     before_trace: Option<Same<Input>>,
     fitting: Option<Fitting>,
+    /// The run that a closer look was taken from, and whether it had finished.
+    long_run: Option<(Same<Run>, bool)>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -102,12 +104,13 @@ pub enum Action {
         value: String,
     },
     Edit(Box<Edit>),
-    /// Sets a key, says so, and offers to undo it.
+    /// Edits, says so, and offers to undo it.
     Try {
-        key: &'static str,
-        value: &'static str,
+        edit: Box<Edit>,
         note: String,
     },
+    /// At the cursor, at this fidelity.
+    LookCloser(&'static str),
     Replace(Same<Input>),
     RemoveTrace,
     FitCluster,
@@ -142,6 +145,7 @@ impl State {
             notice: None,
             before_trace: None,
             fitting: None,
+            long_run: None,
         };
         state.navigate();
         state
@@ -155,6 +159,7 @@ impl State {
     fn replace(&mut self, input: Same<Input>) {
         if *input != *self.input {
             (self.input, self.may_be_long, self.status) = (input, false, Status::Starting);
+            self.recall_long_run();
         }
         (self.notice, self.before_trace, self.fitting) = (None, None, None);
     }
@@ -211,7 +216,9 @@ impl State {
         let is_named = |trace: &trainyard::Trace| {
             named.as_ref().is_some_and(|named| named.ends_with(&trace.name))
         };
-        input.trace = input.trace.or_else(|| self.input.trace.clone().filter(is_named));
+        let long_trace = self.long_run.as_ref().and_then(|(run, _)| run.input.trace.as_ref());
+        let held = self.input.trace.as_ref().or(long_trace);
+        input.trace = input.trace.or_else(|| held.cloned().filter(is_named));
         self.replace(Same::new(input));
         self.view = shared.view.into();
         self.notice = note.map(|text| Notice { text, is_error: false, offers: Vec::new() });
@@ -255,13 +262,14 @@ impl State {
             }
             Action::Set { key, value } => self.edit(|draft| draft.set(&key, &value)),
             Action::Edit(edit) => self.edit(edit),
-            Action::Try { key, value, note } => {
+            Action::Try { edit, note } => {
                 let before = self.input.clone();
-                self.edit(|draft| draft.set(key, value));
+                self.edit(edit);
                 if self.input != before {
                     self.tell(&note, "Undo", before);
                 }
             }
+            Action::LookCloser(fidelity) => self.look_closer(fidelity),
             Action::Replace(input) => self.replace(input),
             Action::RemoveTrace => {
                 self.replace(Same::new(Input::new(&self.input.scenario)));

@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use trainyard::unstable::{CableSeries, Layout, LayoutNode, Recording, Series, SpanRecord};
-use trainyard::{HostShare, Input, JobReport, JobState, Report};
+use trainyard::{FailureReport, HostShare, Input, JobReport, JobState, Report};
 
-use super::gpu_rules::GpuRules;
 use super::usage::Usages;
-use super::{Same, Steps, Window};
+use super::{Same, Steps, Tab, Window};
 use crate::engine::Results;
 use crate::order::ascending;
 
@@ -22,8 +21,8 @@ pub struct Run {
     /// The jobs that were queued, in order of submission.
     pub lives: Vec<Life>,
     pub usage: Usages,
-    /// By host.
-    pub gpu_rules: Vec<GpuRules>,
+    /// Those that have something to show.
+    pub tabs: Vec<Tab>,
     /// What use is counted in: `GPU`, or `core` on a cluster without GPUs.
     pub unit: &'static str,
     /// How many of them the cluster has.
@@ -65,11 +64,10 @@ impl Run {
         let cores = layout.nodes.iter().filter_map(|node| node.cpus).map(f64::from).sum();
         let counts_gpus = layout.total_gpus > 0;
         let usage = Usages::new(&report, &lives, counts_gpus);
-        let hosts = layout.nodes.partition_point(|node| node.height == 0);
         Self {
             opening_moment: busiest_moment(&recording.series, &usage.all.held),
             extent: Window { from, until },
-            gpu_rules: GpuRules::of_hosts(&input.scenario, hosts),
+            tabs: Tab::ALL.into_iter().filter(|tab| tab.suits(&report)).collect(),
             unit: if counts_gpus { "GPU" } else { "core" },
             capacity: if counts_gpus { layout.total_gpus as f64 } else { cores },
             lives,
@@ -83,6 +81,28 @@ impl Run {
 
     pub fn counts_gpus(&self) -> bool {
         self.layout.total_gpus > 0
+    }
+
+    /// Whether it skipped ahead, and so has no layers, workers or packets to record.
+    pub fn is_fast(&self) -> bool {
+        self.report.fidelity == "fast"
+    }
+
+    /// Those that have struck by `time`.
+    pub fn failures_until(&self, time: f64) -> &[FailureReport] {
+        let all = &self.report.failures;
+        &all[..all.partition_point(|failure| failure.from_s <= time)]
+    }
+
+    /// What is dead or slow.
+    pub fn failures_at(&self, time: f64) -> Vec<&FailureReport> {
+        let mut present = Vec::new();
+        for failure in self.failures_until(time) {
+            if time < failure.until_s.unwrap_or(f64::MAX) {
+                present.push(failure);
+            }
+        }
+        present
     }
 
     /// What to call the share of the cluster that jobs hold, and its mean.
@@ -188,7 +208,7 @@ fn busiest_moment(Series { from_s, bin_s, cables }: &Series, held: &Steps) -> f6
     (0..bins).rev().max_by_key(score).map_or(held.peak_time(), middle)
 }
 
-/// Each start, end and place. The report lists stints only for a job that was preempted.
+/// Each start, end and place. The report lists stints only for a job that was stopped or moved.
 pub(super) fn stints(job: &JobReport) -> impl Iterator<Item = (f64, Option<f64>, &[HostShare])> {
     let only = job
         .start_s

@@ -30,6 +30,8 @@ impl State {
                 draft.remove("jobs")?;
                 draft.remove("workload.generate")?;
                 draft.set("name", name)?;
+                draft.set("policy.sync", "hierarchical")?;
+                draft.set("policy.placement", "pack")?;
                 draft.set("workload.trace", name)
             })?;
             // An example's opening comment was about the jobs that have gone.
@@ -49,7 +51,9 @@ impl State {
             } else {
                 counted(listed, "listed job")
             };
-            let text = format!("{name} has taken the place of the scenario's {others}.");
+            let text = format!(
+                "{name} has taken the place of the scenario's {others}, with packed jobs and hierarchical all-reduce."
+            );
             self.tell(&text, "Keep both", Same::new(beside));
         }
         (self.view, self.before_trace) = (View::default(), Some(before));

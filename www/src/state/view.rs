@@ -1,6 +1,7 @@
 //! What is being looked at: one selection, one cursor and one window for every view.
 
 use trainyard::unstable::{Selection, ViewState};
+use trainyard::{JobReport, Report};
 
 use super::Run;
 
@@ -44,13 +45,23 @@ pub enum Tab {
     Jobs,
     Waits,
     Fairness,
+    Training,
+    Workers,
     Network,
     Packets,
 }
 
 impl Tab {
-    pub const ALL: [Self; 6] =
-        [Self::Timeline, Self::Jobs, Self::Waits, Self::Fairness, Self::Network, Self::Packets];
+    pub const ALL: [Self; 8] = [
+        Self::Timeline,
+        Self::Jobs,
+        Self::Waits,
+        Self::Fairness,
+        Self::Training,
+        Self::Workers,
+        Self::Network,
+        Self::Packets,
+    ];
 
     /// Links hold these names.
     pub fn name(self) -> &'static str {
@@ -59,10 +70,30 @@ impl Tab {
             Self::Jobs => "Jobs",
             Self::Waits => "Waits",
             Self::Fairness => "Fairness",
+            Self::Training => "Training",
+            Self::Workers => "Workers",
             Self::Network => "Network",
             Self::Packets => "Packets",
         }
     }
+
+    pub(super) fn suits(self, report: &Report) -> bool {
+        let has_something: fn(&JobReport) -> bool = match self {
+            Self::Timeline | Self::Jobs => return true,
+            Self::Fairness => return !report.organisations.is_empty(),
+            Self::Network => return !report.links.is_empty(),
+            Self::Waits => |job| job.time_s.waiting > 0.0 || job.recorded_wait_s.is_some(),
+            Self::Training => |job| job.training.is_some(),
+            Self::Workers => |job| job.parameter_server.is_some(),
+            Self::Packets if matches!(&*report.fidelity, "fast" | "off") => return false,
+            Self::Packets => aggregates_in_switches,
+        };
+        report.jobs.iter().any(has_something)
+    }
+}
+
+pub fn aggregates_in_switches(job: &JobReport) -> bool {
+    job.hosts.len() > 1 && job.sync.as_deref() == Some("switchml")
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -25,7 +25,7 @@ const COLUMNS: [(&str, &str); 7] = [
     ("Median wait", "Over its finished jobs."),
     ("p95 wait", "95% of its finished jobs waited no longer than this."),
     ("Pre-emptions", "How often its jobs were stopped for others."),
-    ("GPU-h lost", "Spent restarting, or on iterations that a preemption cut short."),
+    ("GPU-h lost", "On checkpoints, restarts and work redone."),
 ];
 
 #[component]

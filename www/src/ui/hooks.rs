@@ -30,8 +30,12 @@ pub fn use_engine(state: &UseReducerHandle<State>) -> Callback<MouseEvent> {
     let (input, may_be_long, dispatch, engine) =
         (state.input.clone(), state.may_be_long, state.dispatcher(), client.clone());
     let fit = state.scenario_to_fit();
+    let is_recalled = state.status == Status::Finished;
     let pause_for_typing = if state.run.is_some() { 150 } else { 0 };
     use_settled(input.clone(), pause_for_typing, move || {
+        if is_recalled {
+            return engine.stop();
+        }
         let request = Request::Run { input: (*input).clone(), may_be_long, fit };
         engine.ask(
             request,

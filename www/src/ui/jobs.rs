@@ -1,7 +1,7 @@
 //! A sortable table of jobs. Only the rows in view exist, so it scrolls at any length.
 
-use trainyard::JobReport;
 use trainyard::unstable::Selection;
+use trainyard::{JobReport, JobState};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -24,12 +24,12 @@ enum Cell {
     Number(fn(&JobReport) -> Option<f64>, fn(f64) -> String),
 }
 
-const COLUMNS: [(&str, &str, Cell); 13] = [
+const COLUMNS: [(&str, &str, Cell); 16] = [
     ("Job", "Its name.", Cell::Text(|job| &job.name)),
     (
         "JCT",
         "From submission to finish.",
-        Cell::Number(|job| job.finish_s.map(|_| job.time_s.total()), time),
+        Cell::Number(|job| (job.state == JobState::Finished).then(|| job.time_s.total()), time),
     ),
     (
         "Slowdown",
@@ -38,7 +38,7 @@ const COLUMNS: [(&str, &str, Cell); 13] = [
     ),
     (
         "Waiting",
-        "In the queue, or preempted.",
+        "In the queue, at first or after being stopped.",
         Cell::Number(|job| job.start_s.map(|_| job.time_s.waiting), time),
     ),
     (
@@ -56,13 +56,20 @@ const COLUMNS: [(&str, &str, Cell); 13] = [
         "Stalled because of other jobs.",
         Cell::Number(|job| job.start_s.map(|_| job.time_s.contention), time),
     ),
-    ("Submitted", "When it joined the queue.", Cell::Number(|job| Some(job.submit_s), time)),
-    ("GPUs", "Its size.", Cell::Number(|job| above_zero(job.gpus), |gpus| gpus.to_string())),
     (
-        "Cores",
-        "For the whole job.",
-        Cell::Number(|job| above_zero(job.cpus), |cores| cores.to_string()),
+        "Lost",
+        "On checkpoints, restarts and work redone.",
+        Cell::Number(|job| above_zero(job.time_s.lost), time),
     ),
+    ("Restarts", "After failures.", Cell::Number(|job| above_zero(job.restarts.into()), whole)),
+    (
+        "Uncertainty",
+        "The standard error that skipping ahead leaves in its running time.",
+        Cell::Number(|job| above_zero(job.uncertainty_s), time),
+    ),
+    ("Submitted", "When it joined the queue.", Cell::Number(|job| Some(job.submit_s), time)),
+    ("GPUs", "Its size.", Cell::Number(|job| above_zero(job.gpus.into()), whole)),
+    ("Cores", "For the whole job.", Cell::Number(|job| above_zero(job.cpus.into()), whole)),
     (
         "Model",
         "Without one, a job only holds its resources.",
@@ -75,10 +82,14 @@ const COLUMNS: [(&str, &str, Cell); 13] = [
     ),
     ("State", "How far it got.", Cell::Text(|job| job.state.name())),
 ];
-const SUBMITTED: usize = 7;
+const SUBMITTED: usize = 10;
 
-fn above_zero(count: u32) -> Option<f64> {
-    (count > 0).then_some(count.into())
+fn above_zero(number: f64) -> Option<f64> {
+    (number > 0.0).then_some(number)
+}
+
+fn whole(count: f64) -> String {
+    count.to_string()
 }
 
 impl Cell {

@@ -3,6 +3,7 @@
 mod details;
 mod editor;
 mod export;
+mod failures;
 mod fairness;
 mod gestures;
 mod header;
@@ -19,8 +20,10 @@ mod status;
 mod summary;
 mod timeline;
 mod tracks;
+mod training;
 mod transport;
 mod waits;
+mod workers;
 
 use yew::prelude::*;
 

@@ -21,6 +21,8 @@ pub mod icons {
     pub const MINUS: &str = "M3.5 8h9";
     pub const FIT: &str = "M2.5 4v8M13.5 4v8M5 8h6M6.5 6.5L5 8l1.5 1.5M9.5 6.5L11 8l-1.5 1.5";
     pub const DOWN: &str = "M4.5 6.5L8 10l3.5-3.5";
+    pub const LEFT: &str = "M9.5 4.5L6 8l3.5 3.5";
+    pub const RIGHT: &str = "M6.5 4.5L10 8l-3.5 3.5";
     pub const DIE: &str = "M4.5 2.5h7a2 2 0 012 2v7a2 2 0 01-2 2h-7a2 2 0 01-2-2v-7a2 2 0 012-2zM5.5 5.5h.01M8 8h.01M10.5 10.5h.01";
     pub const TRACKS: &str = "M2 8h12M3.5 8c3.5 0 3-3.6 6.5-3.6h4M3.5 8c3.5 0 3 3.6 6.5 3.6h4";
 }
@@ -75,15 +77,36 @@ pub fn menu_entry(
 }
 
 /// Under columns with these names and meanings. Each row starts with its own heading.
-pub fn table(columns: &[(&'static str, &'static str)], rows: Vec<Vec<String>>) -> Html {
+pub fn rich_table(columns: &[(&'static str, &'static str)], rows: Vec<Vec<Html>>) -> Html {
     let heading =
         |&(name, meaning): &(&'static str, _)| described("th", "", meaning, vec![name.into()]);
-    let row = |cells: &Vec<String>| {
-        let cell = |(at, cell): (usize, &String)| text(if at == 0 { "th" } else { "td" }, "", cell);
-        element("tr", "", cells.iter().enumerate().map(cell).collect())
-    };
+    let mut body = Vec::new();
+    for mut cells in rows {
+        for (at, cell) in cells.iter_mut().enumerate() {
+            *cell = element(if at == 0 { "th" } else { "td" }, "", vec![std::mem::take(cell)]);
+        }
+        body.push(element("tr", "", cells));
+    }
     let head = element("thead", "", vec![element("tr", "", columns.iter().map(heading).collect())]);
-    element("table", "", vec![head, element("tbody", "", rows.iter().map(row).collect())])
+    element("table", "", vec![head, element("tbody", "", body)])
+}
+
+pub fn table(columns: &[(&'static str, &'static str)], rows: Vec<Vec<String>>) -> Html {
+    let mut cells = Vec::new();
+    for row in &rows {
+        cells.push(row.iter().map(Html::from).collect());
+    }
+    rich_table(columns, cells)
+}
+
+/// A canvas's facts, for screen readers.
+pub fn unseen_table(columns: &[(&'static str, &'static str)], rows: Vec<Vec<String>>) -> Html {
+    element("div", "for-readers", vec![table(columns, rows)])
+}
+
+/// Siblings, without an element around them.
+pub fn together(parts: Vec<Html>) -> Html {
+    parts.into_iter().collect()
 }
 
 /// What a view says when it has nothing to show.
@@ -142,7 +165,7 @@ pub type TimePart = (&'static str, &'static str, f64);
 
 pub fn time_parts(time: &TimeSplit) -> [TimePart; 5] {
     [
-        ("waiting", "In the queue, or preempted.", time.waiting),
+        ("waiting", "In the queue, at first or after being stopped.", time.waiting),
         ("compute", "Forward and backward steps, or a fixed job's duration.", time.compute),
         (
             "communication",
@@ -152,7 +175,7 @@ pub fn time_parts(time: &TimeSplit) -> [TimePart; 5] {
         ("contention", "Stalled because of other jobs.", time.contention),
         (
             "lost",
-            "Restarting after a preemption, or on an iteration that one cut short.",
+            "On checkpoints, restarts and outages, and on work that had to be redone.",
             time.lost,
         ),
     ]

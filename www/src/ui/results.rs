@@ -14,8 +14,10 @@ use super::packets::packets;
 use super::parts::{icon_button, icons, still};
 use super::summary::summary;
 use super::timeline::Timeline;
+use super::training::training;
 use super::transport::transport;
 use super::waits::waits;
+use super::workers::Workers;
 use super::{ViewProps, look};
 use crate::engine::Client;
 use crate::state::{Dispatch, Look, Run, Same, Scene, Tab, View, Window};
@@ -54,9 +56,9 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
             <section class="panel views" aria-label="Over time">
                 {transport(&props)}
                 <div class="tabs">
-                    {for Tab::ALL.map(tab)}
+                    {for Tab::ALL.into_iter().filter(|tab| *tab == view.tab || run.tabs.contains(tab)).map(tab)}
                     <span class="tools">
-                        if !matches!(view.tab, Tab::Jobs | Tab::Packets) {
+                        if !matches!(view.tab, Tab::Jobs | Tab::Training | Tab::Packets) {
                             {icon_button(icons::MINUS, "Zoom out (S)", zoom(2.0))}
                             {icon_button(icons::PLUS, "Zoom in (W)", zoom(0.5))}
                             {icon_button(icons::FIT, "Fit the whole run (F)", look(dispatch, Look::Fit))}
@@ -69,6 +71,8 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
                     Tab::Jobs => html! { <Jobs run={run.clone()} selected={focus.job()} dispatch={dispatch.clone()} /> },
                     Tab::Waits => waits(&props),
                     Tab::Fairness => html! { <Fairness ..props /> },
+                    Tab::Training => training(&props),
+                    Tab::Workers => html! { <Workers ..props /> },
                     Tab::Network => html! { <Network ..props /> },
                     Tab::Packets => packets(&props, &recorder),
                 }}
@@ -81,7 +85,7 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
 fn detail_for(run: &Run, window: Window) -> Option<Watch> {
     let is_zoomed = window.width() < run.extent.width() / 2.0 && !run.overview.spans.is_empty();
     let grain = 2f64.powf(window.width().log2().floor() - 1.0);
-    is_zoomed.then(|| Watch {
+    (is_zoomed && !run.is_fast()).then(|| Watch {
         from_s: (window.from / grain).floor() * grain,
         until_s: Some((window.until / grain).ceil() * grain),
         packets_of: None,

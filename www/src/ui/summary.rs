@@ -12,7 +12,7 @@ pub fn summary(run: &Run) -> Html {
     let fidelity =
         if is_off { "no network".to_owned() } else { format!("{} fidelity", report.fidelity) };
     let (use_name, mean_use) = run.mean_use();
-    let is_shared = run.counts_gpus() && run.gpu_rules.iter().any(|host| host.jobs_per_gpu > 1);
+    let is_shared = run.counts_gpus() && run.layout.nodes.iter().any(|host| host.jobs_per_gpu > 1);
     let size = counted(run.capacity as usize, if is_shared { "GPU slot" } else { run.unit });
     let figures = [
         (
@@ -31,10 +31,20 @@ pub fn summary(run: &Run) -> Html {
             if is_off { "–".to_owned() } else { percent(summary.contention_share) },
             "The share of held GPU time spent stalled because of other jobs.",
         ),
+        (
+            "Goodput",
+            percent(summary.goodput),
+            "The share of GPU time that was not lost to checkpoints, restarts and work redone.",
+        ),
         ("Makespan", time(summary.makespan_s), "From the first submission to the last finish."),
     ];
-    let figures =
-        figures.into_iter().filter(|(name, ..)| run.counts_gpus() || !name.starts_with("GPU"));
+    let has_losses = summary.goodput < 1.0 || !report.failures.is_empty();
+    let figures = figures.into_iter().filter(|(name, ..)| match *name {
+        "Goodput" => run.counts_gpus() && has_losses,
+        name => run.counts_gpus() || !name.starts_with("GPU"),
+    });
+    let failed =
+        if summary.failed > 0 { format!(", {} failed", summary.failed) } else { String::new() };
     let aliases =
         report.model_aliases.iter().map(|(alias, model)| format!("{alias} is read as {model}."));
     let aliases = aliases.collect::<Vec<_>>().join(" ");
@@ -42,7 +52,11 @@ pub fn summary(run: &Run) -> Html {
         described("div", "", meaning, vec![text("dt", "", name), text("dd", "", &value)])
     });
     let scope = vec![
-        text("span", "", &format!("{} finished on {size}", counted(summary.finished, "job"))),
+        text(
+            "span",
+            "",
+            &format!("{} finished on {size}{failed}", counted(summary.finished, "job")),
+        ),
         text("span", "", &format!("{fidelity} · seed {}", report.seed)),
     ];
     let warnings =

@@ -1,11 +1,11 @@
-//! Play, pause, step and scrub.
+//! Play, pause, step, scrub and look closer.
 
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::parts::{icon, icon_button, icons};
-use super::{ViewProps, look};
-use crate::state::{Action, Look};
+use super::parts::{button, described, icon, icon_button, icons};
+use super::{ViewProps, look, on};
+use crate::state::{Action, Dispatch, Look};
 use crate::words;
 
 /// A step is this many real seconds of playing.
@@ -52,6 +52,14 @@ pub fn transport(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
             <input type="range" aria-label="Time" aria-valuetext={now.clone()} min="0" max={SCRUB_STEPS.to_string()}
                 value={(share * SCRUB_STEPS).round().to_string()} style={format!("--done: {:.2}%", 100.0 * share)} {oninput} />
             <span class="clock">{now}</span>
+            {if scene.run.is_fast() { look_closer(dispatch) } else { Html::default() }}
         </div>
     }
+}
+
+fn look_closer(dispatch: &Dispatch) -> Html {
+    let at = |label, fidelity| button(label, on(dispatch, move || Action::LookCloser(fidelity)));
+    let meaning = "Simulates the jobs at the cursor again, in detail.";
+    let parts = vec!["Look closer".into(), at("at flows", "flow"), at("at packets", "packet")];
+    described("span", "closer", meaning, parts)
 }

@@ -29,8 +29,7 @@ pub fn reasons(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Vec<Html>
                 time(job.time_s.waiting)
             );
             let rerun = on(dispatch, move || Action::Try {
-                key: "policy.backfill",
-                value: "easy",
+                edit: Box::new(|draft| draft.set("policy.backfill", "easy")),
                 note: note.clone(),
             });
             parts.push(element("p", "", vec![button("Rerun with backfill", rerun)]));

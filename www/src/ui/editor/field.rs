@@ -217,6 +217,11 @@ impl Form<'_> {
     }
 
     fn choices(&self, key: &str) -> impl Iterator<Item = Choice> {
+        let key = match key.rsplit('.').next() {
+            Some("kind") => "failures.N.kind",
+            Some("sync") => "policy.sync",
+            _ => key,
+        };
         MENUS
             .iter()
             .filter(move |menu| menu.key == key)

@@ -22,7 +22,7 @@ pub fn holdings(run: &Run, geometry: &Geometry, running: &[u32], time: f64) -> V
             let (host, taken) = (run.node(share.host), &mut taken[share.host as usize]);
             if !share.gpus.is_empty() {
                 let gpu = geometry.gpus(share.host, host.gpus);
-                let slots = run.gpu_rules[share.host as usize].jobs_per_gpu;
+                let slots = host.jobs_per_gpu;
                 for &index in &share.gpus {
                     holdings.push((job, taken.slot(gpu(index), index as usize, slots)));
                 }

@@ -1,5 +1,6 @@
 //! The cluster map, which moves with the cursor.
 
+mod failures;
 mod geometry;
 mod holdings;
 mod paint;
@@ -7,6 +8,7 @@ mod paint;
 use yew::prelude::*;
 
 use super::ViewProps;
+use super::failures::in_brief;
 use super::parts::{element, job_link, key, text};
 use crate::canvas::{Point, Subject, use_canvas};
 use crate::state::{Action, Focus, Look};
@@ -35,7 +37,10 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
     let running = format!("{} running", counted(jobs.len(), "job"));
     let overlay = use_canvas(
         subject(focus.cursor),
-        Box::new(move |painter| paint::jobs(painter, &painted, focus, &jobs)),
+        Box::new(move |painter| {
+            paint::jobs(painter, &painted, focus, &jobs);
+            failures::paint(painter, &painted, focus.cursor);
+        }),
     );
     let (picked, selector) = (scene.clone(), dispatch.clone());
     let onclick = move |event: MouseEvent| {
@@ -61,7 +66,7 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
             <div class="heading">
                 {text("h2", "", "Cluster")}
                 {element("small", "", vec![(&running).into(), text("span", "roomy", &format!(" on {held} of the {}s", run.unit))])}
-                {element("div", "queue", [text("small", "", &waiting)].into_iter().chain(first).collect())}
+                {element("div", "queue", [text("small", "broken", &in_brief(run, focus.cursor)), text("small", "", &waiting)].into_iter().chain(first).collect())}
                 if !run.report.links.is_empty() {
                     {element("small", "key", KEYS.into_iter().map(key).collect())}
                 }

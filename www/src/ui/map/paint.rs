@@ -73,10 +73,7 @@ fn cables(
         }
     }
     for (at, text, colour) in labels {
-        let pill = Rect::around(at, painter.text_width(&text) + 8.0, 15.0);
-        painter.rounded(pill, 7.5, &theme.panel);
-        painter.outline(pill, 7.5, 1.0, colour);
-        painter.label(&[&text], pill, &theme.ink);
+        painter.pill(&text, at, colour);
     }
 }
 
@@ -115,15 +112,15 @@ fn nodes(painter: &Painter, run: &Run, focus: Focus, geometry: &Geometry, traffi
 }
 
 fn idle_host(painter: &Painter, run: &Run, geometry: &Geometry, host: u32) {
-    let (theme, count, rules) =
-        (&painter.theme, run.node(host).gpus, &run.gpu_rules[host as usize]);
+    let (theme, about) = (&painter.theme, run.node(host));
+    let count = about.gpus;
     let gpu = geometry.gpus(host, count);
     if count == 0 || gpu(0).width < 2.0 {
         return block(painter, geometry.inside(host), &theme.idle);
     }
     for index in 0..count {
         let rect = gpu(index);
-        if rules.is_usable(index) {
+        if about.usable_gpus.as_ref().is_none_or(|usable| usable.contains(&index)) {
             block(painter, rect, &theme.idle);
         } else {
             painter.outline(rect.inset(0.5), rect.width.min(12.0) / 4.0, 1.0, &theme.waiting);

@@ -10,7 +10,7 @@ use super::parts::{button, empty, job_link, legend};
 use super::{ViewProps, on};
 use crate::canvas::{job_colour, use_canvas};
 use crate::engine::Client;
-use crate::state::{Action, Dispatch, Look, Run, Same, spans_of};
+use crate::state::{Action, Dispatch, Look, Run, Same, aggregates_in_switches, spans_of};
 use crate::words::time;
 
 /// The real seconds that a packet takes over one link.
@@ -20,7 +20,7 @@ const HOPS_RECORDED: f64 = 150.0;
 
 pub fn packets(view: &ViewProps, recorder: &Same<Client>) -> Html {
     let run = &view.scene.run;
-    let sends = |job: &u32| run.job(*job).hosts.len() > 1 && run.job(*job).model.is_some();
+    let sends = |job: &u32| !run.is_fast() && aggregates_in_switches(run.job(*job));
     let job = view.focus.job().filter(sends).or_else(|| run.by_submission().find(sends));
     let use_packets = on(&view.dispatch, || Action::Set {
         key: "network.fidelity".to_owned(),
@@ -35,7 +35,7 @@ pub fn packets(view: &ViewProps, recorder: &Same<Client>) -> Html {
             button("Simulate every packet", use_packets),
         ),
         None => empty(
-            "No job trains on more than one host, so there are no packets to watch.",
+            "There are no packets to watch. They need a SwitchML job on several hosts, in a short run.",
             Html::default(),
         ),
     }

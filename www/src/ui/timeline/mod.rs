@@ -7,9 +7,9 @@ use rows::Rows;
 use trainyard::unstable::{Selection, SpanRecord, Step};
 use yew::prelude::*;
 
-use super::ViewProps;
 use super::gestures::{self, TimeCanvas};
-use super::parts::{button, legend};
+use super::parts::{button, legend, still};
+use super::{ViewProps, failures};
 use crate::canvas::Point;
 use crate::canvas::axis::Frame;
 use crate::state::{Action, Focus, Look, Run, Scene, Window, spans_of};
@@ -79,7 +79,10 @@ pub fn Timeline(view: &ViewProps) -> Html {
             "Each row follows its job's first host.",
         ),
     };
-    let keys: Vec<_> = keys.iter().map(|key| (*key, *key)).collect();
+    let mut keys: Vec<_> = keys.iter().map(|key| (*key, *key)).collect();
+    if !scene.run.report.failures.is_empty() {
+        keys.extend(failures::KEYS);
+    }
     let to_layers =
         (*depth == Depth::TooFar).then(|| onto_layers(&scene.run, focus)).flatten().map(|looks| {
             let zoom =
@@ -90,6 +93,7 @@ pub fn Timeline(view: &ViewProps) -> Html {
         <>
             <TimeCanvas view={view.clone()} label="Timeline. The Jobs tab has the same facts as a table." {plot} {onpick} {ondoublepick} {onhover} />
             {legend(&keys, hovered.as_deref().unwrap_or(hint), to_layers.unwrap_or_default())}
+            {still(&scene.run, None, Box::new(failures::for_readers))}
         </>
     }
 }

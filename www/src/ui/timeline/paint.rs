@@ -46,11 +46,12 @@ pub fn jobs(painter: &Painter, scene: &Scene, frame: &Frame, rows: &Rows<'_>) {
                 Some(recording) => steps(painter, run, frame, job, row, spans_of(recording, job)),
                 None => whole(painter, run, frame, job, row),
             }
+            deaths(painter, run, frame, job, row);
         }
     });
 }
 
-/// Before its first stint, between stints, and after the last if it is still preempted.
+/// Before its first stint, between stints, and after the last if it is still waiting.
 fn waiting(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
     let line = Rect::around(row.centre(), row.width, (row.height * 0.4).clamp(1.0, 4.0));
     let (mut since, end) = (run.job(job).submit_s, run.phases(job).1.end);
@@ -73,6 +74,23 @@ fn whole(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
             let described =
                 report.model.as_ref().map_or(size.clone(), |model| format!("{model} · {size}"));
             painter.label(&[&described, &size], bar, &painter.theme.on_colour);
+        }
+    }
+}
+
+/// Marks the ends of the stints that a death cut short.
+fn deaths(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
+    let height = (row.height * 0.9).clamp(1.0, 34.0);
+    for (during, _) in run.stints(job) {
+        let latest = run.failures_until(during.end).last();
+        if latest.is_some_and(|failure| failure.from_s == during.end && failure.speed == 0.0) {
+            let mark = Rect::new(
+                frame.x(during.end).round() - 1.0,
+                row.centre().y - height / 2.0,
+                2.0,
+                height,
+            );
+            painter.fill(mark.band(0.0, 0.3), &painter.theme.contention);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use trainyard::JobReport;
+use trainyard::{JobReport, JobState};
 use yew::prelude::*;
 
 use crate::order::ascending;
@@ -90,7 +90,7 @@ fn path(class: &'static str, points: String) -> Html {
 }
 
 fn sorted(run: &Run, of: fn(&JobReport) -> Option<f64>) -> Vec<f64> {
-    let finished = run.report.jobs.iter().filter(|job| job.finish_s.is_some());
+    let finished = run.report.jobs.iter().filter(|job| job.state == JobState::Finished);
     let seconds: Vec<f64> = finished.filter_map(of).collect();
     ascending(seconds.len(), &|at| seconds[at]).into_iter().map(|at| seconds[at]).collect()
 }

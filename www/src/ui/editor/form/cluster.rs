@@ -1,9 +1,12 @@
 //! The cluster's hosts, switches and partitions.
 
+use trainyard::unstable::{Choice, HARDWARE};
 use yew::prelude::*;
 
+use crate::state::Action;
 use crate::ui::editor::field::{Control, Field, Form, field};
-use crate::ui::parts::element;
+use crate::ui::on;
+use crate::ui::parts::{button, described, element, text};
 
 const HOSTS: &[Field] = &[
     field("gpu", "GPU type", "Picks the measured compute times of each model.")
@@ -93,6 +96,7 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
         ),
     ];
     vec![
+        presets(form),
         form.rows("cluster", HOSTS),
         form.cards("cluster.levels", &level),
         form.cards("cluster.hosts", &|_, key| form.entry(key, "Different hosts".into(), "", GROUP)),
@@ -101,4 +105,16 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
         }),
         element("div", "buttons", buttons),
     ]
+}
+
+fn presets(form: &Form<'_>) -> Html {
+    let mut parts = vec![text("span", "", "Hardware preset")];
+    for &Choice { name, summary, .. } in HARDWARE.choices {
+        let choose = on(&form.props.dispatch, move || Action::Try {
+            edit: Box::new(move |draft| draft.use_hardware(name)),
+            note: format!("The cluster is now {summary}"),
+        });
+        parts.push(described("span", "", summary, vec![button(name, choose)]));
+    }
+    element("div", "buttons presets", parts)
 }

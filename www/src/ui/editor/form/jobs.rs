@@ -2,12 +2,13 @@
 
 use yew::prelude::*;
 
+use super::failures::RECOVERY;
 use crate::state::Action;
 use crate::ui::editor::field::{Control, Field, Form, field};
 use crate::ui::editor::lists::plus_button;
 use crate::ui::header::OpenButton;
 use crate::ui::on;
-use crate::ui::parts::{button, element, swatch};
+use crate::ui::parts::{button, element, swatch, text, together};
 use crate::words::counted;
 
 const JOB: &[Field] = &[
@@ -27,7 +28,62 @@ const JOB: &[Field] = &[
     field("work", "Work", "Makes it moldable: its time on one core, such as 8 h. The scheduler gives it up to its cores.").or("–").rare(),
     field("serial_share", "Serial share", "The part of its work, from 0 to 1, that more cores do not speed up.").or("0").rare(),
     field("partition", "Partition", "Keeps it to that partition's hosts and time limit.").with(Control::Partition).or("none").rare(),
+    field("sync", "Sync", "How its hosts agree on their gradients.").with(Control::Menu).or("as the policy says").wide().rare(),
     field("place", "Place", "GPUs by host, such as { 0 = 4, 4 = 4 }.").or("by the placement policy").wide().rare(),
+];
+
+const STALENESS: Field = field(
+    "staleness",
+    "Staleness",
+    "How many clocks a worker may run ahead: 0 is BSP, more is SSP, and -1 is ASP.",
+)
+.or("0");
+
+const SERVERS: &[Field] = &[
+    field("parameter_server.servers", "Servers", "They take turns over its hosts.").or("1 a host"),
+    field(
+        "parameter_server.dedicated",
+        "Dedicated",
+        "Servers go on hosts that have none of its workers.",
+    )
+    .with(Control::Flag),
+    field("parameter_server.hosts", "Their hosts", "One for each server, such as [4, 5].")
+        .or("any"),
+    field("parameter_server.tasks_per_worker", "Tasks a worker", "Each task has one GPU.")
+        .or("a host's"),
+    field("parameter_server.workers_per_group", "Group size", "The workers that fail together."),
+    field("parameter_server.heartbeat", "Heartbeat", "How often workers and servers report."),
+    field(
+        "parameter_server.timeout",
+        "Time-out",
+        "How long after its last heartbeat a death is noticed.",
+    ),
+    field("parameter_server.attempts", "Attempts", "For each worker and each server."),
+    field(
+        "parameter_server.tolerance_percent",
+        "Tolerance, %",
+        "The job fails when this share of its groups has.",
+    ),
+    field("parameter_server.replace_slow", "Replace slow", "Moves slow workers to free hosts.")
+        .with(Control::Flag),
+    field(
+        "parameter_server.slow_check_every",
+        "Check every",
+        "How often to look for slow workers.",
+    ),
+    field(
+        "parameter_server.snapshot_every",
+        "Snapshot every",
+        "A restarted server loads its last snapshot.",
+    ),
+];
+
+const MIX: &[Field] = &[
+    field("from_gpus", "From GPUs", "It covers jobs of this size, up to that of the next entry.")
+        .or("1"),
+    field("models", "Model mix", "A weight for each model, such as { bert = 1, vgg16 = 2 }.")
+        .or("none")
+        .wide(),
 ];
 
 const TRACE: &[Field] = &[
@@ -100,7 +156,20 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
         let shown = |field: &Field| {
             if field.key == "iterations" && !has_model { field.rare() } else { *field }
         };
-        let fields: Vec<Field> = JOB.iter().map(shown).collect();
+        let mut fields: Vec<Field> = JOB.iter().map(shown).collect();
+        let stated = |name: &str| form.draft.get(&format!("{key}.{name}"));
+        let sync = stated("sync").or_else(|| form.draft.get("policy.sync"));
+        if has_model && sync.as_deref() == Some("parameter-server")
+            || stated("staleness").or_else(|| stated("parameter_server")).is_some()
+        {
+            fields.push(STALENESS);
+            for field in SERVERS {
+                fields.push(field.rare());
+            }
+        }
+        for field in RECOVERY {
+            fields.push(field.or("usual").rare());
+        }
         form.entry(key, [swatch(position as u32), name.into()].into_iter().collect(), "", &fields)
     };
     let new_job = format!(
@@ -117,12 +186,27 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
             plus_button("Generator", form.setter("workload.generate", "{ jobs = 20 }")),
         ),
     };
+    let mix = |_, key: &str| {
+        let note = "An assumption, not data: jobs without a model draw one from here, and so get their traffic.";
+        let body = together(vec![text("p", "note", note), form.columns(key, MIX)]);
+        form.card(key, "Assumed models".into(), "", Some(form.setter(key, "")), body)
+    };
+    let add_mix = form.adder(
+        "Assumed models",
+        "workload.mix",
+        "{ models = { bert = 1, resnet50 = 1 } }".to_owned(),
+    );
     let open = html! { <OpenButton label="Load a trace" dispatch={form.props.dispatch.clone()} /> };
     vec![
         form.cards("jobs", &job),
         trace(form).unwrap_or_default(),
         generator,
-        element("div", "buttons", vec![form.adder("Job", "jobs", new_job), add_generator, open]),
+        form.cards("workload.mix", &mix),
+        element(
+            "div",
+            "buttons",
+            vec![form.adder("Job", "jobs", new_job), add_generator, open, add_mix],
+        ),
         form.field("workload", &JITTER),
     ]
 }

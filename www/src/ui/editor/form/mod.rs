@@ -1,6 +1,7 @@
 //! The form's sections. Policies, and the settings that each one reads, come from the engine.
 
 mod cluster;
+mod failures;
 mod jobs;
 mod organisations;
 mod policies;
@@ -34,6 +35,7 @@ pub fn view(form: &Form<'_>) -> Html {
         section("Policies", policies::view(form)),
         section("Organisations", organisations::view(form)),
         section("Jobs", jobs::view(form)),
+        section("Failures", failures::view(form)),
         section("Network", policies::network(form)),
     ];
     sections.into_iter().collect()

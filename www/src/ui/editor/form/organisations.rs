@@ -1,6 +1,5 @@
 //! Who is entitled to what.
 
-use js_sys::JSON;
 use trainyard::Error;
 use trainyard::unstable::Draft;
 use yew::prelude::*;
@@ -11,6 +10,7 @@ use crate::ui::editor::field::{Control, Field, Form, field};
 use crate::ui::editor::lists::plus_button;
 use crate::ui::on;
 use crate::ui::parts::{element, text};
+use crate::words::quoted;
 
 /// The name that stands for every organisation that is not listed.
 const UNLISTED: &str = "*";
@@ -108,8 +108,7 @@ fn list(draft: &mut Draft, names: &[String], pattern: Option<usize>) -> Result<(
         let key = format!("organisations.{}.name", draft.count("organisations"));
         draft.push("organisations", entry.as_deref().unwrap_or("{}"))?;
         // In quotes, so that a name that has its own keeps them.
-        let quoted = JSON::stringify(&name.into()).map_or(name.clone(), String::from);
-        draft.set(&key, &quoted)?;
+        draft.set(&key, &quoted(name))?;
     }
     Ok(())
 }

@@ -1,17 +1,19 @@
 //! The menus of policies, and the settings that each choice reads.
 
+use trainyard::unstable::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
 use yew::prelude::*;
 
 use crate::ui::editor::field::{Control, Field, Form, field};
-use crate::ui::parts::{element, text, with_code};
+use crate::ui::parts::{element, text, together};
 
 const fn menu(key: &'static str, label: &'static str, hint: &'static str) -> Field {
     field(key, label, hint).with(Control::Menu)
 }
 
-const POLICIES: [Field; 3] = [
+const POLICIES: [Field; 4] = [
     menu("policy.queue", "Queue", "Which waiting job starts next."),
     menu("policy.placement", "Placement", "Which hosts a job's GPUs come from."),
+    menu("policy.sync", "Sync", "How hosts agree on gradients, unless a job states its own way."),
     menu("policy.collective", "Collectives", "Which gradients go on the network, and when."),
 ];
 const FIDELITY: Field =
@@ -23,8 +25,7 @@ pub const PREEMPTION_COST: Field = field(
     "What a preempted job loses each time it resumes, such as 30 s.",
 );
 
-const ARITHMETIC: &str =
-    "The highest value wins. Use + - * / ^, brackets, and functions such as min(a, b).";
+const ARITHMETIC: &str = "The highest value wins. Use + - * / ^, brackets, and functions such as min(a, b). Times are in seconds, and memory in GiB.";
 
 const SETTINGS: &[Field] = &[
     menu("policy.backfill", "Backfill", "What may start when a job ahead of it cannot.")
@@ -57,6 +58,18 @@ const SETTINGS: &[Field] = &[
         "Probability",
         "The chance that each chunk is compressed, from 0 to 1.",
     ),
+    field(
+        "cluster.gpu_link",
+        "GPU link",
+        "Between the GPUs of one host, each way, such as 300 GB/s.",
+    )
+    .or("takes no time"),
+    field("network.latency", "Latency", "Added to each ring, push or pull."),
+    field(
+        "network.efficiency",
+        "Efficiency",
+        "The share of a cable's rate that carries gradients.",
+    ),
     field("network.mtu", "MTU", "The bytes in every packet, of which 82 are headers."),
     field(
         "network.elements_per_packet",
@@ -87,17 +100,6 @@ const FACTORS: &[Field] = &[
     field("full_age", "Full age", "The wait at which age counts in full."),
 ];
 
-const QUEUE_VARIABLES: &[&str] = &[
-    "The job's `gpus` `cpus` `memory` (GiB) and `priority`.",
-    "Its `estimate` `submit` and `wait`, in seconds.",
-    "Its organisation's `guarantee` and what it has `held` now; its `entitlement`, recent `usage` and `fair_share`, from 0 to 1.",
-];
-const PLACEMENT_VARIABLES: &[&str] = &[
-    "The job's `size`, and how much of it there is `room` for on the host and in its rack, `rack_room`.",
-    "The numbers of the `host` and its `rack`.",
-    "The host's `gpus` `free_gpus` `free_cpus` and `free_memory` (GiB).",
-];
-
 pub fn view(form: &Form<'_>) -> Vec<Html> {
     POLICIES.iter().map(|menu| with_settings(form, menu)).collect()
 }
@@ -117,7 +119,7 @@ fn with_settings(form: &Form<'_>, field: &Field) -> Html {
 }
 
 fn setting(form: &Form<'_>, key: &'static str) -> Html {
-    let variables = match key {
+    let variables: &[&str] = match key {
         "policy.factors" => {
             return form.card(key, "Weights".into(), "", None, form.columns(key, FACTORS));
         }
@@ -126,12 +128,12 @@ fn setting(form: &Form<'_>, key: &'static str) -> Html {
         {
             return Html::default();
         }
-        "policy.queue_formula" => QUEUE_VARIABLES,
-        "policy.placement_formula" => PLACEMENT_VARIABLES,
+        "policy.queue_formula" => &QUEUE_VARIABLES,
+        "policy.placement_formula" => &PLACEMENT_VARIABLES,
         _ => &[],
     };
     let known = SETTINGS.iter().find(|field| field.key == key);
     let control = with_settings(form, known.unwrap_or(&field(key, key, "")));
-    let variables = variables.iter().map(|line| element("li", "", vec![with_code(line)]));
-    [control, element("ul", "note variables", variables.collect())].into_iter().collect()
+    let variables = variables.iter().map(|name| text("code", "", name));
+    together(vec![control, element("p", "note variables", variables.collect())])
 }

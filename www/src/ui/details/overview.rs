@@ -1,0 +1,56 @@
+//! The whole run's account, and who cost others most.
+
+use trainyard::TimeSplit;
+use trainyard::unstable::Selection;
+use yew::prelude::*;
+
+use super::{LISTED, job_item, list, split_table};
+use crate::order::ascending;
+use crate::state::{Dispatch, Look, Run};
+use crate::ui::look;
+use crate::ui::parts::{button, element, text, time_parts};
+use crate::words::{counted, gpu_time, time};
+
+/// Of links and of neighbours.
+const WORST: usize = 3;
+
+pub fn about_all(run: &Run, dispatch: &Dispatch) -> Vec<Html> {
+    let (jobs, mut parts) = (&run.report.jobs, time_parts(&TimeSplit::default()));
+    for job in jobs {
+        parts.iter_mut().zip(time_parts(&job.time_s)).for_each(|(sum, part)| sum.2 += part.2);
+    }
+    let delay = |job: usize| jobs[job].time_s.waiting + jobs[job].time_s.contention;
+    let delayed = ascending(jobs.len(), &|job| -delay(job))
+        .into_iter()
+        .take(LISTED)
+        .filter(|job| delay(*job) > 0.0);
+    let delayed = delayed.map(|job| job_item(run, job as u32, "", &time(delay(job)), dispatch));
+    let contention = &run.report.contention;
+    let (mut links, mut neighbours) = (Vec::new(), Vec::new());
+    for worst in contention.worst_links.iter().take(WORST) {
+        let name = match run.report.links.iter().find(|link| link.name == worst.name) {
+            Some(link) => {
+                button(&link.name, look(dispatch, Look::Select(Some(Selection::Uplink(link.node)))))
+            }
+            None => (&worst.name).into(),
+        };
+        links.push(vec![
+            element("span", "place", vec![name]),
+            text("b", "", &gpu_time(worst.gpu_hours)),
+        ]);
+    }
+    for worst in contention.worst_neighbours.iter().take(WORST) {
+        neighbours.push(job_item(run, worst.job as u32, "", &gpu_time(worst.gpu_hours), dispatch));
+    }
+    vec![
+        text(
+            "p",
+            "",
+            &format!("Completion time, summed over {}.", counted(run.lives.len(), "job")),
+        ),
+        split_table(&parts),
+        list(&format!("Contention cost {}, most at", gpu_time(contention.gpu_hours)), links),
+        list("Worst neighbours", neighbours),
+        list("Most delayed by others", delayed.collect()),
+    ]
+}
