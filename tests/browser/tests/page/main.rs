@@ -1,13 +1,18 @@
 //! The built page, used as a person would use it.
 
+mod failures;
 mod javascript;
+mod long_runs;
 mod organisations;
 mod traces;
+mod training;
 mod waits;
+mod workers;
 
 use std::fs;
 
 use fantoccini::Locator;
+use serde_json::{Value, json};
 use trainyard::unstable::{Shared, format_seconds};
 use trainyard::{Input, simulate};
 use trainyard_browser::{Browser, dist, eventually, serve};
@@ -24,6 +29,31 @@ async fn open_page() -> (String, Browser) {
 async fn open_scenario(scenario: &str) -> Browser {
     let fragment = Shared::new(Input::new(scenario), Default::default()).to_fragment().unwrap();
     Browser::open(&format!("{}#{fragment}", serve().await)).await
+}
+
+/// Moves the cursor to this share of the run.
+async fn seek(page: &Browser, share: f64) {
+    let body = "const bar = document.querySelector('[type=range]');
+        bar.value = arguments[0] * bar.max;
+        bar.dispatchEvent(new InputEvent('input', { bubbles: true }));";
+    page.script(body, &[json!(share)]).await;
+}
+
+async fn choose(page: &Browser, key: &str, name: &str) {
+    let menu = page.client.find(Locator::Id(key)).await.unwrap();
+    menu.select_by_value(name).await.unwrap();
+}
+
+/// The name and the bytes of the file that pressing these buttons saves.
+async fn saved_by(page: &Browser, labels: &[&str]) -> Value {
+    let keep = "URL.createObjectURL = (blob) => { window.saved = blob; return 'blob:'; };
+        HTMLAnchorElement.prototype.click = function () { window.savedAs = this.download; };";
+    page.script(keep, &[]).await;
+    for label in labels {
+        page.press(label).await;
+    }
+    let read = "return saved.arrayBuffer().then((bytes) => [savedAs, [...new Uint8Array(bytes)]])";
+    page.script(read, &[]).await
 }
 
 /// Sixty jobs in Tiresias's columns, more than 12 GPUs can take at once.
@@ -156,7 +186,7 @@ async fn time_plays_and_zooms_down_to_layers() {
     })
     .await;
     page.press("Pause").await;
-    page.script("const bar = document.querySelector('[type=range]'); bar.value = 1500; bar.dispatchEvent(new InputEvent('input', { bubbles: true }))", &[]).await;
+    seek(&page, 0.75).await;
     // This is far past what the first run recorded, so the layers come from a second one.
     page.client.active_element().await.unwrap().send_keys(&"w".repeat(24)).await.unwrap();
     page.expect(".legend", "backward").await;

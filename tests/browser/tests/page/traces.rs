@@ -8,6 +8,7 @@ async fn a_trace_offers_a_cluster_that_fits_and_so_does_its_card() {
     let scope = format!("{SETTLED} .scope");
     page.drop_file("two.csv", "gpus,submit,duration\n16,0,60\n8,0,60").await;
     page.expect(".banner", "The trace fits on 3 hosts of 8 GPUs.Keep both").await;
+    page.expect("[id='policy.placement'], [id='policy.sync']", "pack|hierarchical").await;
     page.press("Use a cluster that fits").await;
     page.expect(&scope, "2 jobs finished on 24 GPUs").await;
 

@@ -4,7 +4,7 @@ use serde_json::json;
 use trainyard::unstable::decisions;
 use trainyard::{Input, simulate};
 
-use crate::{SETTLED, open_scenario};
+use crate::{SETTLED, open_scenario, saved_by};
 
 /// On 8 GPUs, `large` waits 2 h for `first`, and `small` waits 3 h behind it beside idle GPUs.
 const BLOCKED: &str = "
@@ -62,12 +62,6 @@ async fn replayed_waits_stand_beside_recorded_ones_on_a_cluster_of_cores() {
 async fn the_exported_decisions_are_those_of_the_command_line() {
     let page = open_scenario(BLOCKED).await;
     page.expect(SETTLED, "3 jobs finished").await;
-    let keep = "URL.createObjectURL = (blob) => { window.saved = blob; return 'blob:'; };
-        HTMLAnchorElement.prototype.click = function () { window.savedAs = this.download; };";
-    page.script(keep, &[]).await;
-    page.press("Export").await;
-    page.press("Decisions").await;
-    let read = "return saved.arrayBuffer().then((bytes) => [savedAs, [...new Uint8Array(bytes)]])";
     let native = decisions(&simulate(&Input::new(BLOCKED)).unwrap());
-    assert_eq!(page.script(read, &[]).await, json!(["decisions.pb", native]));
+    assert_eq!(saved_by(&page, &["Export", "Decisions"]).await, json!(["decisions.pb", native]));
 }
