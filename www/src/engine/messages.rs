@@ -24,6 +24,8 @@ pub enum Request {
 pub enum Reply {
     /// The worker can take requests.
     Ready,
+    /// The built-in models, which come from here so that the page need not hold their layers.
+    ModelNames(Vec<String>),
     Refused(Error),
     Fitted(Result<Fitted, Error>),
     /// It would take about this many seconds, so it has not started.

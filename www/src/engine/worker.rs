@@ -55,6 +55,7 @@ fn accept(current: &Current, number: u32, request: Request) {
     let earlier = current.take();
     let (input, watch, may_be_long) = match request {
         Request::Run { input, may_be_long, fit } => {
+            reply(number, &Reply::ModelNames(unstable::model_names()));
             if let Some(without_trace) = fit {
                 reply(number, &Reply::Fitted(fitted(&input, &without_trace)));
             }

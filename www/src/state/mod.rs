@@ -64,6 +64,8 @@ pub struct State {
     pub run: Option<Same<Run>>,
     pub view: View,
     pub notice: Option<Notice>,
+    /// Empty until the engine has answered.
+    pub model_names: Vec<String>,
     /// What to go back to if the trace just opened cannot be read.
     before_trace: Option<Same<Input>>,
     fitting: Option<Fitting>,
@@ -143,6 +145,7 @@ impl State {
             run: None,
             view: View::default(),
             notice: None,
+            model_names: Vec::new(),
             before_trace: None,
             fitting: None,
             long_run: None,
@@ -230,6 +233,7 @@ impl State {
         self.status = match reply {
             None => Status::Failed,
             Some(Reply::Ready | Reply::Recorded(_)) => return,
+            Some(Reply::ModelNames(names)) => return self.model_names = names,
             Some(Reply::Fitted(fitted)) => return self.hear_fitted(fitted),
             Some(Reply::Partial(results)) => return show(results),
             Some(Reply::Progress { done, clock_s }) => Status::Running { done, clock_s },

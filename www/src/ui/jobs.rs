@@ -1,5 +1,7 @@
 //! A sortable table of jobs. Only the rows in view exist, so it scrolls at any length.
 
+use std::collections::BinaryHeap;
+
 use trainyard::unstable::Selection;
 use trainyard::{JobReport, JobState};
 use web_sys::Element;
@@ -110,8 +112,8 @@ impl Cell {
                         job,
                     )
                 });
-                let mut keys: Vec<_> = keys.collect();
-                keys.sort_unstable();
+                // A heap is far less code than a sort.
+                let mut keys = keys.collect::<BinaryHeap<_>>().into_sorted_vec();
                 if is_descending {
                     keys.reverse();
                 }

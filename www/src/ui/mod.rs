@@ -88,7 +88,7 @@ pub fn App() -> Html {
                     <results::Results run={run.clone()} view={state.view} {is_stale} is_final={!is_busy} dispatch={dispatch.clone()} />
                 }
             </main>
-            <editor::Editor input={state.input.clone()} run={state.run.clone()} {error} {dispatch} />
+            <editor::Editor input={state.input.clone()} run={state.run.clone()} model_names={state.model_names.clone()} {error} {dispatch} />
             if *is_dragging {
                 <div class="drop-zone" ondragleave={move |event| drop(leave(&event))}>
                     <p>{"Drop a trace or a scenario"}<small>{"It stays in your browser."}</small></p>

@@ -38,9 +38,8 @@ pub fn summary(run: &Run) -> Html {
         ),
         ("Makespan", time(summary.makespan_s), "From the first submission to the last finish."),
     ];
-    let has_losses = summary.goodput < 1.0 || !report.failures.is_empty();
     let figures = figures.into_iter().filter(|(name, ..)| match *name {
-        "Goodput" => run.counts_gpus() && has_losses,
+        "Goodput" => run.counts_gpus() && summary.lost_share > 0.0,
         name => run.counts_gpus() || !name.starts_with("GPU"),
     });
     let failed =

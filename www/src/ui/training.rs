@@ -78,6 +78,7 @@ fn figures(job: &JobReport, iteration: f64, most_gpus: f64, longest: f64) -> Vec
     };
     let throughput = match gpus / iteration {
         many @ 100.0.. => grouped(many.round() as u64),
+        some @ 10.0.. => format!("{some:.1}"),
         few => format!("{few:.2}"),
     };
     vec![

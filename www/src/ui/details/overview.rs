@@ -19,12 +19,18 @@ pub fn about_all(run: &Run, dispatch: &Dispatch) -> Vec<Html> {
     for job in jobs {
         parts.iter_mut().zip(time_parts(&job.time_s)).for_each(|(sum, part)| sum.2 += part.2);
     }
-    let delay = |job: usize| jobs[job].time_s.waiting + jobs[job].time_s.contention;
-    let delayed = ascending(jobs.len(), &|job| -delay(job))
-        .into_iter()
-        .take(LISTED)
-        .filter(|job| delay(*job) > 0.0);
-    let delayed = delayed.map(|job| job_item(run, job as u32, "", &time(delay(job)), dispatch));
+    let worst_jobs = |title, seconds: fn(&TimeSplit) -> f64| {
+        let mut items = Vec::new();
+        for job in
+            ascending(jobs.len(), &|job| -seconds(&jobs[job].time_s)).into_iter().take(LISTED)
+        {
+            let seconds = seconds(&jobs[job].time_s);
+            if seconds > 0.0 {
+                items.push(job_item(run, job as u32, "", &time(seconds), dispatch));
+            }
+        }
+        list(title, items)
+    };
     let contention = &run.report.contention;
     let (mut links, mut neighbours) = (Vec::new(), Vec::new());
     for worst in contention.worst_links.iter().take(WORST) {
@@ -51,6 +57,7 @@ pub fn about_all(run: &Run, dispatch: &Dispatch) -> Vec<Html> {
         split_table(&parts),
         list(&format!("Contention cost {}, most at", gpu_time(contention.gpu_hours)), links),
         list("Worst neighbours", neighbours),
-        list("Most delayed by others", delayed.collect()),
+        worst_jobs("Most time lost", |time| time.lost),
+        worst_jobs("Most delayed by others", |time| time.waiting + time.contention),
     ]
 }

@@ -1,6 +1,6 @@
 //! Controls that each edit one key of the scenario.
 
-use trainyard::unstable::{Choice, Draft, MENUS, model_names};
+use trainyard::unstable::{Choice, Draft, MENUS};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
@@ -161,7 +161,9 @@ impl Form<'_> {
             Control::GpuType => {
                 select([self.names("cluster.gpu"), self.draft.keys("gpu_types")].concat())
             }
-            Control::Model => select([model_names(), self.draft.keys("models")].concat()),
+            Control::Model => {
+                select([self.props.model_names.clone(), self.draft.keys("models")].concat())
+            }
             Control::Organisation => {
                 let (mut names, own) = (self.values("organisations", "name"), self.name_of(table));
                 names.retain(|name| *name != own && name != "*");

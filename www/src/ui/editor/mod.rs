@@ -15,6 +15,7 @@ use crate::state::{Dispatch, Run, Same};
 pub struct EditorProps {
     pub input: Same<Input>,
     pub run: Option<Same<Run>>,
+    pub model_names: Vec<String>,
     pub error: Option<Error>,
     pub dispatch: Dispatch,
 }

@@ -68,7 +68,8 @@ fn cables(
         painter.line(points(), 1.25 + 3.25 * load, colour);
         // A host's label sits low, clear of its neighbours'; a switch's has its long run sideways.
         let (along, room) = if run.node(node).height == 0 { (5, 34.0) } else { (2, 10.0) };
-        if geometry.is_one_row && curve[0].y - curve[curve.len() - 1].y > room {
+        let is_wide = geometry.nodes[node as usize].width >= 36.0;
+        if geometry.is_one_row && is_wide && curve[0].y - curve[curve.len() - 1].y > room {
             labels.push((curve[curve.len() / along], format!("{:.0}%", 100.0 * load), colour));
         }
     }

@@ -80,17 +80,12 @@ fn whole(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
 
 /// Marks the ends of the stints that a death cut short.
 fn deaths(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
-    let height = (row.height * 0.9).clamp(1.0, 34.0);
+    let y = row.centre().y - (row.height * 0.5).min(19.0);
     for (during, _) in run.stints(job) {
         let latest = run.failures_until(during.end).last();
         if latest.is_some_and(|failure| failure.from_s == during.end && failure.speed == 0.0) {
-            let mark = Rect::new(
-                frame.x(during.end).round() - 1.0,
-                row.centre().y - height / 2.0,
-                2.0,
-                height,
-            );
-            painter.fill(mark.band(0.0, 0.3), &painter.theme.contention);
+            let tick = Rect::new(frame.x(during.end).round(), y, 1.0, row.height.min(5.0));
+            painter.fill(tick, &painter.theme.contention);
         }
     }
 }

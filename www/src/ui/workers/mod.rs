@@ -18,12 +18,14 @@ use crate::canvas::axis::Frame;
 use crate::files;
 use crate::words::time;
 
-const KEYS: [(&str, &str); 5] = [
+const KEYS: [(&str, &str); 7] = [
     ("pull", "pull"),
     ("forward", "forward"),
     ("backward", "backward"),
     ("communication", "push"),
     ("blocked", "blocked"),
+    ("contention", "dead"),
+    ("waiting", "launching"),
 ];
 const COLUMNS: [(&str, &str); 4] =
     [("Worker", ""), ("Clock", ""), ("Blocked", ""), ("Attempts", "")];
@@ -76,13 +78,14 @@ pub fn Workers(view: &ViewProps) -> Html {
     let note = match scene.spans(view.focus.window) {
         None => "Only the start is recorded. Zoom in to see the rest.",
         _ if all.len() == lanes::MOST => "Not all workers fit. Select a job to see its own.",
-        _ => "Bars count iterations. The cursor shows each worker's clock.",
+        _ => "The cursor shows each worker's clock.",
     };
+    let has_outages = all.iter().any(|lane| lane.about.attempts.len() > 1);
     let canvas = html! { <TimeCanvas view={view.clone()} label="Each worker's deeds over time. A table follows." {plot} {at_cursor} {onpick} /> };
     let facts = unseen_table(&COLUMNS, all.iter().map(|lane| facts(view, lane)).collect());
     together(vec![
         element("div", "beside", vec![canvas, facts, element("div", "side workers", side)]),
-        legend(&KEYS, note, Html::default()),
+        legend(&KEYS[..if has_outages { 7 } else { 5 }], note, Html::default()),
     ])
 }
 

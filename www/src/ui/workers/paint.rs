@@ -43,7 +43,7 @@ fn deeds(painter: &Painter, frame: &Frame, deeds: &[WorkerSpan], row: Rect) {
             Deed::Clock => continue,
             Deed::Forward => (computing, own, 0.5),
             Deed::Backward => (computing, own, 1.0),
-            Deed::Blocked => (computing, &*theme.contention, 0.3),
+            Deed::Blocked => (computing, &*theme.contention, 0.4),
             Deed::Pull => (sending, &*theme.communication, 0.45),
             Deed::Push => (sending, &*theme.communication, 1.0),
         };
@@ -54,12 +54,8 @@ fn deeds(painter: &Painter, frame: &Frame, deeds: &[WorkerSpan], row: Rect) {
         }
         *edge = bar.right().ceil();
         painter.faded(opacity, || painter.fill(Rect { width: bar.width.max(0.5), ..bar }, colour));
-        match span.deed {
-            Deed::Backward => {
-                painter.label(&[&(span.iteration + 1).to_string()], bar, &theme.on_colour)
-            }
-            Deed::Blocked => painter.label(&["blocked"], bar, &theme.ink),
-            _ => {}
+        if span.deed == Deed::Blocked {
+            painter.label(&["blocked"], bar, &theme.ink);
         }
     }
 }

@@ -164,11 +164,11 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
         {
             fields.push(STALENESS);
             for field in SERVERS {
-                fields.push(field.rare());
+                fields.push(field.rare().under("Parameter servers"));
             }
         }
         for field in RECOVERY {
-            fields.push(field.or("usual").rare());
+            fields.push(field.or("usual").rare().under("Checkpoints"));
         }
         form.entry(key, [swatch(position as u32), name.into()].into_iter().collect(), "", &fields)
     };
