@@ -1,6 +1,6 @@
 //! Numbers and names as the page writes them.
 
-use js_sys::JSON;
+use js_sys::{JSON, Math};
 pub use trainyard::unstable::format_seconds as time;
 use trainyard::{FailureReport, JobReport};
 
@@ -50,7 +50,7 @@ pub fn instant(seconds: f64, step: f64, latest: f64) -> String {
         .find(|(_, size)| step >= *size);
     let by_size = [("s", 1.0), ("ms", 1e-3)].into_iter().find(|(_, size)| latest >= *size);
     let (unit, size) = by_step.or(by_size).unwrap_or(("µs", 1e-6));
-    let decimals = (-(step / size).log10() - 1e-9).ceil().clamp(0.0, 9.0) as usize;
+    let decimals = (-Math::log10(step / size) - 1e-9).ceil().clamp(0.0, 9.0) as usize;
     format!("{:.decimals$} {unit}", seconds / size)
 }
 

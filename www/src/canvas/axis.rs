@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use js_sys::Math;
+
 use super::{Align, Painter, Point, Rect};
 use crate::state::{Run, Steps, Window};
 use crate::words;
@@ -164,7 +166,7 @@ fn round_step(seconds: f64) -> f64 {
         43_200.0,
     ];
     let decimal = |value: f64| {
-        let power = 10f64.powf(value.log10().floor());
+        let power = Math::pow(10.0, Math::log10(value).floor());
         [1.0, 2.0, 5.0].into_iter().find(|step| step * power >= value).unwrap_or(10.0) * power
     };
     if seconds <= 5.0 {

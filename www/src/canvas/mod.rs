@@ -44,7 +44,7 @@ impl Point {
     }
 
     pub fn distance(self, other: Self) -> f64 {
-        (self.x - other.x).hypot(self.y - other.y)
+        js_sys::Math::hypot(self.x - other.x, self.y - other.y)
     }
 }
 

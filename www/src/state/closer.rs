@@ -4,6 +4,7 @@ use trainyard::Input;
 use trainyard::unstable::look_closer;
 
 use super::{Notice, Same, State, Status, View};
+use crate::address;
 
 impl State {
     pub(super) fn look_closer(&mut self, fidelity: &str) {
@@ -14,6 +15,10 @@ impl State {
             Err(error) => return self.complain(error.to_string()),
         };
         let is_whole = self.status == Status::Finished && !self.is_stale();
+        if !self.is_stale() {
+            // The address lags the cursor, and Back should return to this very moment.
+            address::write(&self.input, self.view.into(), false);
+        }
         self.long_run = Some((run, is_whole));
         self.replace(Same::new(Input::new(scenario)));
         self.view = View::default();

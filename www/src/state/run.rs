@@ -1,6 +1,7 @@
 //! A run's results, with the look-ups that the views share.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use trainyard::unstable::{CableSeries, Layout, LayoutNode, Recording, Series, SpanRecord};
 use trainyard::{FailureReport, HostShare, Input, JobReport, JobState, Report};
@@ -21,6 +22,8 @@ pub struct Run {
     /// The jobs that were queued, in order of submission.
     pub lives: Vec<Life>,
     pub usage: Usages,
+    /// The names of the organisations that have jobs.
+    pub owners: Rc<Vec<String>>,
     /// Those that have something to show.
     pub tabs: Vec<Tab>,
     /// What use is counted in: `GPU`, or `core` on a cluster without GPUs.
@@ -64,7 +67,9 @@ impl Run {
         let cores = layout.nodes.iter().filter_map(|node| node.cpus).map(f64::from).sum();
         let counts_gpus = layout.total_gpus > 0;
         let usage = Usages::new(&report, &lives, counts_gpus);
+        let owners = report.organisations.iter().filter(|of| of.jobs > 0 && !of.name.is_empty());
         Self {
+            owners: Rc::new(owners.map(|owner| owner.name.clone()).collect()),
             opening_moment: busiest_moment(&recording.series, &usage.all.held),
             extent: Window { from, until },
             tabs: Tab::ALL.into_iter().filter(|tab| tab.suits(&report)).collect(),

@@ -1,5 +1,6 @@
 //! Failures in words, and the buttons that cause one.
 
+use js_sys::Math;
 use trainyard::unstable::Selection;
 use yew::prelude::*;
 
@@ -74,7 +75,8 @@ fn cause(view: &ViewProps, node: u32, label: &str, kind: &'static str) -> Html {
             _ => format!("host = {node}"),
         };
         // Rounded down, so that it has already happened at the cursor.
-        let step = 10f64.powf((view.focus.window.width() / 1e3).log10().floor()).clamp(1e-9, 1.0);
+        let step =
+            Math::pow(10.0, Math::log10(view.focus.window.width()).floor() - 3.0).clamp(1e-9, 1.0);
         let at = instant((cursor / step).floor() * step, step, 1.0);
         let entry = format!("{{ kind = \"{kind}\", {target}, at = \"{at}\" }}");
         // A cursor that was never moved would otherwise follow the new run's busiest moment.

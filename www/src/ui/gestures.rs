@@ -1,6 +1,7 @@
 //! A canvas over time that zooms and pans by wheel, drag and pinch.
 
 use gloo_events::{EventListener, EventListenerOptions};
+use js_sys::Math;
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
@@ -66,7 +67,7 @@ impl TimeCanvasProps {
             self.look(Look::Pan(pixels * event.delta_x() / frame.plot.width));
         } else {
             self.look(Look::Zoom {
-                factor: (pixels * event.delta_y() / 400.0).exp(),
+                factor: Math::exp(pixels * event.delta_y() / 400.0),
                 around: Some(frame.time(point.x)),
             });
         }

@@ -6,7 +6,7 @@ use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
 use super::on;
-use super::parts::{icon, icons, menu, menu_entry};
+use super::parts::{element, icon, icons, labelled, menu, menu_entry, text};
 use crate::canvas::window;
 use crate::examples::{self, Example};
 use crate::files;
@@ -30,17 +30,11 @@ pub fn Header(HeaderProps { input, dispatch, children }: &HeaderProps) -> Html {
         name
     });
     let examples = use_memo((), |()| examples_menu(dispatch));
-    html! {
-        <header>
-            <span class="brand">{icon(icons::TRACKS)}<span>{"Trainyard"}</span></span>
-            <h1>{&*name}</h1>
-            <nav aria-label="Scenario">
-                {(*examples).clone()}
-                <OpenButton label="Open" class="quiet" dispatch={dispatch.clone()} />
-                {children.clone()}
-            </nav>
-        </header>
-    }
+    let brand = element("span", "brand", vec![icon(icons::TRACKS), text("span", "", "Trainyard")]);
+    let open = html! { <OpenButton label="Open" class="quiet" dispatch={dispatch.clone()} /> };
+    let actions =
+        labelled("nav", "", "Scenario", vec![(*examples).clone(), open, children.clone()]);
+    element("header", "", vec![brand, text("h1", "", &name), actions])
 }
 
 fn examples_menu(dispatch: &Dispatch) -> Html {
@@ -60,9 +54,9 @@ fn examples_menu(dispatch: &Dispatch) -> Html {
 
 #[derive(PartialEq, Properties)]
 pub struct OpenButtonProps {
-    pub label: AttrValue,
+    pub label: &'static str,
     #[prop_or_default]
-    pub class: Classes,
+    pub class: &'static str,
     pub dispatch: Dispatch,
 }
 
@@ -79,7 +73,7 @@ pub fn OpenButton(OpenButtonProps { label, class, dispatch }: &OpenButtonProps) 
     };
     html! {
         <>
-            <button class={class.clone()} title="A trace, a scenario or a .trainyard file" {onclick}>{label}</button>
+            <button class={*class} title="A trace, a scenario or a .trainyard file" {onclick}>{*label}</button>
             <input ref={chooser} type="file" multiple=true hidden=true {onchange} />
         </>
     }

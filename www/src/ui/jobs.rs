@@ -8,7 +8,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::look;
-use super::parts::{element, job_link, split_bar, text, time_parts};
+use super::parts::{clickable, described, element, job_link, split_bar, tagged, text, time_parts};
 use crate::canvas::window;
 use crate::order::ascending;
 use crate::state::{Dispatch, Look, Run, Same};
@@ -181,13 +181,18 @@ pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
         // Numbers sort largest first, since the worst are what one looks for.
         let next = (column, if direction.is_some() { !sorting.1 } else { cell.class().is_some() });
         let sort = sorting.setter();
-        html! { <th class={cell.class()} aria-sort={direction}><button title={*meaning} onclick={move |_| sort.set(next)}>{*name}</button></th> }
+        let sorter = clickable(
+            described("button", "", meaning, vec![(*name).into()]),
+            Callback::from(move |_| sort.set(next)),
+        );
+        let values = [cell.class().unwrap_or_default(), direction.unwrap_or_default()];
+        tagged("th", &["class", "aria-sort"], &values, vec![sorter])
     };
     let row = |&id: &usize| {
         let (id, job) = (id as u32, &run.report.jobs[id]);
         let cells = columns[1..].iter().map(|column| &COLUMNS[*column].2);
         html! {
-            <tr key={id} class={(*selected == Some(id)).then_some("selected")} onclick={look(dispatch, Look::Select(Some(Selection::Job(id))))}>
+            <tr key={id} class={if *selected == Some(id) { "selected" } else { "" }} onclick={look(dispatch, Look::Select(Some(Selection::Job(id))))}>
                 <th scope="row">{job_link(run, id, dispatch)}</th>
                 {for cells.map(|cell| text("td", cell.class().unwrap_or_default(), &cell.text(job)))}
                 {element("td", "", vec![split_bar(&time_parts(&job.time_s))])}
@@ -196,16 +201,18 @@ pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
     };
     let (above, below) = (first * ROW_PIXELS, (order.len() - last) * ROW_PIXELS);
     let style = format!("padding: {above}px 0 {below}px; --columns: {}", columns.len());
-    html! {
-        <div class="surface">
-            <div class="table" {onscroll}>
-                <div {style}>
-                    <table aria-label="Jobs" aria-rowcount={(order.len() + 1).to_string()}>
-                        <thead><tr>{for columns.iter().map(heading)}<th>{"Time"}</th></tr></thead>
-                        <tbody>{for order[first..last].iter().map(row)}</tbody>
-                    </table>
-                </div>
-            </div>
-        </div>
-    }
+    let mut headings: Vec<Html> = columns.iter().map(heading).collect();
+    headings.push(text("th", "", "Time"));
+    let parts = vec![
+        element("thead", "", vec![element("tr", "", headings)]),
+        element("tbody", "", order[first..last].iter().map(row).collect()),
+    ];
+    let table = tagged(
+        "table",
+        &["aria-label", "aria-rowcount"],
+        &["Jobs", &(order.len() + 1).to_string()],
+        parts,
+    );
+    let padded = tagged("div", &["style"], &[&style], vec![table]);
+    element("div", "surface", vec![html! { <div class="table" {onscroll}>{padded}</div> }])
 }

@@ -75,6 +75,7 @@ pub fn App() -> Html {
     let error = if let Status::Refused(error) = &state.status { Some(error.clone()) } else { None };
     // An edit is answered so soon that dimming for it would only flicker.
     let is_stale = state.is_stale() && state.status != Status::Starting;
+    let owners = state.run.as_ref().map(|run| run.owners.clone()).unwrap_or_default();
     let is_busy = matches!(state.status, Status::Starting | Status::Running { .. });
     html! {
         <div class="page" ondragover={move |event| drop(over(&event))} {ondrop}>
@@ -88,7 +89,7 @@ pub fn App() -> Html {
                     <results::Results run={run.clone()} view={state.view} {is_stale} is_final={!is_busy} dispatch={dispatch.clone()} />
                 }
             </main>
-            <editor::Editor input={state.input.clone()} run={state.run.clone()} model_names={state.model_names.clone()} {error} {dispatch} />
+            <editor::Editor input={state.input.clone()} {owners} model_names={state.model_names.clone()} {error} {dispatch} />
             if *is_dragging {
                 <div class="drop-zone" ondragleave={move |event| drop(leave(&event))}>
                     <p>{"Drop a trace or a scenario"}<small>{"It stays in your browser."}</small></p>

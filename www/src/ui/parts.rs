@@ -1,5 +1,7 @@
 //! Small pieces that several views use.
 
+use std::rc::Rc;
+
 use trainyard::TimeSplit;
 use trainyard::unstable::Selection;
 use web_sys::HtmlDialogElement;
@@ -43,28 +45,64 @@ pub fn described(
     title: &'static str,
     children: Vec<Html>,
 ) -> Html {
+    tagged(tag, &["class", "title"], &[class, title], children)
+}
+
+/// With a name for screen readers.
+pub fn labelled(tag: &'static str, class: &str, label: &str, children: Vec<Html>) -> Html {
+    tagged(tag, &["class", "aria-label"], &[class, label], children)
+}
+
+/// With a value for each of the attributes `keys`. Those that are empty are left out.
+pub fn tagged(
+    tag: &'static str,
+    keys: &'static [&'static str],
+    values: &[&str],
+    children: Vec<Html>,
+) -> Html {
     let mut element = VTag::new(tag);
-    let stated = |value: &'static str| {
-        (!value.is_empty()).then(|| AttributeOrProperty::Attribute(value.into()))
+    let stated = |value: &&str| {
+        (!value.is_empty()).then(|| AttributeOrProperty::Attribute((*value).to_owned().into()))
     };
-    let values = Box::new([stated(class), stated(title)]);
-    element.set_attributes(Attributes::Dynamic { keys: &["class", "title"], values });
+    element
+        .set_attributes(Attributes::Dynamic { keys, values: values.iter().map(stated).collect() });
     element.add_children(children);
     element.into()
 }
 
+/// A `span` with an inline style.
+pub fn styled(class: &str, style: &str, children: Vec<Html>) -> Html {
+    tagged("span", &["class", "style"], &[class, style], children)
+}
+
+pub fn clickable(mut button: Html, onclick: Callback<MouseEvent>) -> Html {
+    if let Html::VTag(tag) = &mut button {
+        Rc::make_mut(tag).add_listener(Rc::new(yew::html::onclick::Wrapper::new(onclick)));
+    }
+    button
+}
+
+pub fn tab(name: &str, is_open: bool, onclick: Callback<MouseEvent>) -> Html {
+    let pressed = if is_open { "true" } else { "false" };
+    clickable(tagged("button", &["aria-pressed"], &[pressed], vec![name.into()]), onclick)
+}
+
 pub fn button(label: &str, onclick: Callback<MouseEvent>) -> Html {
-    html! { <button {onclick}>{label}</button> }
+    clickable(text("button", "", label), onclick)
 }
 
 /// A button that opens `entries`, which are made for the same `id`.
 pub fn menu(label: &'static str, id: &'static str, entries: Vec<Html>) -> Html {
-    html! {
-        <>
-            <button class="quiet" popovertarget={id} disabled={entries.is_empty()}>{label}{icon(icons::DOWN)}</button>
-            <div {id} class="menu" popover="auto">{for entries}</div>
-        </>
-    }
+    let opener = ["quiet", id, if entries.is_empty() { "disabled" } else { "" }];
+    together(vec![
+        tagged(
+            "button",
+            &["class", "popovertarget", "disabled"],
+            &opener,
+            vec![label.into(), icon(icons::DOWN)],
+        ),
+        tagged("div", &["class", "id", "popover"], &["menu", id, "auto"], entries),
+    ])
 }
 
 pub fn menu_entry(
@@ -73,7 +111,8 @@ pub fn menu_entry(
     about: &str,
     onclick: Callback<MouseEvent>,
 ) -> Html {
-    html! { <button popovertarget={id} {onclick}>{text("strong", "", name)}{text("span", "", about)}</button> }
+    let words = vec![text("strong", "", name), text("span", "", about)];
+    clickable(tagged("button", &["popovertarget"], &[id], words), onclick)
 }
 
 /// Under columns with these names and meanings. Each row starts with its own heading.
@@ -126,16 +165,16 @@ pub fn legend(keys: &[(&'static str, &str)], note: &str, control: Html) -> Html 
 }
 
 pub fn icon(path: &'static str) -> Html {
-    html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }
+    let path = tagged("path", &["d"], &[path], Vec::new());
+    tagged("svg", &["class", "viewBox", "aria-hidden"], &["icon", "0 0 16 16", "true"], vec![path])
 }
 
-pub fn icon_button(
-    path: &'static str,
-    label: impl Into<AttrValue>,
-    onclick: Callback<MouseEvent>,
-) -> Html {
-    let label = label.into();
-    html! { <button class="quiet square" title={label.clone()} aria-label={label} {onclick}>{icon(path)}</button> }
+pub fn icon_button(path: &'static str, label: &str, onclick: Callback<MouseEvent>) -> Html {
+    let values = ["quiet square", label, label];
+    clickable(
+        tagged("button", &["class", "title", "aria-label"], &values, vec![icon(path)]),
+        onclick,
+    )
 }
 
 /// A message of the engine's, with what it puts in backticks set as code.
@@ -151,13 +190,14 @@ pub fn with_code(text: &str) -> Html {
 }
 
 pub fn swatch(job: u32) -> Html {
-    html! { <span class="swatch" style={format!("background: var({})", job_colour(job))} /> }
+    styled("swatch", &format!("background: var({})", job_colour(job)), Vec::new())
 }
 
 /// A job's name, which selects it.
 pub fn job_link(run: &Run, job: u32, dispatch: &Dispatch) -> Html {
     let onclick = look(dispatch, Look::Select(Some(Selection::Job(job))));
-    html! { <button class="job-link" {onclick}>{swatch(job)}<span>{&run.job(job).name}</span></button> }
+    let parts = vec![swatch(job), text("span", "", &run.job(job).name)];
+    clickable(element("button", "job-link", parts), onclick)
 }
 
 /// A part of a job's time: its name, which is also its class, what it means, and its seconds.
@@ -184,13 +224,10 @@ pub fn time_parts(time: &TimeSplit) -> [TimePart; 5] {
 pub fn split_bar(parts: &[TimePart]) -> Html {
     let total: f64 = parts.iter().map(|(.., seconds)| seconds).sum();
     let shown = parts.iter().filter(|(.., seconds)| *seconds > 0.002 * total);
-    html! {
-        <span class="split" aria-hidden="true">
-            for (name, _, seconds) in shown {
-                <span class={*name} style={format!("flex-grow: {:.1}", 1e3 * seconds / total)} />
-            }
-        </span>
-    }
+    let part = |(name, _, seconds): &TimePart| {
+        styled(name, &format!("flex-grow: {:.1}", 1e3 * seconds / total), Vec::new())
+    };
+    element("span", "split", shown.map(part).collect())
 }
 
 type Render = Box<dyn Fn(&Run) -> Html>;

@@ -1,5 +1,6 @@
 //! Lays out the views of one run, and fetches finer detail as they zoom.
 
+use js_sys::Math;
 use trainyard::unstable::Watch;
 use yew::prelude::*;
 
@@ -11,7 +12,7 @@ use super::keys::Keys;
 use super::map::Map;
 use super::network::Network;
 use super::packets::packets;
-use super::parts::{icon_button, icons, still};
+use super::parts::{element, icon_button, icons, labelled, still, tab, together};
 use super::summary::summary;
 use super::timeline::Timeline;
 use super::training::training;
@@ -44,47 +45,57 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
 
     let props =
         ViewProps { scene: Scene { run: run.clone(), detail }, focus, dispatch: dispatch.clone() };
-    let tab = |tab: Tab| {
-        html! { <button aria-pressed={(tab == view.tab).to_string()} onclick={look(dispatch, Look::Tab(tab))}>{tab.name()}</button> }
-    };
+    let mut tabs = Vec::new();
+    for offered in Tab::ALL.into_iter().filter(|tab| *tab == view.tab || run.tabs.contains(tab)) {
+        tabs.push(tab(offered.name(), offered == view.tab, look(dispatch, Look::Tab(offered))));
+    }
+    let keys = html! { <Keys is_playing={view.is_playing} dispatch={dispatch.clone()} /> };
+    tabs.push(element("span", "tools", vec![zoom_buttons(view.tab, dispatch), keys]));
+    let over_time = vec![
+        transport(&props),
+        element("div", "tabs", tabs),
+        open_tab(view.tab, props.clone(), &recorder),
+    ];
+    let panels = vec![
+        still(run, None, Box::new(summary)),
+        html! { <Map ..props.clone() /> },
+        details(&props),
+        labelled("section", "panel views", "Over time", over_time),
+    ];
+    element("div", if *is_stale { "results stale" } else { "results" }, panels)
+}
+
+fn zoom_buttons(tab: Tab, dispatch: &Dispatch) -> Html {
+    if matches!(tab, Tab::Jobs | Tab::Training | Tab::Packets) {
+        return Html::default();
+    }
     let zoom = |factor| look(dispatch, Look::Zoom { factor, around: None });
-    html! {
-        <div class={classes!("results", is_stale.then_some("stale"))}>
-            {still(run, None, Box::new(summary))}
-            <Map ..props.clone() />
-            {details(&props)}
-            <section class="panel views" aria-label="Over time">
-                {transport(&props)}
-                <div class="tabs">
-                    {for Tab::ALL.into_iter().filter(|tab| *tab == view.tab || run.tabs.contains(tab)).map(tab)}
-                    <span class="tools">
-                        if !matches!(view.tab, Tab::Jobs | Tab::Training | Tab::Packets) {
-                            {icon_button(icons::MINUS, "Zoom out (S)", zoom(2.0))}
-                            {icon_button(icons::PLUS, "Zoom in (W)", zoom(0.5))}
-                            {icon_button(icons::FIT, "Fit the whole run (F)", look(dispatch, Look::Fit))}
-                        }
-                        <Keys is_playing={view.is_playing} dispatch={dispatch.clone()} />
-                    </span>
-                </div>
-                {match view.tab {
-                    Tab::Timeline => html! { <Timeline ..props /> },
-                    Tab::Jobs => html! { <Jobs run={run.clone()} selected={focus.job()} dispatch={dispatch.clone()} /> },
-                    Tab::Waits => waits(&props),
-                    Tab::Fairness => html! { <Fairness ..props /> },
-                    Tab::Training => training(&props),
-                    Tab::Workers => html! { <Workers ..props /> },
-                    Tab::Network => html! { <Network ..props /> },
-                    Tab::Packets => packets(&props, &recorder),
-                }}
-            </section>
-        </div>
+    together(vec![
+        icon_button(icons::MINUS, "Zoom out (S)", zoom(2.0)),
+        icon_button(icons::PLUS, "Zoom in (W)", zoom(0.5)),
+        icon_button(icons::FIT, "Fit the whole run (F)", look(dispatch, Look::Fit)),
+    ])
+}
+
+fn open_tab(tab: Tab, props: ViewProps, recorder: &Same<Client>) -> Html {
+    match tab {
+        Tab::Timeline => html! { <Timeline ..props /> },
+        Tab::Jobs => {
+            html! { <Jobs run={props.scene.run} selected={props.focus.job()} dispatch={props.dispatch} /> }
+        }
+        Tab::Waits => waits(&props),
+        Tab::Fairness => html! { <Fairness ..props /> },
+        Tab::Training => training(&props),
+        Tab::Workers => html! { <Workers ..props /> },
+        Tab::Network => html! { <Network ..props /> },
+        Tab::Packets => packets(&props, recorder),
     }
 }
 
 /// What to record for `window`. It is rounded outwards, so that small moves need no new recording.
 fn detail_for(run: &Run, window: Window) -> Option<Watch> {
     let is_zoomed = window.width() < run.extent.width() / 2.0 && !run.overview.spans.is_empty();
-    let grain = 2f64.powf(window.width().log2().floor() - 1.0);
+    let grain = Math::pow(2.0, Math::log2(window.width()).floor() - 1.0);
     (is_zoomed && !run.is_fast()).then(|| Watch {
         from_s: (window.from / grain).floor() * grain,
         until_s: Some((window.until / grain).ceil() * grain),

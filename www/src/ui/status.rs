@@ -4,7 +4,9 @@ use yew::prelude::*;
 
 use super::header::OpenButton;
 use super::on;
-use super::parts::{button, element, icon_button, icons, text, with_code};
+use super::parts::{
+    button, clickable, element, icon_button, icons, tagged, text, together, with_code,
+};
 use crate::state::{Action, Dispatch, Notice, State, Status};
 use crate::words;
 
@@ -22,12 +24,13 @@ pub fn banners(
 fn banner(is_error: bool, text: String, controls: Html) -> Html {
     let is_sentence = ["this ", "the "].iter().any(|start| text.starts_with(start));
     let text = if is_sentence { format!("T{}", &text[1..]) } else { text };
-    html! {
-        <div class={classes!("banner", is_error.then_some("error"))} role={if is_error { "alert" } else { "status" }}>
-            <p>{with_code(&text)}</p>
-            {controls}
-        </div>
-    }
+    let kind = if is_error { ["banner error", "alert"] } else { ["banner", "status"] };
+    tagged(
+        "div",
+        &["class", "role"],
+        &kind,
+        vec![element("p", "", vec![with_code(&text)]), controls],
+    )
 }
 
 fn notice_banner(Notice { text, is_error, offers }: &Notice, dispatch: &Dispatch) -> Html {
@@ -49,27 +52,32 @@ fn status_banner(
     let run = |label| button(label, on(dispatch, || Action::RunAnyway));
     match status {
         Status::Starting | Status::Finished => Html::default(),
-        Status::Running { done, clock_s } => html! {
-            <div class="banner running">
-                <p>{format!("Simulating: {} done, at {}", words::percent(*done), words::time(*clock_s))}</p>
-                <progress aria-label="Progress" value={done.to_string()} />
-                {button("Cancel", onstop)}
-            </div>
-        },
+        Status::Running { done, clock_s } => {
+            let words =
+                format!("Simulating: {} done, at {}", words::percent(*done), words::time(*clock_s));
+            let bar = tagged(
+                "progress",
+                &["aria-label", "value"],
+                &["Progress", &done.to_string()],
+                Vec::new(),
+            );
+            element(
+                "div",
+                "banner running",
+                vec![text("p", "", &words), bar, button("Cancel", onstop)],
+            )
+        }
         Status::Long(seconds) => {
             let flow = on(dispatch, || Action::Set {
                 key: "network.fidelity".to_owned(),
                 value: "flow".to_owned(),
             });
+            let flow = clickable(text("button", "primary", "Use flow"), flow);
             let text = format!(
                 "Simulating every packet will take about {}. Flow fidelity is much quicker, and is usually within 2% for catalogue models.",
                 words::time(*seconds)
             );
-            banner(
-                false,
-                text,
-                html! { <><button class="primary" onclick={flow}>{"Use flow"}</button>{run("Run every packet")}</> },
-            )
+            banner(false, text, together(vec![flow, run("Run every packet")]))
         }
         Status::Refused(error) if error.key.as_deref() == Some("workload.trace") => banner(
             true,

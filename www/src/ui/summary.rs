@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use super::parts::{described, element, text, with_code};
+use super::parts::{described, element, labelled, tagged, text, with_code};
 use crate::state::Run;
 use crate::words::{counted, percent, time};
 
@@ -61,11 +61,19 @@ pub fn summary(run: &Run) -> Html {
     let warnings =
         report.warnings.iter().map(|warning| element("li", "caution", vec![with_code(warning)]));
     let aliases = (!aliases.is_empty()).then(|| text("li", "", &aliases));
-    html! {
-        <section class="summary" aria-label="Summary">
-            <p class="finding" aria-live="polite">{&report.finding}</p>
-            {element("div", "figures", vec![element("dl", "", figures.collect()), element("p", "scope", scope)])}
-            {element("ul", "warnings", warnings.chain(aliases).collect())}
-        </section>
-    }
+    let parts = vec![
+        tagged(
+            "p",
+            &["class", "aria-live"],
+            &["finding", "polite"],
+            vec![(&report.finding).into()],
+        ),
+        element(
+            "div",
+            "figures",
+            vec![element("dl", "", figures.collect()), element("p", "scope", scope)],
+        ),
+        element("ul", "warnings", warnings.chain(aliases).collect()),
+    ];
+    labelled("section", "summary", "Summary", parts)
 }

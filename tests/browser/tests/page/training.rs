@@ -13,7 +13,7 @@ async fn three_ways_to_synchronise_stand_side_by_side() {
     let page = open_scenario(include_str!("../../../../examples/three-ways.toml")).await;
     page.press("Training").await;
     // Ten iterations on four GPUs take 4.58 s, of which they compute for 2.49 s.
-    page.expect(".training tbody td", "switchml|8.73|2.2× of 4|54%|458 ms").await;
+    page.expect(".training tbody td", "switchml|8.72|2.2× of 4|54%|458 ms").await;
     choose(&page, "policy.sync", "ring").await;
     page.expect(&format!("{SETTLED} .training tbody tr:first-child td"), "ring|5.98|1.5× of 4")
         .await;

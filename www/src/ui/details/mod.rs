@@ -12,7 +12,8 @@ use trainyard::unstable::Selection;
 use yew::prelude::*;
 
 use super::parts::{
-    TimePart, described, element, icon_button, icons, job_link, split_bar, still, swatch, text,
+    TimePart, described, element, icon_button, icons, job_link, labelled, split_bar, still, swatch,
+    tagged, text,
 };
 use super::{ViewProps, look};
 use crate::state::{Dispatch, Look, Run};
@@ -50,17 +51,16 @@ pub fn details(props: &ViewProps) -> Html {
             about_uplink(props, node),
         ),
     };
-    html! {
-        <section class="panel details" aria-label="Details">
-            <div class="heading">
-                {element("h2", "", title)}
-                if props.focus.selection.is_some() {
-                    {icon_button(icons::CLOSE, "Clear the selection", look(dispatch, Look::Select(None)))}
-                }
-            </div>
-            <div class="body" tabindex="0">{for body}</div>
-        </section>
+    let mut heading = vec![element("h2", "", title)];
+    if props.focus.selection.is_some() {
+        heading.push(icon_button(
+            icons::CLOSE,
+            "Clear the selection",
+            look(dispatch, Look::Select(None)),
+        ));
     }
+    let body = tagged("div", &["class", "tabindex"], &["body", "0"], body);
+    labelled("section", "panel details", "Details", vec![element("div", "heading", heading), body])
 }
 
 fn split_table(parts: &[TimePart]) -> Html {

@@ -7,7 +7,7 @@ use yew::prelude::*;
 use super::EditorProps;
 use crate::state::{Action, Dispatch};
 use crate::ui::on;
-use crate::ui::parts::{element, text, with_code};
+use crate::ui::parts::{described, element, tagged, text, together, with_code};
 
 pub struct Form<'a> {
     pub draft: Draft,
@@ -126,7 +126,9 @@ impl Form<'_> {
             fields.chunk_by(|a, b| a.heading == b.heading).map(group).collect();
         if fields.iter().any(|field| field.is_rare) {
             // The style sheet does the folding, so a box that is emptied stays while it has the focus.
-            parts.push(html! { <label class="more"><input type="checkbox" class="for-readers" />{"More"}</label> });
+            let switch =
+                tagged("input", &["type", "class"], &["checkbox", "for-readers"], Vec::new());
+            parts.push(element("label", "more", vec![switch, "More".into()]));
         }
         element("div", class, parts)
     }
@@ -171,16 +173,17 @@ impl Form<'_> {
             }
             Control::Partition => select(self.values("partitions", "name")),
         };
-        html! {
-            <>
-                <div {class} title={field.hint}>
-                    <label for={key.clone()}>{field.label}</label>
-                    {control}
-                    <p class="hint" id={format!("{key}-hint")}>{field.hint}</p>
-                </div>
-                {self.problem(key, true)}
-            </>
-        }
+        let label = tagged("label", &["for"], &[key], vec![field.label.into()]);
+        let hint = tagged(
+            "p",
+            &["class", "id"],
+            &["hint", &format!("{key}-hint")],
+            vec![field.hint.into()],
+        );
+        together(vec![
+            described("div", class, field.hint, vec![label, control, hint]),
+            self.problem(key, true),
+        ])
     }
 
     /// One of `names`. If the field says what empty means, that is a choice too.

@@ -5,7 +5,7 @@ use yew::prelude::*;
 use super::field::{Field, Form};
 use crate::state::Action;
 use crate::ui::on;
-use crate::ui::parts::{element, icon, icon_button, icons, text};
+use crate::ui::parts::{clickable, element, icon, icon_button, icons, tagged, text};
 
 /// Longer lists are edited as text.
 const MOST_CARDS: usize = 40;
@@ -34,14 +34,10 @@ impl Form<'_> {
         onremove: Option<Callback<MouseEvent>>,
         body: Html,
     ) -> Html {
-        html! {
-            <div class="card" role="group">
-                {element("h3", "", vec![title, text("small", "", note)])}
-                {onremove.map(|onremove| icon_button(icons::CLOSE, "Remove", onremove))}
-                {body}
-                {self.problem(key, false)}
-            </div>
-        }
+        let heading = element("h3", "", vec![title, text("small", "", note)]);
+        let remove = onremove.map(|onremove| icon_button(icons::CLOSE, "Remove", onremove));
+        let parts = vec![heading, remove.unwrap_or_default(), body, self.problem(key, false)];
+        tagged("div", &["class", "role"], &["card", "group"], parts)
     }
 
     /// A button that appends `entry`, an inline table, to `list`.
@@ -72,5 +68,5 @@ impl Form<'_> {
 }
 
 pub fn plus_button(label: &str, onclick: Callback<MouseEvent>) -> Html {
-    html! { <button {onclick}>{icon(icons::PLUS)}{label}</button> }
+    clickable(element("button", "", vec![icon(icons::PLUS), label.into()]), onclick)
 }

@@ -5,16 +5,20 @@ mod form;
 mod lists;
 mod text;
 
+use std::rc::Rc;
+
 use trainyard::unstable::Draft;
 use trainyard::{Error, Input};
 use yew::prelude::*;
 
-use crate::state::{Dispatch, Run, Same};
+use super::parts::{self, element, labelled};
+use crate::state::{Dispatch, Same};
 
 #[derive(Clone, PartialEq, Properties)]
 pub struct EditorProps {
     pub input: Same<Input>,
-    pub run: Option<Same<Run>>,
+    /// All that it needs of the run, so that partial results do not render it again.
+    pub owners: Rc<Vec<String>>,
     pub model_names: Vec<String>,
     pub error: Option<Error>,
     pub dispatch: Dispatch,
@@ -25,19 +29,17 @@ pub fn Editor(props: &EditorProps) -> Html {
     let is_text = use_state(|| false);
     let tab = |name: &'static str, shows_text: bool| {
         let show = is_text.setter();
-        html! { <button aria-pressed={(*is_text == shows_text).to_string()} onclick={move |_| show.set(shows_text)}>{name}</button> }
+        parts::tab(name, *is_text == shows_text, Callback::from(move |_| show.set(shows_text)))
     };
     let body = match (!*is_text).then(|| Draft::read(&props.input.scenario)) {
         None => text::view(props),
         Some(Ok(draft)) => form::view(&field::Form { draft, props }),
-        Some(Err(error)) => html! {
-            <div class="empty"><p>{"The form needs text that it can read."}</p><p class="problem">{error.to_string()}</p>{tab("Fix it in the text", true)}</div>
-        },
+        Some(Err(error)) => {
+            let advice = parts::text("p", "", "The form needs text that it can read.");
+            let problem = parts::text("p", "problem", &error.to_string());
+            element("div", "empty", vec![advice, problem, tab("Fix it in the text", true)])
+        }
     };
-    html! {
-        <aside class="editor" aria-label="Scenario editor">
-            <div class="tabs">{tab("Form", false)}{tab("TOML", true)}</div>
-            <div class="body">{body}</div>
-        </aside>
-    }
+    let tabs = element("div", "tabs", vec![tab("Form", false), tab("TOML", true)]);
+    labelled("aside", "editor", "Scenario editor", vec![tabs, element("div", "body", vec![body])])
 }

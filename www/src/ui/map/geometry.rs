@@ -3,6 +3,8 @@
 //! Each rack has a grid of hosts, and each switch sits above the middle of its children. A small
 //! cluster needs one row, and only then is there room to draw a cable to every host.
 
+use js_sys::Math;
+
 use crate::canvas::{Point, Rect};
 use crate::state::Run;
 
@@ -84,7 +86,7 @@ impl Geometry {
         }
         let (from, above) = (self.nodes[node as usize].at(0.5, 0.0), self.nodes[parent as usize]);
         // Cables fan out along the switch, so that each can be told from the next.
-        let across = 0.5 + 0.42 * ((from.x - above.centre().x) / 160.0).tanh();
+        let across = 0.5 + 0.42 * Math::tanh((from.x - above.centre().x) / 160.0);
         let to = above.at(across, 1.0);
         let curve = (0..=24).map(|step| f64::from(step) / 24.0).map(|along| {
             let eased = along * along * (3.0 - 2.0 * along);

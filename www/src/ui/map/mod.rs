@@ -9,7 +9,7 @@ use yew::prelude::*;
 
 use super::ViewProps;
 use super::failures::in_brief;
-use super::parts::{element, job_link, key, text};
+use super::parts::{element, job_link, key, labelled, text};
 use crate::canvas::{Point, Subject, use_canvas};
 use crate::state::{Action, Focus, Look};
 use crate::words::{counted, grouped, percent};
@@ -61,20 +61,29 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
         .into_iter()
         .map(|job| job_link(run, job, dispatch));
     let held = percent(run.usage.all.held.at(focus.cursor) / run.capacity.max(1.0));
-    html! {
-        <section class="panel map" aria-label="Cluster">
-            <div class="heading">
-                {text("h2", "", "Cluster")}
-                {element("small", "", vec![(&running).into(), text("span", "roomy", &format!(" on {held} of the {}s", run.unit))])}
-                {element("div", "queue", [text("small", "broken", &in_brief(run, focus.cursor)), text("small", "", &waiting)].into_iter().chain(first).collect())}
-                if !run.report.links.is_empty() {
-                    {element("small", "key", KEYS.into_iter().map(key).collect())}
-                }
-            </div>
-            <div class="surface">
-                <canvas ref={canvas} role="img" aria-label={format!("Map of the cluster, with {running}. The Jobs and Network tabs have the same facts as tables.")} {onclick} />
-                <canvas ref={overlay} class="overlay" aria-hidden="true" />
-            </div>
-        </section>
+    let share = text("span", "roomy", &format!(" on {held} of the {}s", run.unit));
+    let mut queue =
+        vec![text("small", "broken", &in_brief(run, focus.cursor)), text("small", "", &waiting)];
+    queue.extend(first);
+    let mut heading = vec![
+        text("h2", "", "Cluster"),
+        element("small", "", vec![(&running).into(), share]),
+        element("div", "queue", queue),
+    ];
+    if !run.report.links.is_empty() {
+        heading.push(element("small", "key", vec![key(KEYS[0]), key(KEYS[1])]));
     }
+    let label = format!(
+        "Map of the cluster, with {running}. The Jobs and Network tabs have the same facts as tables."
+    );
+    let layers = vec![
+        html! { <canvas ref={canvas} role="img" aria-label={label} {onclick} /> },
+        html! { <canvas ref={overlay} class="overlay" aria-hidden="true" /> },
+    ];
+    labelled(
+        "section",
+        "panel map",
+        "Cluster",
+        vec![element("div", "heading", heading), element("div", "surface", layers)],
+    )
 }

@@ -1,5 +1,6 @@
 //! Paints one job's aggregation tree with its packets in flight and its slots filling.
 
+use js_sys::Math;
 use trainyard::unstable::PacketTrip;
 
 use crate::canvas::{Align, Painter, Point, Rect};
@@ -17,7 +18,7 @@ pub fn aggregation(painter: &Painter, run: &Run, job: u32, packets: &[PacketTrip
     // A cable meets its switch on the side that it comes from, so that neighbours stay apart.
     let ends = |node: u32| {
         let (from, switch) = (box_of(node)?.at(1.0, 0.5), box_of(run.parent(node)?)?);
-        Some((from, switch.at(0.0, 0.5 + 0.42 * ((from.y - switch.centre().y) / 30.0).tanh())))
+        Some((from, switch.at(0.0, 0.5 + 0.42 * Math::tanh((from.y - switch.centre().y) / 30.0))))
     };
     for (from, to) in tree.iter().filter_map(|node| ends(*node)) {
         painter.line([from, to], 1.25, &theme.waiting);

@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 
+use js_sys::Math;
 use trainyard::{JobReport, JobState};
 use yew::prelude::*;
 
 use crate::order::ascending;
 use crate::state::Run;
-use crate::ui::parts::{element, table, text};
+use crate::ui::parts::{element, styled, table, tagged, text};
 use crate::words::{instant, time};
 
 /// A name, the class of its line, and a job's seconds.
@@ -46,25 +47,24 @@ pub fn view(run: &Run) -> Html {
         longest = longest.max(at_rank(seconds, 100));
     }
     let from = (shortest / 2.0).min(longest / 20.0).max(longest / WIDEST);
-    let span = (1.1 * longest / from).log10();
+    let span = Math::log10(1.1 * longest / from);
 
     let (mut lines, mut labels, mut last_tick) = (String::new(), Vec::new(), -0.1);
     for tick in TICKS {
-        let x = (tick / from).log10() / span;
+        let x = Math::log10(tick / from) / span;
         if x > last_tick + 0.13 && x < 0.97 {
             last_tick = x;
             // Writing to a string cannot fail.
             let _ = write!(lines, "M{x:.3} 0V1");
-            labels.push(
-                html! { <span style={format!("left: {:.1}%", 100.0 * x)}>{instant(tick, tick, tick)}</span> },
-            );
+            let place = format!("left: {:.1}%", 100.0 * x);
+            labels.push(styled("", &place, vec![instant(tick, tick, tick).into()]));
         }
     }
     let mut paths = vec![path("grid", lines + "M0 0H1M0 .5H1M0 1H1")];
     for (_, class, seconds) in &measured {
         let mut points = "M".to_owned();
         for x in (0..=POINTS).map(|point| point as f64 / POINTS as f64) {
-            let limit = from * 10f64.powf(x * span);
+            let limit = from * Math::pow(10.0, x * span);
             let within = seconds.partition_point(|seconds| *seconds <= limit);
             let _ = write!(points, "{x:.3} {:.3} ", 1.0 - within as f64 / seconds.len() as f64);
         }
@@ -74,19 +74,17 @@ pub fn view(run: &Run) -> Html {
         let figures = [50, 95, 100].map(|percent| time(at_rank(seconds, percent)));
         [(*name).to_owned()].into_iter().chain(figures).collect()
     });
-    let plot = html! {
-        <div class="curves" aria-hidden="true">
-            <svg viewBox="0 0 1 1" preserveAspectRatio="none">{for paths}</svg>
-            {for labels}
-            {for ["100%", "50%", "0"].map(|share| text("small", "", share))}
-        </div>
-    };
+    labels.push(tagged("svg", &["viewBox", "preserveAspectRatio"], &["0 0 1 1", "none"], paths));
+    for share in ["100%", "50%", "0"] {
+        labels.push(text("small", "", share));
+    }
+    let plot = tagged("div", &["class", "aria-hidden"], &["curves", "true"], labels);
     let title = text("h3", "", "Share of jobs within each time");
     element("div", "side spread", vec![title, plot, table(&COLUMNS, rows.collect())])
 }
 
 fn path(class: &'static str, points: String) -> Html {
-    html! { <path {class} d={points} /> }
+    tagged("path", &["class", "d"], &[class, &points], Vec::new())
 }
 
 fn sorted(run: &Run, of: fn(&JobReport) -> Option<f64>) -> Vec<f64> {

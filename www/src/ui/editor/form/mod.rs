@@ -12,7 +12,7 @@ use super::field::{Field, Form, field};
 use crate::examples::opening_comment;
 use crate::state::Action;
 use crate::ui::on;
-use crate::ui::parts::{element, icon, icon_button, icons, text};
+use crate::ui::parts::{element, icon, icon_button, icons, tagged, text};
 
 const NAME: Field = field("name", "Name", "What the run is called.");
 const SEED: Field =
@@ -42,5 +42,7 @@ pub fn view(form: &Form<'_>) -> Html {
 }
 
 fn section(title: &'static str, body: Vec<Html>) -> Html {
-    html! { <details class="section" open=true><summary><h2>{title}</h2>{icon(icons::DOWN)}</summary>{for body}</details> }
+    let mut parts = vec![element("summary", "", vec![text("h2", "", title), icon(icons::DOWN)])];
+    parts.extend(body);
+    tagged("details", &["class", "open"], &["section", "open"], parts)
 }

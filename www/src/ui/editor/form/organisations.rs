@@ -65,10 +65,8 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
     let add =
         |label, name: &str| form.adder(label, "organisations", format!("{{ name = \"{name}\" }}"));
     let mut buttons = vec![add("Organisation", &form.new_name("organisations", "team"))];
-    let in_run = form.props.run.iter().flat_map(|run| &run.report.organisations);
-    let with_jobs = in_run.filter(|found| found.jobs > 0 && !found.name.is_empty());
     let unlisted: Vec<String> =
-        with_jobs.map(|found| found.name.clone()).filter(|name| !listed.contains(name)).collect();
+        form.props.owners.iter().filter(|name| !listed.contains(name)).cloned().collect();
     let pattern = listed.iter().position(|name| name == UNLISTED);
     if !unlisted.is_empty() {
         let label = format!("List the {} in use", unlisted.len());
