@@ -52,8 +52,9 @@ async fn back_from_a_closer_look_runs_nothing_again() {
 }
 
 #[tokio::test]
-async fn a_month_shows_results_while_it_runs() {
-    let page = open_scenario(include_str!("../../../../examples/month.toml")).await;
+async fn a_year_shows_results_while_it_runs() {
+    let month = include_str!("../../../../examples/month.toml");
+    let page = open_scenario(&month.replace("jobs = 1440", "jobs = 17520")).await;
     page.expect("main[aria-busy=true] .scope", "fast fidelity").await;
     page.press("Cancel").await;
     page.expect(".banner", "Cancelled").await;

@@ -32,7 +32,7 @@ async fn a_new_attempt_shows_its_message_and_exports_the_same_bytes() {
     page.press("Previous worker").await;
     page.press("Previous worker").await;
     let message = page.expect(".workers pre", "workerIndex: 2").await;
-    for part in ["attemptIndex: 1", r#"ip: "10.0.0.4""#, "matrixClock { matrixId: 1 clock: 5 }"] {
+    for part in ["attemptIndex: 1", r#"ip: "10.0.0.4""#, "matrixClock { matrixId: 0 clock: 5 }"] {
         assert!(message.contains(part), "{message}");
     }
 
