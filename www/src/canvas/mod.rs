@@ -44,7 +44,7 @@ impl Point {
     }
 
     pub fn distance(self, other: Self) -> f64 {
-        (self.x - other.x).hypot(self.y - other.y)
+        js_sys::Math::hypot(self.x - other.x, self.y - other.y)
     }
 }
 
@@ -241,6 +241,14 @@ impl Painter {
         if let Some(text) = choices.iter().find(fits) {
             self.text(text, rect.centre(), Align::Centre, colour);
         }
+    }
+
+    /// A label on a plate of its own, which can lie over anything.
+    pub fn pill(&self, text: &str, centre: Point, edge: &str) {
+        let pill = Rect::around(centre, self.text_width(text) + 8.0, 15.0);
+        self.rounded(pill, 7.5, &self.theme.panel);
+        self.outline(pill, 7.5, 1.0, edge);
+        self.text(text, centre, Align::Centre, &self.theme.ink);
     }
 
     /// As much of `text` as fits in `width`.

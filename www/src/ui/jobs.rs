@@ -1,12 +1,14 @@
 //! A sortable table of jobs. Only the rows in view exist, so it scrolls at any length.
 
-use trainyard::JobReport;
+use std::collections::BinaryHeap;
+
 use trainyard::unstable::Selection;
+use trainyard::{JobReport, JobState};
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::look;
-use super::parts::{element, job_link, split_bar, text, time_parts};
+use super::parts::{clickable, described, element, job_link, split_bar, tagged, text, time_parts};
 use crate::canvas::window;
 use crate::order::ascending;
 use crate::state::{Dispatch, Look, Run, Same};
@@ -24,12 +26,12 @@ enum Cell {
     Number(fn(&JobReport) -> Option<f64>, fn(f64) -> String),
 }
 
-const COLUMNS: [(&str, &str, Cell); 13] = [
+const COLUMNS: [(&str, &str, Cell); 16] = [
     ("Job", "Its name.", Cell::Text(|job| &job.name)),
     (
         "JCT",
         "From submission to finish.",
-        Cell::Number(|job| job.finish_s.map(|_| job.time_s.total()), time),
+        Cell::Number(|job| (job.state == JobState::Finished).then(|| job.time_s.total()), time),
     ),
     (
         "Slowdown",
@@ -38,7 +40,7 @@ const COLUMNS: [(&str, &str, Cell); 13] = [
     ),
     (
         "Waiting",
-        "In the queue, or preempted.",
+        "In the queue, at first or after being stopped.",
         Cell::Number(|job| job.start_s.map(|_| job.time_s.waiting), time),
     ),
     (
@@ -56,13 +58,20 @@ const COLUMNS: [(&str, &str, Cell); 13] = [
         "Stalled because of other jobs.",
         Cell::Number(|job| job.start_s.map(|_| job.time_s.contention), time),
     ),
-    ("Submitted", "When it joined the queue.", Cell::Number(|job| Some(job.submit_s), time)),
-    ("GPUs", "Its size.", Cell::Number(|job| above_zero(job.gpus), |gpus| gpus.to_string())),
     (
-        "Cores",
-        "For the whole job.",
-        Cell::Number(|job| above_zero(job.cpus), |cores| cores.to_string()),
+        "Lost",
+        "On checkpoints, restarts and work redone.",
+        Cell::Number(|job| above_zero(job.time_s.lost), time),
     ),
+    ("Restarts", "After failures.", Cell::Number(|job| above_zero(job.restarts.into()), whole)),
+    (
+        "Uncertainty",
+        "The standard error that skipping ahead leaves in its running time.",
+        Cell::Number(|job| above_zero(job.uncertainty_s), time),
+    ),
+    ("Submitted", "When it joined the queue.", Cell::Number(|job| Some(job.submit_s), time)),
+    ("GPUs", "Its size.", Cell::Number(|job| above_zero(job.gpus.into()), whole)),
+    ("Cores", "For the whole job.", Cell::Number(|job| above_zero(job.cpus.into()), whole)),
     (
         "Model",
         "Without one, a job only holds its resources.",
@@ -75,10 +84,14 @@ const COLUMNS: [(&str, &str, Cell); 13] = [
     ),
     ("State", "How far it got.", Cell::Text(|job| job.state.name())),
 ];
-const SUBMITTED: usize = 7;
+const SUBMITTED: usize = 10;
 
-fn above_zero(count: u32) -> Option<f64> {
-    (count > 0).then_some(count.into())
+fn above_zero(number: f64) -> Option<f64> {
+    (number > 0.0).then_some(number)
+}
+
+fn whole(count: f64) -> String {
+    count.to_string()
 }
 
 impl Cell {
@@ -99,8 +112,8 @@ impl Cell {
                         job,
                     )
                 });
-                let mut keys: Vec<_> = keys.collect();
-                keys.sort_unstable();
+                // A heap is far less code than a sort.
+                let mut keys = keys.collect::<BinaryHeap<_>>().into_sorted_vec();
                 if is_descending {
                     keys.reverse();
                 }
@@ -168,13 +181,18 @@ pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
         // Numbers sort largest first, since the worst are what one looks for.
         let next = (column, if direction.is_some() { !sorting.1 } else { cell.class().is_some() });
         let sort = sorting.setter();
-        html! { <th class={cell.class()} aria-sort={direction}><button title={*meaning} onclick={move |_| sort.set(next)}>{*name}</button></th> }
+        let sorter = clickable(
+            described("button", "", meaning, vec![(*name).into()]),
+            Callback::from(move |_| sort.set(next)),
+        );
+        let values = [cell.class().unwrap_or_default(), direction.unwrap_or_default()];
+        tagged("th", &["class", "aria-sort"], &values, vec![sorter])
     };
     let row = |&id: &usize| {
         let (id, job) = (id as u32, &run.report.jobs[id]);
         let cells = columns[1..].iter().map(|column| &COLUMNS[*column].2);
         html! {
-            <tr key={id} class={(*selected == Some(id)).then_some("selected")} onclick={look(dispatch, Look::Select(Some(Selection::Job(id))))}>
+            <tr key={id} class={if *selected == Some(id) { "selected" } else { "" }} onclick={look(dispatch, Look::Select(Some(Selection::Job(id))))}>
                 <th scope="row">{job_link(run, id, dispatch)}</th>
                 {for cells.map(|cell| text("td", cell.class().unwrap_or_default(), &cell.text(job)))}
                 {element("td", "", vec![split_bar(&time_parts(&job.time_s))])}
@@ -183,16 +201,18 @@ pub fn Jobs(JobsProps { run, selected, dispatch }: &JobsProps) -> Html {
     };
     let (above, below) = (first * ROW_PIXELS, (order.len() - last) * ROW_PIXELS);
     let style = format!("padding: {above}px 0 {below}px; --columns: {}", columns.len());
-    html! {
-        <div class="surface">
-            <div class="table" {onscroll}>
-                <div {style}>
-                    <table aria-label="Jobs" aria-rowcount={(order.len() + 1).to_string()}>
-                        <thead><tr>{for columns.iter().map(heading)}<th>{"Time"}</th></tr></thead>
-                        <tbody>{for order[first..last].iter().map(row)}</tbody>
-                    </table>
-                </div>
-            </div>
-        </div>
-    }
+    let mut headings: Vec<Html> = columns.iter().map(heading).collect();
+    headings.push(text("th", "", "Time"));
+    let parts = vec![
+        element("thead", "", vec![element("tr", "", headings)]),
+        element("tbody", "", order[first..last].iter().map(row).collect()),
+    ];
+    let table = tagged(
+        "table",
+        &["aria-label", "aria-rowcount"],
+        &["Jobs", &(order.len() + 1).to_string()],
+        parts,
+    );
+    let padded = tagged("div", &["style"], &[&style], vec![table]);
+    element("div", "surface", vec![html! { <div class="table" {onscroll}>{padded}</div> }])
 }

@@ -3,6 +3,7 @@
 mod details;
 mod editor;
 mod export;
+mod failures;
 mod fairness;
 mod gestures;
 mod header;
@@ -19,8 +20,10 @@ mod status;
 mod summary;
 mod timeline;
 mod tracks;
+mod training;
 mod transport;
 mod waits;
+mod workers;
 
 use yew::prelude::*;
 
@@ -72,6 +75,7 @@ pub fn App() -> Html {
     let error = if let Status::Refused(error) = &state.status { Some(error.clone()) } else { None };
     // An edit is answered so soon that dimming for it would only flicker.
     let is_stale = state.is_stale() && state.status != Status::Starting;
+    let owners = state.run.as_ref().map(|run| run.owners.clone()).unwrap_or_default();
     let is_busy = matches!(state.status, Status::Starting | Status::Running { .. });
     html! {
         <div class="page" ondragover={move |event| drop(over(&event))} {ondrop}>
@@ -85,7 +89,7 @@ pub fn App() -> Html {
                     <results::Results run={run.clone()} view={state.view} {is_stale} is_final={!is_busy} dispatch={dispatch.clone()} />
                 }
             </main>
-            <editor::Editor input={state.input.clone()} run={state.run.clone()} {error} {dispatch} />
+            <editor::Editor input={state.input.clone()} {owners} model_names={state.model_names.clone()} {error} {dispatch} />
             if *is_dragging {
                 <div class="drop-zone" ondragleave={move |event| drop(leave(&event))}>
                     <p>{"Drop a trace or a scenario"}<small>{"It stays in your browser."}</small></p>

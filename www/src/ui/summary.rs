@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use super::parts::{described, element, text, with_code};
+use super::parts::{described, element, labelled, tagged, text, with_code};
 use crate::state::Run;
 use crate::words::{counted, percent, time};
 
@@ -12,7 +12,7 @@ pub fn summary(run: &Run) -> Html {
     let fidelity =
         if is_off { "no network".to_owned() } else { format!("{} fidelity", report.fidelity) };
     let (use_name, mean_use) = run.mean_use();
-    let is_shared = run.counts_gpus() && run.gpu_rules.iter().any(|host| host.jobs_per_gpu > 1);
+    let is_shared = run.counts_gpus() && run.layout.nodes.iter().any(|host| host.jobs_per_gpu > 1);
     let size = counted(run.capacity as usize, if is_shared { "GPU slot" } else { run.unit });
     let figures = [
         (
@@ -31,10 +31,19 @@ pub fn summary(run: &Run) -> Html {
             if is_off { "–".to_owned() } else { percent(summary.contention_share) },
             "The share of held GPU time spent stalled because of other jobs.",
         ),
+        (
+            "Goodput",
+            percent(summary.goodput),
+            "The share of GPU time that was not lost to checkpoints, restarts and work redone.",
+        ),
         ("Makespan", time(summary.makespan_s), "From the first submission to the last finish."),
     ];
-    let figures =
-        figures.into_iter().filter(|(name, ..)| run.counts_gpus() || !name.starts_with("GPU"));
+    let figures = figures.into_iter().filter(|(name, ..)| match *name {
+        "Goodput" => run.counts_gpus() && summary.lost_share > 0.0,
+        name => run.counts_gpus() || !name.starts_with("GPU"),
+    });
+    let failed =
+        if summary.failed > 0 { format!(", {} failed", summary.failed) } else { String::new() };
     let aliases =
         report.model_aliases.iter().map(|(alias, model)| format!("{alias} is read as {model}."));
     let aliases = aliases.collect::<Vec<_>>().join(" ");
@@ -42,17 +51,29 @@ pub fn summary(run: &Run) -> Html {
         described("div", "", meaning, vec![text("dt", "", name), text("dd", "", &value)])
     });
     let scope = vec![
-        text("span", "", &format!("{} finished on {size}", counted(summary.finished, "job"))),
+        text(
+            "span",
+            "",
+            &format!("{} finished on {size}{failed}", counted(summary.finished, "job")),
+        ),
         text("span", "", &format!("{fidelity} · seed {}", report.seed)),
     ];
     let warnings =
         report.warnings.iter().map(|warning| element("li", "caution", vec![with_code(warning)]));
     let aliases = (!aliases.is_empty()).then(|| text("li", "", &aliases));
-    html! {
-        <section class="summary" aria-label="Summary">
-            <p class="finding" aria-live="polite">{&report.finding}</p>
-            {element("div", "figures", vec![element("dl", "", figures.collect()), element("p", "scope", scope)])}
-            {element("ul", "warnings", warnings.chain(aliases).collect())}
-        </section>
-    }
+    let parts = vec![
+        tagged(
+            "p",
+            &["class", "aria-live"],
+            &["finding", "polite"],
+            vec![(&report.finding).into()],
+        ),
+        element(
+            "div",
+            "figures",
+            vec![element("dl", "", figures.collect()), element("p", "scope", scope)],
+        ),
+        element("ul", "warnings", warnings.chain(aliases).collect()),
+    ];
+    labelled("section", "summary", "Summary", parts)
 }

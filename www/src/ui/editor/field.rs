@@ -1,13 +1,13 @@
 //! Controls that each edit one key of the scenario.
 
-use trainyard::unstable::{Choice, Draft, MENUS, model_names};
+use trainyard::unstable::{Choice, Draft, MENUS};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use super::EditorProps;
 use crate::state::{Action, Dispatch};
 use crate::ui::on;
-use crate::ui::parts::{element, text, with_code};
+use crate::ui::parts::{described, element, tagged, text, together, with_code};
 
 pub struct Form<'a> {
     pub draft: Draft,
@@ -126,7 +126,9 @@ impl Form<'_> {
             fields.chunk_by(|a, b| a.heading == b.heading).map(group).collect();
         if fields.iter().any(|field| field.is_rare) {
             // The style sheet does the folding, so a box that is emptied stays while it has the focus.
-            parts.push(html! { <label class="more"><input type="checkbox" class="for-readers" />{"More"}</label> });
+            let switch =
+                tagged("input", &["type", "class"], &["checkbox", "for-readers"], Vec::new());
+            parts.push(element("label", "more", vec![switch, "More".into()]));
         }
         element("div", class, parts)
     }
@@ -161,7 +163,9 @@ impl Form<'_> {
             Control::GpuType => {
                 select([self.names("cluster.gpu"), self.draft.keys("gpu_types")].concat())
             }
-            Control::Model => select([model_names(), self.draft.keys("models")].concat()),
+            Control::Model => {
+                select([self.props.model_names.clone(), self.draft.keys("models")].concat())
+            }
             Control::Organisation => {
                 let (mut names, own) = (self.values("organisations", "name"), self.name_of(table));
                 names.retain(|name| *name != own && name != "*");
@@ -169,16 +173,17 @@ impl Form<'_> {
             }
             Control::Partition => select(self.values("partitions", "name")),
         };
-        html! {
-            <>
-                <div {class} title={field.hint}>
-                    <label for={key.clone()}>{field.label}</label>
-                    {control}
-                    <p class="hint" id={format!("{key}-hint")}>{field.hint}</p>
-                </div>
-                {self.problem(key, true)}
-            </>
-        }
+        let label = tagged("label", &["for"], &[key], vec![field.label.into()]);
+        let hint = tagged(
+            "p",
+            &["class", "id"],
+            &["hint", &format!("{key}-hint")],
+            vec![field.hint.into()],
+        );
+        together(vec![
+            described("div", class, field.hint, vec![label, control, hint]),
+            self.problem(key, true),
+        ])
     }
 
     /// One of `names`. If the field says what empty means, that is a choice too.
@@ -217,6 +222,11 @@ impl Form<'_> {
     }
 
     fn choices(&self, key: &str) -> impl Iterator<Item = Choice> {
+        let key = match key.rsplit('.').next() {
+            Some("kind") => "failures.N.kind",
+            Some("sync") => "policy.sync",
+            _ => key,
+        };
         MENUS
             .iter()
             .filter(move |menu| menu.key == key)

@@ -1,6 +1,5 @@
 //! Who is entitled to what.
 
-use js_sys::JSON;
 use trainyard::Error;
 use trainyard::unstable::Draft;
 use yew::prelude::*;
@@ -11,6 +10,7 @@ use crate::ui::editor::field::{Control, Field, Form, field};
 use crate::ui::editor::lists::plus_button;
 use crate::ui::on;
 use crate::ui::parts::{element, text};
+use crate::words::quoted;
 
 /// The name that stands for every organisation that is not listed.
 const UNLISTED: &str = "*";
@@ -65,10 +65,8 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
     let add =
         |label, name: &str| form.adder(label, "organisations", format!("{{ name = \"{name}\" }}"));
     let mut buttons = vec![add("Organisation", &form.new_name("organisations", "team"))];
-    let in_run = form.props.run.iter().flat_map(|run| &run.report.organisations);
-    let with_jobs = in_run.filter(|found| found.jobs > 0 && !found.name.is_empty());
     let unlisted: Vec<String> =
-        with_jobs.map(|found| found.name.clone()).filter(|name| !listed.contains(name)).collect();
+        form.props.owners.iter().filter(|name| !listed.contains(name)).cloned().collect();
     let pattern = listed.iter().position(|name| name == UNLISTED);
     if !unlisted.is_empty() {
         let label = format!("List the {} in use", unlisted.len());
@@ -108,8 +106,7 @@ fn list(draft: &mut Draft, names: &[String], pattern: Option<usize>) -> Result<(
         let key = format!("organisations.{}.name", draft.count("organisations"));
         draft.push("organisations", entry.as_deref().unwrap_or("{}"))?;
         // In quotes, so that a name that has its own keeps them.
-        let quoted = JSON::stringify(&name.into()).map_or(name.clone(), String::from);
-        draft.set(&key, &quoted)?;
+        draft.set(&key, &quoted(name))?;
     }
     Ok(())
 }
