@@ -30,6 +30,38 @@ fn main() {
             long[1] / 1e3
         );
     }
+
+    println!("\nten times as much                time   peak memory");
+    for (name, small, large) in [
+        ("fast: jobs", busy(1_000, 16, "fast"), busy(10_000, 16, "fast")),
+        ("fast: hosts", busy(1_000, 16, "fast"), busy(1_000, 160, "fast")),
+        ("no network, fair-share: jobs", busy(20_000, 1, "off"), busy(200_000, 1, "off")),
+    ] {
+        let [[time, memory, _], [more_time, more_memory, _]] =
+            [small, large].map(|input| measure(&input));
+        let (time_ratio, memory_ratio, megabytes) =
+            (more_time / time, more_memory / memory, memory / 1e6);
+        println!(
+            "{name:30} {time_ratio:5.1}x {memory_ratio:12.1}x   (from {time:.2} s and {megabytes:.1} MB)"
+        );
+    }
+}
+
+/// BERT jobs of three organisations, on random GPUs in racks of 15 hosts. Some tens run at once.
+fn busy(jobs: u32, racks: u32, fidelity: &str) -> Input {
+    let scenario = format!(
+        "cluster.levels = [{{ children = 15 }}, {{ children = {racks} }}]
+        policy = {{ queue = 'fair-share', placement = 'random-gpus' }}
+        [workload.generate]
+        jobs = {jobs}
+        jobs_per_hour = 40
+        gpus = {{ 1 = 1, 5 = 3, 16 = 1 }}
+        models = {{ bert = 1 }}
+        organisations = {{ a = 1, b = 2, c = 4 }}
+        shortest = '5 min'
+        longest = '1 h'"
+    );
+    input(&scenario, fidelity)
 }
 
 /// Seconds, peak bytes and allocations.

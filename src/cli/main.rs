@@ -6,6 +6,7 @@ mod print;
 
 use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -58,11 +59,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    let mut out = io::BufWriter::with_capacity(1 << 18, io::stdout().lock());
     let written = match Arguments::parse().command {
-        Command::Run { source, format } => {
-            run(&source).map(|(_, report)| print::report(&report, format, &mut out))
-        }
+        Command::Run { source, format } => run(&source)
+            .map(|(_, report)| print::report(&ManuallyDrop::new(report), format, &mut out)),
         Command::Closer { source, at, fidelity } => run(&source).and_then(|(input, report)| {
             let text = look_closer(&input.scenario, &report, at, &fidelity)
                 .map_err(|error| BadInput(error.to_string()))?;
@@ -98,6 +98,8 @@ fn run(source: &Source) -> Result<(Input, Report), BadInput> {
     advance_with_progress(&mut simulation);
     let report = simulation.report();
     print::warnings(&report.warnings);
+    // The process is about to end, which frees a long run far sooner than dropping it would.
+    std::mem::forget(simulation);
     Ok((input, report))
 }
 

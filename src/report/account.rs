@@ -51,7 +51,9 @@ impl JobReport {
             preemptions: 0,
             restarts: 0,
             waiting_s: gather(waits.iter().map(|(reason, time)| (reason, time.seconds()))),
-            waited_for: gather(waits.iter().map(|(reason, _)| (reason, responsible(reason)))),
+            waited_for: gather(
+                waits.iter().map(|(reason, _)| (reason, Box::new(responsible(reason)))),
+            ),
             recorded_wait_s: job.recorded_wait.map(Time::seconds),
             time_s: TimeSplit { waiting: waiting.seconds(), ..TimeSplit::default() },
             slowdown: None,

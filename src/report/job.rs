@@ -44,7 +44,8 @@ pub struct JobReport {
     /// Its waiting time, by reason.
     pub waiting_s: BTreeMap<WaitReason, f64>,
     /// Who was responsible for each of those reasons.
-    pub waited_for: BTreeMap<WaitReason, Responsible>,
+    // Boxed, since a map's node has room for eleven values and most jobs have one or two.
+    pub waited_for: BTreeMap<WaitReason, Box<Responsible>>,
     /// How long its trace says that it really waited.
     pub recorded_wait_s: Option<f64>,
     /// Its time from submission to finish, by cause.

@@ -12,7 +12,9 @@ fn at(fidelity: &str, scenario: &str) -> Report {
 /// The mean and the worst error in the running times of the first `count` jobs.
 fn errors(due: &Report, found: &Report, count: usize) -> [f64; 2] {
     let pairs = due.jobs.iter().zip(&found.jobs).take(count);
-    let errors: Vec<f64> = pairs.map(|(due, found)| (found.time_s.running() / due.time_s.running() - 1.0).abs()).collect();
+    let errors: Vec<f64> = pairs
+        .map(|(due, found)| (found.time_s.running() / due.time_s.running() - 1.0).abs())
+        .collect();
     [errors.iter().sum::<f64>() / count as f64, errors.into_iter().fold(0.0, f64::max)]
 }
 
@@ -61,14 +63,19 @@ fn every_kind_of_synchronisation_and_scheduler_stays_near_flow() {
         "drr",
         "drr-exclusive",
     ];
-    for policy in syncs.into_iter().chain(collectives.map(|name| format!("collective = '{name}'"))) {
+    for policy in syncs.into_iter().chain(collectives.map(|name| format!("collective = '{name}'")))
+    {
         let seeds = [1, 2, 3].map(|seed| {
-            let [due, others @ ..] = [("flow", 700), ("fast", 700), ("flow", 707)].map(|(fidelity, gap)| at(fidelity, &mixed(seed, &policy, gap)));
+            let [due, others @ ..] = [("flow", 700), ("fast", 700), ("flow", 707)]
+                .map(|(fidelity, gap)| at(fidelity, &mixed(seed, &policy, gap)));
             others.map(|found| errors(&due, &found, 8))
         });
         let [fast, nudged] = [0, 1].map(|run| {
             let errors = seeds.map(|runs| runs[run]);
-            [errors.iter().map(|[mean, _]| mean / 3.0).sum(), errors.iter().map(|[_, worst]| *worst).fold(0.0, f64::max)]
+            [
+                errors.iter().map(|[mean, _]| mean / 3.0).sum(),
+                errors.iter().map(|[_, worst]| *worst).fold(0.0, f64::max),
+            ]
         });
         println!("{policy}: {fast:.3?}, against {nudged:.3?} for flow itself with later arrivals");
         // Regression bounds, a little above what the manual states.

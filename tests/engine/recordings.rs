@@ -31,7 +31,10 @@ fn a_window_holds_every_step_that_touches_it() {
         (Step::Backward, 1, 146.0, 166.0),
         (Step::Aggregate, 1, 166.0, 267.0),
     ];
-    assert_eq!(steps_ms(&on("{ 0 = 1, 1 = 1 }", 1_000_000_000, ""), 0.133, 0.170), due);
+    assert_eq!(
+        steps_ms(&on("{ 0 = 1, 1 = 1 }", 1_000_000_000, "network.fidelity = 'flow'"), 0.133, 0.170),
+        due
+    );
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn effort(plan: &Plan) -> usize {
     let (count, chunks) = tensors.fold((1, 1), |(count, chunks), size| {
         (count + 1, chunks + plan.training.collective.chunks(size))
     });
-    (32_000 / models.count().max(1)).clamp(16, 512) / (chunks / count).isqrt().clamp(1, 8) as usize
+    (32_000 / models.count().max(1)).clamp(32, 512) / (chunks / count).isqrt().clamp(1, 8) as usize
 }
 
 impl Simulation {
