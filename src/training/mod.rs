@@ -6,8 +6,10 @@
 mod assignment;
 pub(crate) mod collective;
 mod footprint;
+mod health;
 mod job;
 mod outbox;
+mod probe;
 mod replica;
 mod ring;
 pub(crate) mod served;
@@ -22,13 +24,13 @@ pub(crate) use footprint::Footprint;
 use job::{Connection, RunningJob};
 use replica::Checkpoint;
 pub(crate) use ring::Transport;
-use served::{HostWanted, ServedJob};
+use served::ServedJob;
 pub use spans::{Deed, Step, WorkerSpan};
 pub(crate) use spans::{Span, SpanLog};
 
 use crate::clock::{Budget, EventQueue};
 use crate::cluster::{Cluster, Health};
-use crate::ids::{HostId, JobId, NodeId};
+use crate::ids::JobId;
 use crate::network::{Blame, Delivery, FlowNetwork, Network, Protocol, SlotMemory};
 use crate::units::Time;
 
@@ -388,85 +390,6 @@ impl Trainer {
     pub fn iterations_done(&self, id: JobId) -> Option<u64> {
         let served = || self.served.get(&id).map(ServedJob::iterations_done);
         self.job(id).map(|job| job.checkpoint(self.now()).iterations).or_else(served)
-    }
-
-    pub fn health(&self) -> &Health {
-        &self.shared.health
-    }
-
-    pub fn set_calm_until(&mut self, time: Time) {
-        self.shared.calm_until = time;
-    }
-
-    /// Breaks or repairs `node`. All-reduce jobs that this cuts off must then be stopped.
-    pub fn change_health(&mut self, node: NodeId, change: impl FnOnce(&mut Health)) {
-        let shared = &mut self.shared;
-        let speed_before = shared.health.link_speed(node);
-        change(&mut shared.health);
-        let speed = shared.health.link_speed(node);
-        if speed != speed_before {
-            shared.flows().set_speed(node, speed);
-        }
-    }
-
-    /// Tells a job that something has broken, or been repaired.
-    pub fn show_health(&mut self, id: JobId) {
-        if let Some(job) = self.served.get_mut(&id) {
-            job.on_health_change(&mut self.shared);
-        } else if self.job(id).is_some() {
-            self.with_job(id, |job, shared| job.on_health_change(shared));
-        }
-    }
-
-    pub fn hosts_wanted(&mut self) -> Vec<(JobId, HostWanted)> {
-        let wanted = self.served.iter_mut().flat_map(|(id, job)| {
-            job.hosts_wanted(&self.shared).into_iter().map(|wanted| (*id, wanted))
-        });
-        wanted.collect()
-    }
-
-    /// Moves a parameter-server job's workers from one host to `gpus` of another.
-    pub fn relocate(&mut self, id: JobId, from: HostId, (to, gpus): &(HostId, Vec<u32>)) {
-        self.served.entry(id).and_modify(|job| job.relocate(from, *to, gpus, &mut self.shared));
-    }
-
-    /// For probes at `flow` fidelity, whose jobs are never slowed part of the way through.
-    pub fn in_lockstep(mut self) -> Self {
-        self.shared.uses_lockstep = true;
-        self
-    }
-
-    pub fn report_laps(&mut self) {
-        self.shared.reports_laps = true;
-    }
-
-    /// The least time between solves of the flow network.
-    pub fn set_grain(&mut self, grain: Time) {
-        self.shared.flows().set_grain(grain);
-    }
-
-    /// In bytes per picosecond of one sender.
-    pub fn add_steady_load(&mut self, footprint: &Footprint, rate: f64) {
-        self.shared.flows().add_steady_load(&footprint.links, rate);
-    }
-
-    pub fn is_awaiting_slots(&self, id: JobId) -> bool {
-        self.awaiting_slots.iter().any(|job| job.id == id)
-    }
-
-    /// Who has delayed a job since this was last called, or who keeps it from starting.
-    pub fn take_blame(&mut self, id: JobId) -> Blame {
-        if let Some(job) = self.served.get_mut(&id) {
-            job.take_blame(&mut self.shared)
-        } else if let Some(Some(job)) = self.running.get_mut(id.index()) {
-            job.take_blame(&mut self.shared)
-        } else {
-            self.awaiting_slots
-                .iter()
-                .find(|job| job.id == id)
-                .map(|job| job.holders.clone())
-                .unwrap_or_default()
-        }
     }
 
     /// Begins the log of every parameter-server job's clocks.

@@ -227,3 +227,16 @@ fn a_closer_look_has_the_jobs_and_the_faults_of_its_moment() {
             .starts_with("no job holds a GPU")
     );
 }
+
+#[test]
+fn the_slowest_hardware_is_still_measured() {
+    let failure = "failures = [{ kind = 'slow-gpu', host = 0, at = '0 s', speed = 0.001 }]";
+    let report = at(
+        "fast",
+        &format!(
+            "{ROUND_NUMBERS}\n{failure}\njobs = [{{ model = 'unit', iterations = 1000, place.0 = 1 }}]"
+        ),
+    );
+    // Forward, backward and update take 35 s where they took 35 ms.
+    assert_near(report.summary.makespan_s, 35_000.0);
+}

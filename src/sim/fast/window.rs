@@ -100,9 +100,11 @@ impl Window {
             .max()
             .unwrap_or(0);
         self.laps = (2 * so_far).clamp(least, LONGEST);
-        // Each would have an iteration in this time even if they took turns.
-        let until =
-            self.trainer.now() + longest * (u64::from(self.laps + 2) * group.len() as u64 * 4);
+        // Each would have its iterations in this time, even taking turns on the slowest hardware.
+        let is_sound = group.iter().all(|(_, glide)| glide.is_sound(self.trainer.health()));
+        let turns =
+            u64::from(self.laps + 2) * group.len() as u64 * if is_sound { 4 } else { 4_000 };
+        let until = (self.trainer.now() + longest * turns).min(limits::CLOCK);
         self.run(until, &mut work);
         budget.spend(Budget::UNLIMITED.0 - work.0);
 
@@ -175,7 +177,8 @@ impl Window {
         sample.blame.merge(&self.trainer.take_blame(id), 1.0);
         let (count, blame) = (f64::from(sample.count), sample.blame.clone());
         if sample.count == 0 {
-            return Rate { period: f64::INFINITY, blame, error: 1.0, ..alone };
+            let error = if self.trainer.is_awaiting_slots(id) { 0.0 } else { 1.0 };
+            return Rate { period: f64::INFINITY, blame, error, ..alone };
         }
         let period = sample.time / count;
         if blame.is_empty() && is_sound {

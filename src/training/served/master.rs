@@ -1,4 +1,4 @@
-//! Angel's master: it notices dead and slow workers and dead servers, and starts new attempts.
+//! Angel's master: it notices dead and slow workers, and starts new attempts.
 //!
 //! The master is with the first worker whose host is up, and a host that it cannot reach is dead to
 //! it. Heartbeats cost no events: silence is noticed one time-out after the last that was sent.
@@ -16,33 +16,6 @@ use crate::units::Time;
 
 /// A worker is slow if this share of its time per iteration is above the mean of all.
 const SLOW_DISCOUNT: f64 = 0.7;
-
-pub(super) struct Server {
-    pub host: HostId,
-    pub serial: u32,
-    attempts: u32,
-    state: ServerState,
-    launched: Time,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum ServerState {
-    Up,
-    /// Dead, and not yet noticed.
-    Silent,
-    Homeless,
-    Loading,
-}
-
-impl Server {
-    pub fn new(host: HostId, now: Time) -> Self {
-        Self { host, serial: 0, attempts: 1, state: ServerState::Up, launched: now }
-    }
-
-    pub fn is_up(&self) -> bool {
-        self.state == ServerState::Up
-    }
-}
 
 /// The job's workers on `host` need another.
 #[derive(Clone, Copy)]
@@ -84,7 +57,7 @@ impl ServedJob {
         self.history.workers[worker].attempts.len() < self.service.given.attempts as usize
     }
 
-    fn master(&self, shared: &Shared) -> Option<HostId> {
+    pub(super) fn master(&self, shared: &Shared) -> Option<HostId> {
         self.workers
             .iter()
             .map(|worker| worker.host)
@@ -92,7 +65,7 @@ impl ServedJob {
     }
 
     /// When silence from now on is noticed, for something that has sent heartbeats since `launched`.
-    fn notice_time(&self, launched: Time, now: Time) -> Time {
+    pub(super) fn notice_time(&self, launched: Time, now: Time) -> Time {
         let given = &self.service.given;
         launched + given.heartbeat * (now - launched).count_of(given.heartbeat) + given.timeout
     }
@@ -130,20 +103,13 @@ impl ServedJob {
             }
         }
         for index in 0..self.servers.len() {
-            let is_reached = reaches(self.servers[index].host, shared);
-            match self.servers[index].state {
-                ServerState::Up | ServerState::Loading if !is_reached => {
-                    self.lose_server(index, shared)
-                }
-                ServerState::Homeless => self.relaunch_server(index, is_reached, shared),
-                _ => {}
-            }
+            self.check_server(index, reaches(self.servers[index].host, shared), shared);
         }
         self.count_outages(now);
         self.go_on_everywhere(shared);
     }
 
-    fn count_outages(&mut self, now: Time) {
+    pub(super) fn count_outages(&mut self, now: Time) {
         let is_out = |worker: &usize| {
             self.is_unfinished(*worker) && self.workers[*worker].pipeline.is_none()
         };
@@ -261,7 +227,7 @@ impl ServedJob {
         self.finish_if_done(shared);
     }
 
-    fn fail(&mut self, why: String, shared: &mut Shared) {
+    pub(super) fn fail(&mut self, why: String, shared: &mut Shared) {
         self.history.failure = Some(why);
         self.kill_all(shared);
         self.finish_if_done(shared);
@@ -338,56 +304,5 @@ impl ServedJob {
             }
         }
         self.on_health_change(shared);
-    }
-
-    fn lose_server(&mut self, index: usize, shared: &mut Shared) {
-        let now = shared.now();
-        self.take_due_snapshot(now);
-        self.history.lost_updates += std::mem::take(&mut self.snapshot.1);
-        (0..self.workers.len()).for_each(|worker| self.close_channels(worker, shared));
-        let server = &mut self.servers[index];
-        (server.state, server.serial) = (ServerState::Silent, server.serial + 1);
-        let (launched, serial) = (server.launched, server.serial);
-        self.schedule(self.notice_time(launched, now), index, Due::ServerNoticed, serial, shared);
-    }
-
-    pub(super) fn on_server_noticed(&mut self, index: usize, shared: &mut Shared) {
-        let server = &mut self.servers[index];
-        if server.attempts == self.service.given.attempts {
-            return self.fail(format!("server {index} ran out of attempts"), shared);
-        }
-        (server.attempts, server.state) = (server.attempts + 1, ServerState::Homeless);
-        self.on_health_change(shared);
-    }
-
-    /// On its own host if that is back, or else on another outside the job, or else beside the master.
-    fn relaunch_server(&mut self, index: usize, is_reached: bool, shared: &mut Shared) {
-        let Some(master) = self.master(shared) else { return };
-        let mut taken: Vec<HostId> = self.workers.iter().map(|worker| worker.host).collect();
-        taken.extend(self.servers.iter().map(|server| server.host).chain([master]));
-        let (now, server) = (shared.now(), &mut self.servers[index]);
-        if !is_reached {
-            server.host = self
-                .service
-                .outside(&shared.cluster, &shared.health, &taken)
-                .next()
-                .unwrap_or(master);
-        }
-        (server.state, server.launched) = (ServerState::Loading, now);
-        self.history.server_restarts += 1;
-        self.schedule(
-            now + self.service.launch_time,
-            index,
-            Due::ServerLoaded,
-            self.servers[index].serial,
-            shared,
-        );
-    }
-
-    pub(super) fn on_server_loaded(&mut self, index: usize, shared: &mut Shared) {
-        self.servers[index].state = ServerState::Up;
-        (0..self.workers.len()).for_each(|worker| self.open_channels(worker, shared));
-        self.count_outages(shared.now());
-        self.go_on_everywhere(shared);
     }
 }

@@ -7,20 +7,21 @@ mod master;
 pub(crate) mod meta;
 mod pipeline;
 mod record;
+mod server;
 mod service;
 
 use std::sync::Arc;
 
 use clocks::Clocks;
 pub(crate) use master::HostWanted;
-use master::Server;
 use pipeline::Pipeline;
 pub use record::AttemptState;
 pub(crate) use record::{Attempt, ServedRecord, WorkerRecord};
+use server::Server;
 use service::Direction;
 pub(crate) use service::Service;
 
-use super::replica::{Checkpoint, Jitter};
+use super::replica::{Checkpoint, Jitter, Totals};
 use super::spans::{Deed, Step};
 use super::{Assignment, Event, HostRecord, Lap, Record, Shared, What};
 use crate::ids::{HostId, JobId};
@@ -406,7 +407,7 @@ impl ServedJob {
         }
         history.servers = self.servers.iter().map(|server| server.host).collect();
         let hosts = self.workers.iter().map(|Worker { record, .. }| {
-            let totals = super::replica::Totals {
+            let totals = Totals {
                 exchanging: record.sending,
                 idle: now.since(record.updated_at + record.totals.compute),
                 ..record.totals
