@@ -14,24 +14,32 @@ pub(crate) enum Damage {
     SlowLink(f64),
 }
 
+/// Each kind of damage to a node, with how many faults are causing it.
 #[derive(Clone, Default)]
-pub(crate) struct Health(BTreeMap<NodeId, Vec<Damage>>);
+pub(crate) struct Health(BTreeMap<NodeId, Vec<(Damage, u32)>>);
 
 impl Health {
     pub fn add(&mut self, node: NodeId, damage: Damage) {
-        self.0.entry(node).or_default().push(damage);
+        let all = self.0.entry(node).or_default();
+        match all.iter_mut().find(|(other, _)| *other == damage) {
+            Some((_, count)) => *count += 1,
+            None => all.push((damage, 1)),
+        }
     }
 
     pub fn repair(&mut self, node: NodeId, damage: Damage) {
         let all = self.0.entry(node).or_default();
-        all.iter().position(|other| *other == damage).map(|position| all.remove(position));
+        all.retain_mut(|(other, count)| {
+            *count -= u32::from(*other == damage);
+            *count > 0
+        });
         if all.is_empty() {
             self.0.remove(&node);
         }
     }
 
     fn on(&self, node: NodeId) -> impl Iterator<Item = Damage> + '_ {
-        self.0.get(&node).into_iter().flatten().copied()
+        self.0.get(&node).into_iter().flatten().map(|(damage, _)| *damage)
     }
 
     fn is_dead(&self, node: NodeId) -> bool {

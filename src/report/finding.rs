@@ -137,6 +137,9 @@ fn about_communication(finished: &[&JobReport]) -> Option<String> {
     let (job, stalled) = worst(&networked, |time| share(time.communication, time.running()))?;
     let training = job.training.as_ref().filter(|_| stalled >= NOTABLE)?;
     let detail = match training.retransmissions {
+        _ if job.parameter_server.is_some() => {
+            "it pushes them to its servers, and pulls the result".to_owned()
+        }
         0 => format!(
             "it sends {:.1} Gbps from each host while it exchanges them",
             training.mean_bandwidth_bps / 1e9

@@ -142,3 +142,12 @@ fn a_wrong_failure_is_refused_at_its_key() {
         assert!(error.key.as_deref() == Some(key) && error.message.contains(fix), "{error}");
     }
 }
+
+#[test]
+fn overlapping_faults_last_until_the_last_is_repaired() {
+    // Half speed from 0 to 6, and a quarter from 3 to 5: 2.5 of its 10 are done by then.
+    let report = run("jobs = [{ gpus = 1, duration = '10 s' }]
+        failures = [{ kind = 'slow-gpu', host = 0, at = '0 s', lasts = '4 s' }, { kind = 'slow-gpu', host = 0, at = '2 s', lasts = '4 s' },
+            { kind = 'slow-gpu', host = 0, at = '3 s', lasts = '2 s', speed = 0.25 }]");
+    assert_eq!(report.jobs[0].finish_s, Some(13.5));
+}

@@ -229,9 +229,9 @@ impl ServedJob {
         else {
             return;
         };
+        worker.record.sending += now - began;
         if is_push {
             let iteration = self.clocks.of(index)[matrix];
-            worker.record.sending += now - began;
             shared.spans.lane(self.id, index).record(
                 began..now,
                 Step::Aggregate,
