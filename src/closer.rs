@@ -1,7 +1,7 @@
 //! A small scenario that looks closer at one moment of a run.
 
 use crate::error::{Error, Result};
-use crate::report::{HostShare, JobReport, Report};
+use crate::report::{HostShare, JobReport, Report, each_stint};
 use crate::scenario::Draft;
 use crate::units::format_seconds;
 
@@ -81,7 +81,7 @@ pub fn look_closer(scenario: &str, report: &Report, time_s: f64, fidelity: &str)
 }
 
 fn hosts_at(job: &JobReport, time_s: f64) -> Option<&[HostShare]> {
-    job.each_stint()
+    each_stint(job)
         .find(|(start, end, _)| (*start..end.unwrap_or(f64::MAX)).contains(&time_s))
         .map(|(.., hosts)| hosts)
 }

@@ -3,7 +3,7 @@
 use prost::Message;
 
 use crate::proto::schedulers::Decision;
-use crate::report::Report;
+use crate::report::{Report, each_stint};
 use crate::sort::Sort;
 
 /// One `Decision` for each host of each start, in order of time, each after its length as a varint.
@@ -12,7 +12,7 @@ use crate::sort::Sort;
 pub fn decisions(report: &Report) -> Vec<u8> {
     let mut starts = Vec::new();
     for (position, job) in (0..).zip(&report.jobs) {
-        starts.extend(job.each_stint().map(|(start, _, hosts)| (start, position, hosts)));
+        starts.extend(each_stint(job).map(|(start, _, hosts)| (start, position, hosts)));
     }
     starts.order_by(|a, b| a.0.total_cmp(&b.0));
     let decisions = starts.into_iter().flat_map(|(_, job_idx, hosts)| {

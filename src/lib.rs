@@ -70,7 +70,7 @@ pub mod unstable {
     use crate::registry::menu;
     pub use crate::registry::{Choice, Menu};
     pub use crate::report::recording::*;
-    pub use crate::report::{WorkerState, worker_state};
+    pub use crate::report::{WorkerState, each_stint, worker_state};
     pub use crate::scenario::{Draft, locate};
     pub use crate::schedule::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};

@@ -66,15 +66,13 @@ pub struct JobReport {
     pub parameter_server: Option<ParameterServerReport>,
 }
 
-impl JobReport {
-    /// Each start, end and place, whether or not `stints` lists them.
-    pub(crate) fn each_stint(&self) -> impl Iterator<Item = (f64, Option<f64>, &[HostShare])> {
-        let only = self
-            .start_s
-            .filter(|_| self.stints.is_empty())
-            .map(|start| (start, self.finish_s, &self.hosts[..]));
-        self.stints.iter().map(|stint| (stint.start_s, stint.end_s, &stint.hosts[..])).chain(only)
-    }
+/// Each start, end and place of a job, whether or not its `stints` lists them.
+pub fn each_stint(job: &JobReport) -> impl Iterator<Item = (f64, Option<f64>, &[HostShare])> {
+    let only = job
+        .start_s
+        .filter(|_| job.stints.is_empty())
+        .map(|start| (start, job.finish_s, &job.hosts[..]));
+    job.stints.iter().map(|stint| (stint.start_s, stint.end_s, &stint.hosts[..])).chain(only)
 }
 
 /// Who made a job wait for one reason.

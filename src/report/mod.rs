@@ -21,6 +21,7 @@ pub use contention::{ContendedLink, ContentionReport, Neighbour};
 pub(crate) use finding::finding;
 pub use job::{
     Delay, DelayCause, HostShare, JobReport, JobState, Responsible, StintReport, TimeSplit,
+    each_stint,
 };
 pub use metrics::TrainingMetrics;
 pub use organisation::OrganisationReport;

@@ -71,6 +71,13 @@ pub(super) struct Change {
     pub is_repair: bool,
 }
 
+impl Change {
+    pub fn apply(self, health: &mut Health) {
+        let apply = if self.is_repair { Health::repair } else { Health::add };
+        apply(health, self.node, self.damage);
+    }
+}
+
 pub(super) struct Faults {
     sources: Vec<Source>,
     events: EventQueue<Event>,

@@ -4,7 +4,6 @@
 //! back to its last checkpoint, and to the queue.
 
 use super::Simulation;
-use super::faults::Change;
 use super::running::Phase;
 use crate::cluster::{Damage, Health};
 use crate::ids::{HostId, JobId};
@@ -18,13 +17,10 @@ impl Simulation {
     pub(super) fn apply_faults(&mut self) {
         let (now, cluster) = (self.now(), self.plan.cluster.clone());
         let mut changes = Vec::new();
-        while let Some(change @ Change { node, damage, is_repair }) =
-            self.faults.pop_until(now, &cluster)
-        {
-            let apply = if is_repair { Health::repair } else { Health::add };
-            self.trainer.change_health(node, |health| apply(health, node, damage));
-            if let Some(fast) = self.fast.as_mut().filter(|_| damage != Damage::Dead) {
-                fast.slow_down(node, damage, is_repair);
+        while let Some(change) = self.faults.pop_until(now, &cluster) {
+            self.trainer.change_health(change.node, |health| change.apply(health));
+            if let Some(fast) = self.fast.as_mut().filter(|_| change.damage != Damage::Dead) {
+                fast.slow_down(change);
             }
             changes.push(change);
         }

@@ -19,11 +19,11 @@ use groups::Groups;
 use window::Window;
 
 use super::Simulation;
+use super::faults::Change;
 use super::plan::Plan;
 use super::running::Phase;
 use crate::clock::Budget;
-use crate::cluster::Damage;
-use crate::ids::{JobId, NodeId};
+use crate::ids::JobId;
 use crate::random::Key;
 use crate::training::Assignment;
 
@@ -52,8 +52,8 @@ impl Fast {
         }
     }
 
-    pub fn slow_down(&mut self, node: NodeId, damage: Damage, is_repair: bool) {
-        self.window.slow_down(node, damage, is_repair);
+    pub fn slow_down(&mut self, change: Change) {
+        self.window.slow_down(change);
     }
 }
 

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 
 use super::glide::{Glide, Rate};
 use crate::clock::Budget;
-use crate::cluster::{Damage, Health};
-use crate::ids::{JobId, NodeId};
+use crate::ids::JobId;
 use crate::limits;
 use crate::network::Blame;
+use crate::sim::faults::Change;
 use crate::sim::plan::{Fidelity, Plan};
 use crate::sort::Sort;
 use crate::training::{Assignment, Lap, Stop, Trainer};
@@ -60,9 +60,8 @@ impl Window {
         }
     }
 
-    pub fn slow_down(&mut self, node: NodeId, damage: Damage, is_repair: bool) {
-        let apply = if is_repair { Health::repair } else { Health::add };
-        self.trainer.change_health(node, |health| apply(health, node, damage));
+    pub fn slow_down(&mut self, change: Change) {
+        self.trainer.change_health(change.node, |health| change.apply(health));
     }
 
     /// `group` is in ascending order. Unless it `has_changed`, this goes on from its last measurement.
@@ -88,7 +87,6 @@ impl Window {
                 *sample = Sample::default();
                 self.trainer.take_blame(*id);
             }
-            self.laps = 0;
         }
         let soonest_end = group.iter().map(|(_, glide)| glide.iterations_left()).min().unwrap_or(0);
         let least = (self.effort / group.len())

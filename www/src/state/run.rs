@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+pub(super) use trainyard::unstable::each_stint as stints;
 use trainyard::unstable::{CableSeries, Layout, LayoutNode, Recording, Series, SpanRecord};
 use trainyard::{FailureReport, HostShare, Input, JobReport, JobState, Report};
 
@@ -211,15 +212,6 @@ fn busiest_moment(Series { from_s, bin_s, cables }: &Series, held: &Steps) -> f6
     };
     let bins = cables.first().map_or(0, |cable| cable.load.len());
     (0..bins).rev().max_by_key(score).map_or(held.peak_time(), middle)
-}
-
-/// Each start, end and place. The report lists stints only for a job that was stopped or moved.
-pub(super) fn stints(job: &JobReport) -> impl Iterator<Item = (f64, Option<f64>, &[HostShare])> {
-    let only = job
-        .start_s
-        .filter(|_| job.stints.is_empty())
-        .map(|start| (start, job.finish_s, &job.hosts[..]));
-    job.stints.iter().map(|stint| (stint.start_s, stint.end_s, &stint.hosts[..])).chain(only)
 }
 
 /// A run, and the finer recording of one window of it.
