@@ -3,7 +3,7 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=protos");
     prost_build::Config::new().compile_fds(protox::compile(
-        ["link.proto", "schedulers.proto", "workers.proto"],
+        ["link.proto", "scheduler.proto", "schedulers.proto", "workers.proto"],
         ["protos"],
     )?)?;
     Ok(())

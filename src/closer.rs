@@ -10,7 +10,8 @@ const FLOW_ITERATIONS: u32 = 8;
 
 /// The jobs that held GPUs at `time_s`, in their places, with what was slow then, at `fidelity`.
 ///
-/// It is a re-simulation: the jobs start together, and not where they were in their iterations.
+/// Federated jobs are left out. It is a re-simulation: the jobs start together, and not where they
+/// were in their iterations.
 pub fn look_closer(scenario: &str, report: &Report, time_s: f64, fidelity: &str) -> Result<String> {
     let whole = Draft::read(scenario)?;
     let mut draft = whole.clone();
@@ -33,7 +34,10 @@ pub fn look_closer(scenario: &str, report: &Report, time_s: f64, fidelity: &str)
         draft.set("workload.jitter", &jitter)?;
     }
     for (position, job) in report.jobs.iter().enumerate() {
-        let Some(hosts) = hosts_at(job, time_s).filter(|_| job.gpus > 0) else { continue };
+        let Some(hosts) = hosts_at(job, time_s).filter(|_| job.gpus > 0 && job.federated.is_none())
+        else {
+            continue;
+        };
         let place: Vec<String> =
             hosts.iter().map(|share| format!("{} = {}", share.host, share.gpus.len())).collect();
         let mut keys = vec![

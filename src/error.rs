@@ -12,7 +12,7 @@ pub struct Error {
     pub message: String,
     /// The setting at fault, as a dotted path such as `jobs.0.model`.
     pub key: Option<String>,
-    /// The name of the trace at fault, when the fault is not in the scenario.
+    /// The name of the trace or data file at fault, when the fault is not in the scenario.
     pub trace: Option<String>,
     /// The line at fault, counted from 1.
     pub line: Option<usize>,
@@ -29,6 +29,11 @@ impl Error {
 
     pub(crate) fn at(key: impl Into<String>, message: impl Into<String>) -> Self {
         Self { key: Some(key.into()), ..Self::new(message) }
+    }
+
+    /// Moves a key under `any`, such as `jobs.N`, to under `entry`, such as `jobs.3`.
+    pub(crate) fn in_entry(self, any: &str, entry: &str) -> Self {
+        Self { key: self.key.map(|key| key.replacen(any, entry, 1)), ..self }
     }
 }
 

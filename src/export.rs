@@ -2,6 +2,7 @@
 
 use prost::Message;
 
+use crate::proto::scheduler::{GlobalParams, Param};
 use crate::proto::schedulers::Decision;
 use crate::report::{Report, each_stint};
 use crate::sort::Sort;
@@ -23,4 +24,25 @@ pub fn decisions(report: &Report) -> Vec<u8> {
         })
     });
     decisions.flat_map(|decision| decision.encode_length_delimited_to_vec()).collect()
+}
+
+/// One `GlobalParams` with the last model of each job that learned. If several did, each tensor's
+/// name starts with its job's position and a slash.
+pub fn parameters(report: &Report) -> Vec<u8> {
+    let models = report.jobs.iter().enumerate().filter_map(|(position, job)| {
+        Some((position, &job.federated.as_ref()?.parameters)).filter(|(_, model)| !model.is_empty())
+    });
+    let are_several = models.clone().count() > 1;
+    let tensors = models.flat_map(|(position, model)| {
+        model.iter().map(move |tensor| Param {
+            name: if are_several {
+                format!("{position}/{}", tensor.name)
+            } else {
+                tensor.name.clone()
+            },
+            weight: tensor.values.clone(),
+            shape: tensor.shape.clone(),
+        })
+    });
+    GlobalParams { global_params: tensors.collect(), err_code: 0 }.encode_to_vec()
 }

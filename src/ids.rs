@@ -27,6 +27,10 @@ id! {
     OrganisationId
 }
 id! {
+    /// One of a federated job's clients, numbered class by class.
+    ClientId
+}
+id! {
     /// A host, numbered rack by rack.
     HostId
 }

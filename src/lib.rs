@@ -43,10 +43,10 @@ mod workload;
 
 pub use error::Error;
 pub use report::{
-    AttemptReport, ContendedLink, ContentionReport, Delay, DelayCause, FailureReport, HostShare,
-    JobReport, JobState, JobTraffic, LinkReport, Neighbour, OrganisationReport,
-    ParameterServerReport, QueuePeaks, Report, Responsible, StintReport, Summary, TimeSplit,
-    TrainingMetrics, WorkerReport,
+    AttemptReport, ClassReport, ContendedLink, ContentionReport, Delay, DelayCause, FailureReport,
+    FederatedReport, HostShare, JobReport, JobState, JobTraffic, LinkReport, Neighbour,
+    OrganisationReport, ParameterServerReport, QueuePeaks, Report, Responsible, RoundReport,
+    StintReport, Summary, Tensor, TimeSplit, TrainingMetrics, WorkerReport,
 };
 pub use scenario::{Input, Trace};
 pub use schedule::WaitReason;
@@ -59,11 +59,17 @@ pub mod schedulers {
     pub use crate::schedule::Dispatcher;
 }
 
+/// The federated scheduler service by itself, on the messages of `protos/scheduler.proto`.
+pub mod federated {
+    pub use crate::proto::scheduler::*;
+    pub use crate::training::federated::SchedulerServer;
+}
+
 /// What Trainyard's own page and command line need besides. It can change in any release.
 #[doc(hidden)]
 pub mod unstable {
     pub use crate::closer::look_closer;
-    pub use crate::export::decisions;
+    pub use crate::export::{decisions, parameters};
     pub use crate::link::{ENGINE_VERSION, LONGEST_FRAGMENT, Shared};
     pub use crate::proto::view_state::Selection;
     pub use crate::proto::{ViewState, workers};
@@ -74,6 +80,7 @@ pub mod unstable {
     pub use crate::scenario::{Draft, locate};
     pub use crate::schedule::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
+    pub use crate::training::federated::{ClientSpan, Ending};
     pub use crate::training::{Deed, Step, WorkerSpan};
     pub use crate::units::format_seconds;
     pub use crate::workload::{Inspection, LargestJob, Totals, inspect};
@@ -90,6 +97,10 @@ pub mod unstable {
         menu!(training::SYNCS),
         menu!(training::collective::COLLECTIVES),
         menu!(training::collective::WEIGHTINGS),
+        menu!(workload::federation::ROUNDS),
+        menu!(workload::federation::SAMPLINGS),
+        menu!(workload::federation::SPLITS),
+        menu!(workload::federation::OPTIMISERS),
     ];
 
     /// What [`Draft::use_hardware`] takes.
@@ -98,6 +109,13 @@ pub mod unstable {
     /// A time with its unit, such as `36 h`, in seconds.
     pub fn parse_seconds(text: &str) -> Result<f64, String> {
         crate::units::Time::parse_or_in(text, "s").map(crate::units::Time::seconds)
+    }
+
+    /// The file that a scenario's federated jobs learn from, if they name one.
+    pub fn data_file(draft: &Draft) -> Option<String> {
+        let mut names = (0..draft.count("jobs"))
+            .filter_map(|job| draft.get(&format!("jobs.{job}.federated.data")));
+        names.find(|name| crate::scenario::Federated::is_file(name))
     }
 
     /// The names of the built-in models.

@@ -18,6 +18,15 @@ pub const FRUITLESS_RESTARTS: u32 = 100;
 pub const CHECKPOINTS: u64 = 1_000_000;
 /// Angel's messages hold a clock in 31 bits.
 pub const CLOCK_TICKS: u64 = i32::MAX as u64;
+/// Of one federated job, as are the next six.
+pub const CLIENTS: u32 = 10_000_000;
+pub const CLIENTS_AT_ONCE: u32 = 10_000;
+pub const ROUNDS: u64 = 1_000_000;
+/// In a row, with buffering.
+pub const FRUITLESS_SESSIONS: u32 = 100_000;
+pub const DATA_CELLS: u32 = 50_000_000;
+pub const FEATURES: u32 = 10_000;
+pub const LABELS: u32 = 1_000;
 pub const LAYERS: usize = 10_000;
 pub const LAYER_PARAMETERS: u64 = 1_000_000_000_000;
 pub const SLOTS: u64 = 1 << 20;

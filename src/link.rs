@@ -35,11 +35,13 @@ impl Shared {
 
     /// The contents of a `.trainyard` file.
     pub fn to_bytes(&self) -> Vec<u8> {
+        let file = |Trace { name, text }| TraceFile { name, text };
         let envelope = Envelope {
             version: FORMAT_VERSION,
             engine: self.engine.clone(),
             scenario: self.input.scenario.clone(),
-            trace: self.input.trace.clone().map(|Trace { name, text }| TraceFile { name, text }),
+            trace: self.input.trace.clone().map(file),
+            data: self.input.data.clone().map(file),
             view: Some(self.view.clone()),
         };
         // Zlib's checksum catches a link that was changed on its way.
@@ -86,15 +88,16 @@ impl Shared {
             })?;
         let envelope =
             Envelope::decode(inflated.as_slice()).ok().filter(|envelope| envelope.version > 0);
-        let Envelope { version, engine, scenario, trace, view } =
+        let Envelope { version, engine, scenario, trace, data, view } =
             envelope.ok_or_else(|| damaged(noun, NOT_OURS))?;
         if version > FORMAT_VERSION {
             return Err(Error::new(format!(
                 "this {noun} has format version {version}, and needs a newer Trainyard. This one reads version {FORMAT_VERSION}."
             )));
         }
-        let trace = trace.map(|TraceFile { name, text }| Trace { name, text });
-        Ok(Self { input: Input { scenario, trace }, view: view.unwrap_or_default(), engine })
+        let [trace, data] =
+            [trace, data].map(|file| file.map(|TraceFile { name, text }| Trace { name, text }));
+        Ok(Self { input: Input { scenario, trace, data }, view: view.unwrap_or_default(), engine })
     }
 
     /// A caution if another release made it, since a corrected model can change its figures.

@@ -4,6 +4,7 @@
 //! so no draw depends on how many were made elsewhere. The samplers use `libm`, because the
 //! standard library's `ln` and `cos` differ between platforms.
 
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use rand_pcg::Pcg64Mcg;
@@ -55,6 +56,48 @@ impl Stream {
         libm::sqrt(2.0 * self.exponential()) * libm::cos(TAU * self.uniform())
     }
 
+    /// Gamma with scale 1, by Marsaglia and Tsang's method. It gives the logarithm, since a small
+    /// `shape` gives values that would round to zero.
+    pub fn log_gamma(&mut self, shape: f64) -> f64 {
+        if shape < 1.0 {
+            return self.log_gamma(shape + 1.0) - self.exponential() / shape;
+        }
+        let mode = shape - 1.0 / 3.0;
+        loop {
+            let normal = self.normal();
+            let root = 1.0 + normal / libm::sqrt(9.0 * mode);
+            let cube = root * root * root;
+            if cube > 0.0
+                && -self.exponential()
+                    < normal * normal / 2.0 + mode * (1.0 - cube + libm::log(cube))
+            {
+                return libm::log(mode * cube);
+            }
+        }
+    }
+
+    /// Log-normal with mean 1 and this standard deviation.
+    pub fn factor(&mut self, spread: f64) -> f64 {
+        let variance = libm::log1p(spread * spread);
+        libm::exp(libm::sqrt(variance) * self.normal() - variance / 2.0)
+    }
+
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.below(last + 1)));
+    }
+
+    /// `count` of `0..among`, or all if that is fewer, in random order. It is a shuffle that stops
+    /// early and stores only what it has moved.
+    pub fn distinct(&mut self, count: usize, among: usize) -> Vec<usize> {
+        let mut moved = BTreeMap::new();
+        let drawn = (0..count.min(among)).map(|next| {
+            let (other, displaced) =
+                (next + self.below(among - next), moved.remove(&next).unwrap_or(next));
+            if other == next { displaced } else { moved.insert(other, displaced).unwrap_or(other) }
+        });
+        drawn.collect()
+    }
+
     /// One of `choices`, in proportion to its weight. `None` if no weight is above zero.
     pub fn weighted<T>(&mut self, choices: impl Iterator<Item = (T, f64)> + Clone) -> Option<T> {
         let mut left = self.uniform() * choices.clone().map(|(_, weight)| weight).sum::<f64>();
@@ -94,6 +137,11 @@ mod tests {
             (moments(Stream::uniform), (0.5, 1.0 / 12.0)),
             (moments(Stream::exponential), (1.0, 1.0)),
             (moments(Stream::normal), (0.0, 1.0)),
+            (moments(|stream| stream.log_gamma(0.8).exp()), (0.8, 0.8)),
+            (moments(|stream| stream.log_gamma(3.0).exp()), (3.0, 3.0)),
+            (moments(|stream| stream.factor(0.4)), (1.0, 0.16)),
+            // Any place of a sample is uniform on 0 to 4.
+            (moments(|stream| stream.distinct(4, 5)[3] as f64), (2.0, 2.0)),
             (moments(one_in_four), (0.25, 0.1875)),
         ] {
             let standard_error = (due_variance / f64::from(DRAWS)).sqrt();

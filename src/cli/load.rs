@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use trainyard::unstable::{Draft, Shared, locate};
+use trainyard::unstable::{Draft, Shared, data_file, locate};
 use trainyard::{Error, Input, Simulation};
 
 /// What the user must fix.
@@ -17,6 +17,9 @@ pub struct Source {
     /// A file of jobs, in place of the scenario's own trace
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// A CSV file for federated jobs to learn from, in place of the one that they name
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
     /// Replaces the cluster with a preset, before any --set
     #[arg(long, value_name = "NAME")]
     hardware: Option<String>,
@@ -34,7 +37,7 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Source {
-    /// The input, with its settings changed and its trace read, and its simulation.
+    /// The input, with its settings changed and its files read, and its simulation.
     pub fn load(&self) -> Result<(Input, Simulation), BadInput> {
         let (mut input, folder) = self.open()?;
         let as_written = input.scenario.clone();
@@ -50,10 +53,18 @@ impl Source {
                 .map_err(explain)?;
             input.scenario = draft.to_string();
         }
-        let beside_scenario =
-            folder.zip(draft.get("workload.trace")).map(|(folder, name)| folder.join(name));
-        if let Some(path) = self.trace.as_ref().or(beside_scenario.as_ref()) {
-            input = with_trace(input, path)?;
+        let beside_scenario = |name: Option<String>| Some(folder?.join(name?));
+        if let Some(path) = self.trace.clone().or(beside_scenario(draft.get("workload.trace"))) {
+            input = with_trace(input, &path)?;
+        }
+        let named_data = data_file(&draft);
+        if self.data.is_some() && named_data.is_none() {
+            let fix =
+                "no job learns from a file. Name one, as in --set jobs.0.federated.data=rows.csv";
+            return Err(BadInput(format!("--data: {fix}")));
+        }
+        if let Some(path) = self.data.clone().or(beside_scenario(named_data)) {
+            input = input.with_data(file_name(&path), read_text(&path)?);
         }
         let simulation = Simulation::new(&input).map_err(explain)?;
         Ok((input, simulation))
@@ -64,7 +75,7 @@ impl Source {
             && (self.scenario.contains('#') || self.scenario.contains("://"))
     }
 
-    /// The input, and the folder that its trace is named from. A shared run may name no file.
+    /// The input, and the folder that its other files are named from. A shared run may name no file.
     fn open(&self) -> Result<(Input, Option<&Path>), BadInput> {
         let path = Path::new(&self.scenario);
         let shared = if self.is_link() {
@@ -103,8 +114,11 @@ impl Source {
 }
 
 pub fn with_trace(input: Input, path: &Path) -> Result<Input, BadInput> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    Ok(input.with_trace(name, read_text(path)?))
+    Ok(input.with_trace(file_name(path), read_text(path)?))
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub fn read_text(path: &Path) -> Result<String, BadInput> {

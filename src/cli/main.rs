@@ -120,10 +120,10 @@ fn advance_with_progress(simulation: &mut Simulation) {
 
 fn link(source: &Source, base: &str) -> Result<String, BadInput> {
     let (input, _) = source.load()?;
-    if let Some(trace) = &input.trace {
+    for file in input.trace.iter().chain(&input.data) {
         eprintln!(
             "note: the link holds all of {}, with any names in it.",
-            print::plain(&trace.name)
+            print::plain(&file.name)
         );
     }
     let fragment = Shared::new(input, Default::default()).to_fragment().ok_or_else(|| {

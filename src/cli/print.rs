@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use trainyard::unstable::{decisions, format_seconds};
+use trainyard::unstable::{decisions, format_seconds, parameters};
 use trainyard::{JobReport, OrganisationReport, Report, TimeSplit};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -16,6 +16,8 @@ pub enum Format {
     Csv,
     /// Every start, as length-delimited `schedulers.Decision` messages
     Decisions,
+    /// The model that federated learning ends with, as one `scheduler.GlobalParams` message
+    Parameters,
 }
 
 pub fn report(report: &Report, format: Format, out: &mut impl Write) -> io::Result<()> {
@@ -24,6 +26,7 @@ pub fn report(report: &Report, format: Format, out: &mut impl Write) -> io::Resu
         Format::Json => json(report, out),
         Format::Csv => csv(report, out),
         Format::Decisions => out.write_all(&decisions(report)),
+        Format::Parameters => out.write_all(&parameters(report)),
     }
 }
 
@@ -109,6 +112,9 @@ fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
         "JCT",
     ];
     columns(header, report.jobs.iter().map(table_row).collect(), 3, out)?;
+    let header =
+        ["federated job", "rounds", "mean round", "wasted", "staleness", "accuracy", "to target"];
+    more_columns(header, report.jobs.iter().filter_map(federated_row).collect(), out)?;
     for (alias, model) in &report.model_aliases {
         writeln!(out, "The trace's {} was read as {}.", plain(alias), plain(model))?;
     }
@@ -146,6 +152,32 @@ fn table_row(job: &JobReport) -> [String; 11] {
     let (state, gpus, submit) =
         (job.state.name().to_owned(), job.gpus.to_string(), format_seconds(job.submit_s));
     [name, model, state, gpus, submit, waiting, compute, communication, contention, lost, jct]
+}
+
+fn federated_row(job: &JobReport) -> Option<[String; 7]> {
+    let federated = job.federated.as_ref()?;
+    Some([
+        plain(&job.name),
+        federated.rounds.len().to_string(),
+        format_seconds(federated.mean_round_s),
+        percent(federated.wasted_share),
+        format!("{:.2}", federated.mean_staleness),
+        job.accuracy.map_or("-".to_owned(), percent),
+        federated.time_to_target_s.map_or("-".to_owned(), format_seconds),
+    ])
+}
+
+/// A further table, for the jobs of one kind, if there are any.
+fn more_columns<const N: usize>(
+    header: [&str; N],
+    rows: Vec<[String; N]>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    writeln!(out)?;
+    columns(header, rows, 1, out)
 }
 
 /// The first `text_columns` are aligned left, and the rest right.

@@ -106,6 +106,12 @@ impl Cluster {
         self.parents[host.index()]
     }
 
+    /// The links from `host` up to the top switch.
+    pub fn climb(&self, host: HostId) -> impl Iterator<Item = LinkId> + '_ {
+        let nodes = std::iter::successors(Some(host.into()), |node| self.parent(*node));
+        nodes.take(self.levels.len()).map(LinkId::up)
+    }
+
     /// 0 for a host, 1 for a rack switch, and so on. Also the level of the switch above it.
     pub fn height(&self, node: NodeId) -> usize {
         self.levels.partition_point(|level| level.switches.start <= node.0)

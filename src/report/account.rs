@@ -2,8 +2,8 @@
 
 use super::progress::{Fate, Outcome, Progress, Stint};
 use super::{
-    Delay, DelayCause, HostShare, JobReport, JobState, ParameterServerReport, Responsible,
-    StintReport, TimeSplit, TrainingMetrics, share,
+    Delay, DelayCause, FederatedReport, HostShare, JobReport, JobState, ParameterServerReport,
+    Responsible, StintReport, TimeSplit, TrainingMetrics, share,
 };
 use crate::cluster::Cluster;
 use crate::ids::JobId;
@@ -34,10 +34,11 @@ impl JobReport {
                 limit: hold.map(|hold| hold.limit.key()),
             }
         };
+        let (model, federation) = (job.work.model(), job.work.federation());
         let mut report = Self {
             name: job.name.clone(),
-            model: job.work.model().map(|model| model.name.clone()),
-            sync: job.work.model().map(|_| sync.name().to_owned()),
+            model: model.map(|model| model.name.clone()).or_else(|| federation?.model_name.clone()),
+            sync: (model.is_some() || federation.is_some()).then(|| sync.name().to_owned()),
             organisation: job.organisation.clone(),
             user: job.user.clone(),
             partition: job.constraint.as_ref().and_then(|constraint| constraint.partition.clone()),
@@ -63,6 +64,8 @@ impl JobReport {
             stints: Vec::new(),
             training: None,
             parameter_server: None,
+            accuracy: None,
+            federated: None,
         };
         match outcome {
             Outcome::Future => {}
@@ -72,6 +75,11 @@ impl JobReport {
             }
             Outcome::Started(progress) => report.add_progress(progress, cluster, protocol),
         }
+        report.federated = outcome.progress().and_then(|progress| {
+            let (ledger, start) = (progress.ledger.as_ref()?, progress.stints.first()?.start);
+            Some(Box::new(FederatedReport::new(federation?, ledger, start)))
+        });
+        report.accuracy = report.federated.as_ref().and_then(|it| it.rounds.last()?.accuracy);
         report
     }
 

@@ -1,12 +1,14 @@
 //! A run's main result, in one sentence.
 //!
-//! It names what failures cost if that is the largest loss. Otherwise it names the larger of waiting
-//! and contention if either matters, and otherwise clocks or communication.
+//! If every job is federated it tells of their rounds. Otherwise it names what failures cost if that
+//! is the largest loss, then the larger of waiting and contention if either matters, and otherwise
+//! clocks or communication.
 
 use std::collections::BTreeMap;
 
-use super::{DelayCause, JobReport, JobState, TimeSplit, share};
+use super::{DelayCause, FederatedReport, JobReport, JobState, TimeSplit, share};
 use crate::schedule::WaitReason;
+use crate::sort::Sort;
 use crate::units::format_seconds;
 
 /// A share below this is not worth a sentence.
@@ -43,7 +45,9 @@ pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
     };
     let sentence =
         if waiting > contention { queueing.or_else(networking) } else { networking().or(queueing) };
-    let sentence = about_loss(&finished, waiting.max(contention)).or(sentence);
+    let sentence = about_rounds(&finished)
+        .or_else(|| about_loss(&finished, waiting.max(contention)))
+        .or(sentence);
     let otherwise = if has_traffic {
         "The queue and the network each cost jobs under 1% of their time."
     } else {
@@ -116,6 +120,45 @@ fn about_loss(finished: &[&JobReport], rival_seconds: f64) -> Option<String> {
         (restarts, _) => format!("checkpoints and {restarts} failures"),
     };
     Some(format!("{} loses {} of its running time to {cause}.", subject(job), percent(lost)))
+}
+
+fn about_rounds(finished: &[&JobReport]) -> Option<String> {
+    let all = finished.iter().map(|job| Some((*job, job.federated.as_deref()?)));
+    let all: Vec<(&JobReport, &FederatedReport)> = all.collect::<Option<_>>()?;
+    let mut reached: Vec<_> =
+        all.iter().filter_map(|(job, it)| Some((it.time_to_target_s?, *job, *it))).collect();
+    reached.order_by(|a, b| a.0.total_cmp(&b.0));
+    let Some((seconds, job, first)) = reached.first() else {
+        let (job, it) = all
+            .iter()
+            .rev()
+            .max_by(|a, b| a.0.accuracy.unwrap_or(0.0).total_cmp(&b.0.accuracy.unwrap_or(0.0)))?;
+        let (rounds, each) = (it.rounds.len(), format_seconds(it.mean_round_s));
+        let result = match job.accuracy {
+            Some(accuracy) => {
+                format!("ends at {:.1}% accuracy, short of its target", 100.0 * accuracy)
+            }
+            None => format!("wastes {} of its clients' time", percent(it.wasted_share)),
+        };
+        return Some(format!(
+            "{} runs {rounds} rounds of {each} on average, and {result}.",
+            subject(job)
+        ));
+    };
+    let target = format!("{}% accuracy", (1e4 * first.target_accuracy).round() / 100.0);
+    let rival = all.iter().find(|(_, it)| it.time_to_target_s.is_none() && it.data.is_some());
+    let ending = match (rival, reached.last().filter(|_| reached.len() > 1)) {
+        (Some((other, _)), _) => format!("; {} never reaches its target", called(other)),
+        (None, Some((seconds, other, _))) => {
+            format!("; {} needs {}", called(other), format_seconds(*seconds))
+        }
+        (None, None) => format!(
+            ", and ends at {:.1}% after {} rounds",
+            100.0 * job.accuracy.unwrap_or(0.0),
+            first.rounds.len()
+        ),
+    };
+    Some(format!("{} reaches {target} in {}{ending}.", subject(job), format_seconds(*seconds)))
 }
 
 fn about_clocks(finished: &[&JobReport]) -> Option<String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ParameterServerReport, TrainingMetrics};
+use super::{FederatedReport, ParameterServerReport, TrainingMetrics};
 use crate::schedule::WaitReason;
 
 /// One job's account.
@@ -64,6 +64,10 @@ pub struct JobReport {
     pub training: Option<TrainingMetrics>,
     /// `None` unless its workers and servers were simulated.
     pub parameter_server: Option<ParameterServerReport>,
+    /// The share of held-out rows that a federated job's last model gets right, if it has data.
+    pub accuracy: Option<f64>,
+    /// `None` unless it is a federated job that has started.
+    pub federated: Option<Box<FederatedReport>>,
 }
 
 /// Each start, end and place of a job, whether or not its `stints` lists them.

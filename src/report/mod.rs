@@ -2,6 +2,7 @@
 
 mod account;
 mod contention;
+mod federated;
 mod finding;
 mod job;
 mod metrics;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use contention::largest;
 pub use contention::{ContendedLink, ContentionReport, Neighbour};
+pub use federated::{ClassReport, FederatedReport, RoundReport, Tensor};
 pub(crate) use finding::finding;
 pub use job::{
     Delay, DelayCause, HostShare, JobReport, JobState, Responsible, StintReport, TimeSplit,

@@ -10,6 +10,7 @@ use std::ops::Range;
 use crate::ids::{HostId, LinkId};
 use crate::network::Blame;
 use crate::schedule::{Allocation, Shares};
+use crate::training::federated::Ledger;
 use crate::training::served::ServedRecord;
 use crate::training::{Footprint, Record};
 use crate::units::{Time, share};
@@ -52,6 +53,8 @@ pub(crate) struct Progress {
     /// When its newest stint began to train, and what it has done since.
     pub last_record: Option<Box<(Time, Record)>>,
     pub served: Option<Box<ServedRecord>>,
+    /// Of a federated job, unless the trainer has it.
+    pub ledger: Option<Box<Ledger>>,
 }
 
 /// A job as it was at its last checkpoint.

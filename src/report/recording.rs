@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cluster::Cluster;
 use crate::ids::{LinkId, NodeId};
 use crate::network::PacketEvent;
+use crate::training::federated::ClientSpan;
 use crate::training::{Span, Step, WorkerSpan};
 use crate::units::Bytes;
 
@@ -27,6 +28,8 @@ pub struct Recording {
     pub spans: Vec<SpanRecord>,
     /// Of parameter-server jobs: by job, then by worker, and then by end.
     pub deeds: Vec<WorkerSpan>,
+    /// Of federated jobs: by job, then by client, and then by start.
+    pub sessions: Vec<ClientSpan>,
     pub series: Series,
     /// In order of arrival.
     pub packets: Vec<PacketTrip>,

@@ -22,7 +22,10 @@ impl Scenario {
         for (name, model) in &self.models {
             model.check(name)?;
         }
-        self.jobs.iter().enumerate().try_for_each(|(position, job)| job.check(position))
+        self.jobs
+            .iter()
+            .enumerate()
+            .try_for_each(|(position, job)| job.check(position, &self.policy))
     }
 }
 

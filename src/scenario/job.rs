@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::check::{positive, positive_time, within};
-use super::{ParameterServer, Recovery};
+use super::{Federated, ParameterServer, Policy, Recovery};
 use crate::error::{Result, require};
 use crate::limits;
 use crate::units::{Bytes, Elements, Time};
@@ -53,6 +53,7 @@ pub(crate) struct Job {
     /// 0 is BSP, more is SSP, and less is ASP.
     pub staleness: Option<i64>,
     pub parameter_server: Option<ParameterServer>,
+    pub federated: Option<Box<Federated>>,
     pub recovery: Recovery,
     /// GPUs by host.
     pub place: BTreeMap<u32, u32>,
@@ -97,8 +98,12 @@ impl Model {
 }
 
 impl Job {
-    pub(super) fn check(&self, position: usize) -> Result<()> {
-        let job = format!("jobs.{position}");
+    pub fn is_federated(&self, policy: &Policy) -> bool {
+        self.sync.as_ref().unwrap_or(&policy.sync) == Federated::SYNC
+    }
+
+    pub(super) fn check(&self, position: usize, policy: &Policy) -> Result<()> {
+        let (job, is_federated) = (format!("jobs.{position}"), self.is_federated(policy));
         let placed: u64 = self.place.values().map(|gpus| u64::from(*gpus)).sum();
         let has_gpus = self.gpus.is_some_and(|gpus| gpus > 0) || !self.place.is_empty();
         require(
@@ -107,7 +112,7 @@ impl Job {
             "this job has no size. Add one, such as `gpus = 2` or `cpus = 16`.",
         )?;
         require(
-            has_gpus || self.model.is_none(),
+            has_gpus || self.model.is_none() || is_federated,
             format_args!("{job}.model"),
             "a job with a model needs GPUs. Add `gpus = 1`.",
         )?;
@@ -127,12 +132,31 @@ impl Job {
         if let Some(given) = &self.parameter_server {
             given.check(&format!("{job}.parameter_server"))?;
         }
+        let learns = self.federated.as_ref().is_some_and(|given| given.data.is_some());
+        if let Some(given) = &self.federated {
+            let key = format!("{job}.federated");
+            require(
+                is_federated,
+                &key,
+                "this is for federated jobs. Add `sync = \"federated\"`, or remove it.",
+            )?;
+            require(
+                learns || self.model.is_some(),
+                &key,
+                "a federated job needs something to train. Add `data = \"digits\"` here, or give the job a `model`.",
+            )?;
+            given.check(&key)?;
+        }
         within(self.serial_share, 0.0..=1.0, format_args!("{job}.serial_share"))?;
         if self.work.is_some() {
             let key = format!("{job}.work");
             positive_time(self.work, &key)?;
             return require(
-                !has_gpus && self.iterations.is_none() && self.duration.is_none(),
+                !has_gpus
+                    && self.iterations.is_none()
+                    && self.duration.is_none()
+                    && self.model.is_none()
+                    && !learns,
                 key,
                 "a moldable job has `cpus` and `work` alone. Remove its GPUs, duration and iterations.",
             );
@@ -145,7 +169,7 @@ impl Job {
             "this job has no length. Add `iterations = 10` or `duration = \"2 h\"`.",
         )?;
         require(
-            self.model.is_some() || self.duration.is_some(),
+            self.model.is_some() || learns || self.duration.is_some(),
             format_args!("{job}.iterations"),
             "iterations need a model. Add one, such as `model = \"resnet50\"`, or give a `duration`.",
         )

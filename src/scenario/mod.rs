@@ -7,6 +7,7 @@ mod check;
 mod cluster;
 mod draft;
 mod failure;
+mod federated;
 pub(crate) mod hardware;
 mod job;
 mod locate;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use cluster::{Children, Cluster, GpuType, HostGroup, HostRange, Level, Partition};
 pub use draft::Draft;
 pub(crate) use failure::{Failure, ParameterServer, Recovery};
+pub(crate) use federated::{ClientClass, Federated, Synthetic};
 pub(crate) use job::{Job, Layer, Model, Names};
 pub use locate::locate;
 pub(crate) use network::Network;
@@ -41,12 +43,15 @@ pub struct Input {
     pub scenario: String,
     /// The jobs of a trace, which stand in for the file that `workload.trace` names.
     pub trace: Option<Trace>,
+    /// The rows that stand in for the file that a federated job's `data` names.
+    #[serde(default)]
+    pub data: Option<Trace>,
 }
 
 impl Input {
     /// A scenario without a trace.
     pub fn new(scenario: impl Into<String>) -> Self {
-        Self { scenario: scenario.into(), trace: None }
+        Self { scenario: scenario.into(), trace: None, data: None }
     }
 
     /// Adds a trace. Messages call it by `name`.
@@ -54,9 +59,15 @@ impl Input {
     pub fn with_trace(self, name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { trace: Some(Trace { name: name.into(), text: text.into() }), ..self }
     }
+
+    /// Adds a CSV file for federated jobs to learn from. Messages call it by `name`.
+    #[must_use]
+    pub fn with_data(self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { data: Some(Trace { name: name.into(), text: text.into() }), ..self }
+    }
 }
 
-/// A file of jobs.
+/// A file of jobs, or of rows to learn from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trace {

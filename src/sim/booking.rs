@@ -1,7 +1,7 @@
 //! Adds each phase of a job to its account.
 
-use super::Simulation;
 use super::running::{Phase, Running};
+use super::{Simulation, rounds};
 use crate::ids::JobId;
 use crate::report::Progress;
 use crate::training::Record;
@@ -72,7 +72,12 @@ impl Simulation {
                 progress.iterations.start = record.checkpoint.iterations;
                 progress.add_record(*since, record.served.take(), record);
             }
-            (Phase::Restarting | Phase::Saving | Phase::Training(_), _) => account.lost += held,
+            (Phase::Federating, Some(record)) => {
+                rounds::book(progress, record, (*since, held), is_whole)
+            }
+            (Phase::Restarting | Phase::Saving | Phase::Training(_) | Phase::Federating, _) => {
+                account.lost += held
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod faults;
 pub(crate) mod plan;
 mod recovery;
 mod results;
+mod rounds;
 mod running;
 pub(crate) mod watch;
 

@@ -109,7 +109,7 @@ impl Plan {
             collective: collective::Settings::new(&scenario.policy)?,
             jitter: scenario.workload.jitter,
         };
-        let mut workload = Workload::new(&scenario, input.trace.as_ref(), &cluster)?;
+        let mut workload = Workload::new(&scenario, input, &cluster)?;
         if scenario.network.loss > 0.0 && fidelity != Fidelity::Packet {
             workload.warnings.push(
                 "`network.loss` has no effect: only `packet` fidelity loses packets.".to_owned(),
@@ -208,8 +208,8 @@ impl Plan {
     fn check_job(&self, id: JobId) -> Result<()> {
         let (job, sync, listed) = (&self.workload.jobs[id.index()], self.sync(id), self.listed(id));
         let key = |name: &str| format!("jobs.{}.{name}", id.0);
-        if self.fidelity == Fidelity::Packet && sync != Sync::SwitchMl && job.work.model().is_some()
-        {
+        let trains = job.work.model().is_some() || job.work.federation().is_some();
+        if self.fidelity == Fidelity::Packet && sync != Sync::SwitchMl && trains {
             let message = format!(
                 "only SwitchML jobs are simulated at `packet` fidelity, and `{}` uses `{}`. Use `flow` to mix them.",
                 excerpt(&job.name),
@@ -218,11 +218,9 @@ impl Plan {
             return Err(Error::at("network.fidelity", message));
         }
         let length = || job.work.time_without_network([self.cluster.hosts()[0].gpu], 1);
-        if self
-            .recovery(id)
-            .checkpoint_every
-            .is_some_and(|every| length().count_of(every) > limits::CHECKPOINTS)
-        {
+        if self.recovery(id).checkpoint_every.is_some_and(|every| {
+            job.work.federation().is_none() && length().count_of(every) > limits::CHECKPOINTS
+        }) {
             let is_own = listed.is_some_and(|job| job.recovery.checkpoint_every.is_some());
             let message = format!(
                 "`{}` would save over {} checkpoints. Use a longer time.",

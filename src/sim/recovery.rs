@@ -57,9 +57,10 @@ impl Simulation {
 
     fn fail(&mut self, id: JobId) {
         self.interrupt(id);
-        let keeps_its_clocks = self.gliding_service(id).is_some();
+        let saves_each_iteration = self.gliding_service(id).is_some()
+            || self.plan.workload.jobs[id.index()].work.federation().is_some();
         let progress = self.outcomes[id.index()].progress_mut();
-        if keeps_its_clocks && progress.has_unsaved_iterations() {
+        if saves_each_iteration && progress.has_unsaved_iterations() {
             progress.save();
         }
         let redone = progress.roll_back();

@@ -32,6 +32,7 @@ pub(super) enum Phase {
     },
     Training(Assignment),
     Gliding(Box<Glide>),
+    Federating,
     Saving,
 }
 
@@ -46,7 +47,8 @@ impl Simulation {
         let job = &self.plan.workload.jobs[id.index()];
         let gpu = self.plan.cluster.hosts()[0].gpu;
         let as_recorded = job.work.time_without_network([gpu], job.fewest_cpus());
-        let trains = job.work.model().is_some() && self.plan.fidelity != Fidelity::Off;
+        let trains = job.work.model().is_some() && self.plan.fidelity != Fidelity::Off
+            || job.work.federation().is_some();
         let whole = match &job.work {
             Work::Iterations { model, count, .. } if trains => model.compute(gpu) * *count,
             _ => as_recorded,
@@ -100,6 +102,9 @@ impl Simulation {
 
     /// Goes on to the job's next checkpoint, or to its end.
     fn work(&mut self, id: JobId) {
+        if let Some(federation) = self.plan.workload.jobs[id.index()].work.federation() {
+            return self.federate(id, federation.clone());
+        }
         let Some(assignment) = self.assignment(id) else { return self.hold(id) };
         if self.plan.fidelity == Fidelity::Fast {
             return self.glide(id, assignment);
@@ -169,7 +174,7 @@ impl Simulation {
             return;
         };
         match &running.phase {
-            Phase::Restarting | Phase::Training(_) => {
+            Phase::Restarting | Phase::Training(_) | Phase::Federating => {
                 self.book(job, None, true);
                 self.work(job);
             }
@@ -195,7 +200,7 @@ impl Simulation {
 
     /// A job has done all of its assignment, or has failed in it.
     pub(super) fn on_trained(&mut self, id: JobId, record: Record) {
-        let failure = record.served.as_ref().and_then(|served| served.failure.clone());
+        let (failure, is_federated) = (record.failure.clone(), record.federated.is_some());
         self.book(id, Some(record), true);
         let progress = self.outcomes[id.index()].progress_mut();
         if let Some(why) = failure {
@@ -203,7 +208,7 @@ impl Simulation {
             self.release(id);
             return self.end(id, Fate::Failed(why));
         }
-        self.end_assignment(id);
+        if is_federated { self.end_work(id, true) } else { self.end_assignment(id) }
     }
 
     fn end_assignment(&mut self, id: JobId) {

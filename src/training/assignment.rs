@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::federated::FederatedRecord;
 use super::replica::{Checkpoint, Totals};
 use super::served::{ServedRecord, Service};
 use crate::cluster::{GpuType, Tree};
@@ -10,6 +11,7 @@ use crate::ids::HostId;
 use crate::network::{Blame, Protocol, Traffic};
 use crate::random::Key;
 use crate::registry::{Registered, Registry};
+use crate::scenario::Federated;
 use crate::units::{Elements, Time, share};
 use crate::workload::Model;
 
@@ -20,6 +22,7 @@ pub(crate) enum Sync {
     Ring,
     Hierarchical,
     ParameterServer,
+    Federated,
 }
 
 const ALL_REDUCE: &[&str] = &["cluster.gpu_link", "network.latency", "network.efficiency"];
@@ -47,6 +50,11 @@ pub(crate) const SYNCS: Registry<Sync> = Registry {
             Sync::ParameterServer,
         )
         .reading(&["network.latency", "network.efficiency"]),
+        Registered::new(
+            Federated::SYNC,
+            "Clients outside the cluster train in rounds, and one host averages their work.",
+            Sync::Federated,
+        ),
     ],
 };
 
@@ -93,7 +101,10 @@ pub(crate) struct Record {
     pub compressed: Elements,
     pub uncompressed: Elements,
     pub blame: Blame,
+    /// Why it has given up, if it has.
+    pub failure: Option<String>,
     pub served: Option<Box<ServedRecord>>,
+    pub federated: Option<Box<FederatedRecord>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -28,7 +28,7 @@ impl Trainer {
 
     /// Tells a job that something has broken, or been repaired.
     pub fn show_health(&mut self, id: JobId) {
-        if let Some(job) = self.served.get_mut(&id) {
+        if let Some(job) = self.routines.get_mut(&id) {
             job.on_health_change(&mut self.shared);
         } else if self.job(id).is_some() {
             self.with_job(id, |job, shared| job.on_health_change(shared));
@@ -36,7 +36,8 @@ impl Trainer {
     }
 
     pub fn hosts_wanted(&mut self) -> Vec<(JobId, HostWanted)> {
-        let wanted = self.served.iter_mut().flat_map(|(id, job)| {
+        let served = self.routines.iter_mut().filter_map(|(id, job)| Some((id, job.as_served()?)));
+        let wanted = served.flat_map(|(id, job)| {
             job.hosts_wanted(&self.shared).into_iter().map(|wanted| (*id, wanted))
         });
         wanted.collect()
@@ -44,6 +45,8 @@ impl Trainer {
 
     /// Moves a parameter-server job's workers from one host to `gpus` of another.
     pub fn relocate(&mut self, id: JobId, from: HostId, (to, gpus): &(HostId, Vec<u32>)) {
-        self.served.entry(id).and_modify(|job| job.relocate(from, *to, gpus, &mut self.shared));
+        if let Some(job) = self.routines.get_mut(&id).and_then(|job| job.as_served()) {
+            job.relocate(from, *to, gpus, &mut self.shared);
+        }
     }
 }

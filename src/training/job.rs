@@ -58,6 +58,7 @@ impl RunningJob {
         shared: &mut Shared,
     ) -> Self {
         let Assignment { model, iterations, allocation, gpus, sync, key, .. } = &assignment;
+        let serial = shared.next_serial();
         let is_local = connection.is_none() && *sync != Sync::SwitchMl;
         let local = assignment
             .gpu_counts()
@@ -79,7 +80,7 @@ impl RunningJob {
         );
         let mut job = Self {
             id,
-            serial: shared.starts,
+            serial,
             skipped: None,
             workers: workers.collect(),
             steady_from: iterations.start,

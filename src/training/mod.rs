@@ -5,6 +5,7 @@
 
 mod assignment;
 pub(crate) mod collective;
+pub(crate) mod federated;
 mod footprint;
 mod health;
 mod job;
@@ -12,6 +13,7 @@ mod outbox;
 mod probe;
 mod replica;
 mod ring;
+mod routine;
 pub(crate) mod served;
 mod spans;
 
@@ -24,6 +26,7 @@ pub(crate) use footprint::Footprint;
 use job::{Connection, RunningJob};
 use replica::Checkpoint;
 pub(crate) use ring::Transport;
+use routine::Routine;
 use served::ServedJob;
 pub use spans::{Deed, Step, WorkerSpan};
 pub(crate) use spans::{Span, SpanLog};
@@ -60,7 +63,7 @@ pub(crate) enum Stop {
 pub(crate) struct Trainer {
     /// The all-reduce jobs, by job.
     running: Vec<Option<Box<RunningJob>>>,
-    served: BTreeMap<JobId, ServedJob>,
+    routines: BTreeMap<JobId, Box<dyn Routine>>,
     slots: SlotMemory,
     /// In the order they were placed.
     awaiting_slots: Vec<Unconnected>,
@@ -86,11 +89,18 @@ struct Shared {
     spans: SpanLog,
     /// How many stints have started.
     starts: u32,
+    /// What the last event cost besides the usual, for the [`Budget`].
+    extra_work: u64,
 }
 
 impl Shared {
     fn now(&self) -> Time {
         self.board.now
+    }
+
+    fn next_serial(&mut self) -> u32 {
+        self.starts = self.starts.wrapping_add(1);
+        self.starts
     }
 
     fn flows(&mut self) -> &mut FlowNetwork {
@@ -114,8 +124,8 @@ enum What {
     Reduced {
         layer: u32,
     },
-    /// With the serial of its worker or server.
-    Served(served::Due, u32),
+    /// Of a [`Routine`].
+    Alarm,
     Finished,
 }
 
@@ -146,11 +156,12 @@ impl Trainer {
             board: Board::new(settings.collective.compression_chance()),
             spans: SpanLog::default(),
             starts: 0,
+            extra_work: 0,
         };
         let slots = SlotMemory::new(settings.switch_slots);
         Self {
             running: Vec::new(),
-            served: BTreeMap::new(),
+            routines: BTreeMap::new(),
             slots,
             awaiting_slots: Vec::new(),
             shared,
@@ -177,15 +188,16 @@ impl Trainer {
     pub fn has_all_spans(&self) -> bool {
         let end = self.shared.spans.window.end;
         let sending = self.running.iter().flatten().filter_map(|job| job.sending_since());
-        let mut open_spans = sending.chain(self.served.values().filter_map(ServedJob::open_since));
+        let mut open_spans =
+            sending.chain(self.routines.values().filter_map(|job| job.open_since()));
         self.now() >= end && open_spans.all(|since| since >= end)
     }
 
     /// Starts a job at the time that the trainer has reached.
     pub fn start(&mut self, id: JobId, assignment: Assignment) {
-        self.shared.starts = self.shared.starts.wrapping_add(1);
         if let Some(service) = assignment.service.clone() {
-            self.served.insert(id, ServedJob::start(id, assignment, service, &mut self.shared));
+            let job = ServedJob::start(id, assignment, service, &mut self.shared);
+            self.routines.insert(id, Box::new(job));
             return;
         }
         let (holders, blame) = Default::default();
@@ -233,7 +245,6 @@ impl Trainer {
         if self.running.len() <= job.id.index() {
             self.running.resize_with(job.id.index() + 1, || None);
         }
-        self.shared.starts = self.shared.starts.wrapping_add(1);
         let running = RunningJob::start(
             job.id,
             job.assignment,
@@ -260,7 +271,7 @@ impl Trainer {
             if let Some(Delivery { at, job, member }) = self.shared.network.advance(horizon, budget)
             {
                 self.set_now(at);
-                match self.served.get_mut(&job) {
+                match self.routines.get_mut(&job) {
                     Some(job) => job.on_delivery(member, &mut self.shared),
                     None => self.with_job(job, |job, shared| job.on_delivery(member, shared)),
                 }
@@ -275,10 +286,8 @@ impl Trainer {
                 let member = member as usize;
                 match what {
                     _ if self.serial(job) != Some(serial) => {}
-                    What::Served(due, serial) => {
-                        self.served
-                            .entry(job)
-                            .and_modify(|job| job.on_due(member, due, serial, &mut self.shared));
+                    What::Alarm => {
+                        self.routines.entry(job).and_modify(|job| job.on_alarm(&mut self.shared));
                     }
                     What::Reduced { layer } => self.with_job(job, |job, shared| {
                         job.on_aggregated(member, layer as usize, shared)
@@ -299,7 +308,7 @@ impl Trainer {
                 }
                 return Stop::Reached;
             }
-            budget.spend(Budget::EVENT);
+            budget.spend(Budget::EVENT + std::mem::take(&mut self.shared.extra_work));
         }
         Stop::BudgetSpent
     }
@@ -329,8 +338,8 @@ impl Trainer {
     }
 
     fn finish(&mut self, id: JobId) -> Record {
-        if let Some(mut job) = self.served.remove(&id) {
-            job.kill_all(&mut self.shared);
+        if let Some(mut job) = self.routines.remove(&id) {
+            job.stop(&mut self.shared);
             return job.record(&self.shared);
         }
         let job = self.running[id.index()].take().expect("a job finishes once");
@@ -351,7 +360,7 @@ impl Trainer {
     }
 
     fn serial(&self, id: JobId) -> Option<u32> {
-        self.job(id).map(|job| job.serial).or_else(|| Some(self.served.get(&id)?.serial))
+        self.job(id).map(|job| job.serial).or_else(|| Some(self.routines.get(&id)?.serial()))
     }
 
     /// What a job has done so far. `None` if it has not begun to train.
@@ -359,13 +368,13 @@ impl Trainer {
         let waiting = || {
             self.awaiting_slots.iter().find(|job| job.id == id).map(|job| job.record(self.now()))
         };
-        let served = || self.served.get(&id).map(|job| job.record(&self.shared));
-        self.job(id).map(|job| job.record(&self.shared)).or_else(served).or_else(waiting)
+        let routine = || self.routines.get(&id).map(|job| job.record(&self.shared));
+        self.job(id).map(|job| job.record(&self.shared)).or_else(routine).or_else(waiting)
     }
 
     /// Stops a job at the time that the trainer has reached, and drops what it has in flight.
     pub fn stop(&mut self, id: JobId) -> Option<Record> {
-        if self.served.contains_key(&id) {
+        if self.routines.contains_key(&id) {
             return Some(self.finish(id));
         }
         if let Some(position) = self.awaiting_slots.iter().position(|job| job.id == id) {
@@ -388,13 +397,16 @@ impl Trainer {
     }
 
     pub fn iterations_done(&self, id: JobId) -> Option<u64> {
-        let served = || self.served.get(&id).map(ServedJob::iterations_done);
-        self.job(id).map(|job| job.checkpoint(self.now()).iterations).or_else(served)
+        let routine = || self.routines.get(&id).map(|job| job.iterations_done());
+        self.job(id).map(|job| job.checkpoint(self.now()).iterations).or_else(routine)
     }
 
     /// Begins the log of every parameter-server job's clocks.
     pub fn log_clocks(&mut self) {
-        self.served.values().for_each(|job| job.log_clocks(&mut self.shared));
+        self.routines
+            .values_mut()
+            .filter_map(|job| job.as_served())
+            .for_each(|job| job.log_clocks(&mut self.shared));
     }
 }
 

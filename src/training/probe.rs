@@ -32,7 +32,7 @@ impl Trainer {
 
     /// Who has delayed a job since this was last called, or who keeps it from starting.
     pub fn take_blame(&mut self, id: JobId) -> Blame {
-        if let Some(job) = self.served.get_mut(&id) {
+        if let Some(job) = self.routines.get_mut(&id) {
             job.take_blame(&mut self.shared)
         } else if let Some(Some(job)) = self.running.get_mut(id.index()) {
             job.take_blame(&mut self.shared)

@@ -1,10 +1,11 @@
 //! A record, for a window of time, of each step on each job's lowest-numbered host, and of all that
-//! parameter-server workers do.
+//! parameter-server workers and federated clients do.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::federated::ClientSpan;
 use crate::ids::JobId;
 use crate::network::Priority;
 use crate::units::Time;
@@ -69,6 +70,7 @@ pub(crate) struct SpanLog {
     pub window: Range<Time>,
     pub spans: Vec<Span>,
     pub deeds: Vec<WorkerSpan>,
+    pub sessions: Vec<ClientSpan>,
 }
 
 impl SpanLog {
@@ -79,7 +81,7 @@ impl SpanLog {
     }
 
     pub(super) fn close_if_full(&mut self, now: Time) {
-        if self.spans.len() + self.deeds.len() >= Self::CAPACITY {
+        if self.spans.len() + self.deeds.len() + self.sessions.len() >= Self::CAPACITY {
             self.window.end = self.window.end.min(now);
         }
     }
@@ -123,6 +125,12 @@ impl SpanLog {
                 iteration,
                 matrix: matrix as u32,
             });
+        }
+    }
+
+    pub(super) fn record_session(&mut self, during: Range<Time>, session: ClientSpan) {
+        if during.start < self.window.end && during.end >= self.window.start {
+            self.sessions.push(session);
         }
     }
 

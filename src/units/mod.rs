@@ -94,6 +94,10 @@ pub(crate) struct Elements(pub u64);
 impl Elements {
     /// Of each one.
     pub const BYTES: f64 = 4.0;
+
+    pub fn bytes(self) -> Bytes {
+        Bytes(self.0.saturating_mul(Self::BYTES as u64))
+    }
 }
 
 /// `part / whole`, or zero if there is no whole.

@@ -34,6 +34,7 @@ impl Time {
     pub const ZERO: Self = Self(0);
     pub const MICROSECOND: Self = Self(1_000_000);
     pub const SECOND: Self = Self(SECOND);
+    pub const DAY: Self = Self::from_secs(86_400);
     /// Later than any event, yet safe to add to.
     pub const NEVER: Self = Self((1 << 80) - 1);
 

@@ -60,6 +60,10 @@ impl Model {
         self.by_gpu[0].iter().map(|layer| layer.parameters)
     }
 
+    pub fn parameters(&self) -> u64 {
+        self.tensors().map(|size| size.0).sum()
+    }
+
     /// The mean forward and backward time of one iteration.
     pub fn compute(&self, gpu: GpuType) -> Time {
         self.layers(gpu).iter().map(|layer| layer.forward + layer.backward).sum()
@@ -135,8 +139,7 @@ mod tests {
         for (name, due) in
             [("alexnet", 61_100_840), ("resnet50", 25_557_032), ("vgg16", 138_357_544)]
         {
-            let parameters: u64 = catalogue.get(name).unwrap().tensors().map(|size| size.0).sum();
-            assert_eq!(parameters, due, "{name}");
+            assert_eq!(catalogue.get(name).unwrap().parameters(), due, "{name}");
         }
     }
 }

@@ -1,9 +1,12 @@
 //! The jobs of a run: from the scenario's list, from a trace and from a generator.
 
 mod catalogue;
+mod cell;
 mod constraint;
+pub(crate) mod federation;
 mod generator;
 mod mix;
+mod table;
 mod trace;
 
 use std::collections::BTreeMap;
@@ -12,6 +15,7 @@ use std::sync::Arc;
 pub(crate) use catalogue::{Catalogue, GPU_TYPES, Model, ModelId, gpu_type};
 pub(crate) use constraint::Constraint;
 use constraint::Constraints;
+use federation::Federation;
 pub use trace::{Inspection, LargestJob, Totals, inspect};
 
 use crate::cluster::{Cluster, GpuType, no_such_host};
@@ -19,7 +23,7 @@ use crate::error::{Error, Result, excerpt, require};
 use crate::ids::HostId;
 use crate::limits;
 use crate::random::Key;
-use crate::scenario::{Scenario, Trace};
+use crate::scenario::{Input, Scenario};
 use crate::units::{Bytes, Time};
 
 #[derive(Clone, Debug)]
@@ -100,6 +104,8 @@ pub(crate) enum Work {
     Iterations { model: Arc<Model>, count: u64, recorded: Option<Time> },
     /// As many iterations as fill this time when it runs alone, tightly packed.
     Filling { model: Arc<Model>, duration: Time },
+    /// Its clients train, and its own resources only hold the aggregator.
+    Federated(Arc<Federation>),
 }
 
 impl Work {
@@ -116,9 +122,14 @@ impl Work {
         })
     }
 
+    pub fn federation(&self) -> Option<&Arc<Federation>> {
+        if let Self::Federated(federation) = self { Some(federation) } else { None }
+    }
+
+    /// The one that its own GPUs train.
     pub fn model(&self) -> Option<&Arc<Model>> {
         match self {
-            Self::Fixed(_) | Self::Moldable(_) => None,
+            Self::Fixed(_) | Self::Moldable(_) | Self::Federated(_) => None,
             Self::Iterations { model, .. } | Self::Filling { model, .. } => Some(model),
         }
     }
@@ -137,6 +148,7 @@ impl Work {
                 gpus.into_iter().map(|gpu| model.compute(gpu)).max().unwrap_or_default() * *count
             }
             Self::Moldable(work) => work.time_on(cores),
+            Self::Federated(federation) => federation.expected_time(),
         }
     }
 
@@ -162,13 +174,19 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
-    pub fn new(scenario: &Scenario, trace: Option<&Trace>, cluster: &Cluster) -> Result<Self> {
+    pub fn new(scenario: &Scenario, input: &Input, cluster: &Cluster) -> Result<Self> {
         let catalogue = Catalogue::with(&scenario.models);
         let settings = &scenario.workload;
         let mut workload = Self::default();
         let mut constraints = Constraints::new(scenario, cluster)?;
-        workload.add_listed(scenario, &catalogue, &mut constraints, cluster.hosts().len())?;
-        match (trace, &settings.trace) {
+        workload.add_listed(
+            scenario,
+            input,
+            &catalogue,
+            &mut constraints,
+            cluster.hosts().len(),
+        )?;
+        match (&input.trace, &settings.trace) {
             (Some(trace), _) => {
                 trace::add(&mut workload, trace, settings, &catalogue, &mut constraints)?
             }
@@ -191,12 +209,14 @@ impl Workload {
             format_args!("this makes {count} jobs. The limit is {}.", limits::JOBS),
         )?;
         workload.assume_models(&settings.mix, &catalogue, Key::seed(scenario.seed))?;
+        workload.federate_unlisted(scenario)?;
         Ok(workload)
     }
 
     fn add_listed(
         &mut self,
         scenario: &Scenario,
+        input: &Input,
         catalogue: &Catalogue,
         constraints: &mut Constraints<'_>,
         host_count: usize,
@@ -207,9 +227,12 @@ impl Workload {
             let moldable = job
                 .work
                 .map(|on_one_core| Moldable { on_one_core, serial_share: job.serial_share });
-            let work = Work::new(model.transpose()?, job.iterations, job.duration)
-                .or(moldable.map(Work::Moldable))
-                .expect("the scenario's check gives every job a length");
+            let model = model.transpose()?;
+            let work =
+                federation::of_listed(scenario, position, model.as_deref(), input.data.as_ref())?
+                    .or_else(|| Work::new(model, job.iterations, job.duration))
+                    .or(moldable.map(Work::Moldable))
+                    .expect("the scenario's check gives every job a length");
             work.check_length().map_err(|message| Error::at(key("iterations"), message))?;
             if let Some(host) = job.place.keys().find(|host| **host as usize >= host_count) {
                 return Err(Error::at(

@@ -8,6 +8,7 @@ mod docs;
 mod examples;
 mod failures;
 mod fast;
+mod federated;
 mod hosts;
 mod links;
 mod organisations;

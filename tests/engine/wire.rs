@@ -4,6 +4,7 @@ use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage};
 use serde::Deserialize;
 use serde_json::Value;
+use trainyard::federated;
 use trainyard::schedulers::{Decision, Organization, Quotum, ResourceVolume};
 use trainyard::unstable::workers::*;
 
@@ -22,6 +23,16 @@ fn recoded(name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         Some(M::decode(bytes).ok()?.encode_to_vec())
     }
     match name {
+        "scheduler.Request" => through::<federated::Request>(bytes),
+        "scheduler.UserInstNum" => through::<federated::UserInstNum>(bytes),
+        "scheduler.UserInstInfo" => through::<federated::UserInstInfo>(bytes),
+        "scheduler.Param" => through::<federated::Param>(bytes),
+        "scheduler.GlobalParams" => through::<federated::GlobalParams>(bytes),
+        "scheduler.Res" => through::<federated::Res>(bytes),
+        "scheduler.UserList" => through::<federated::UserList>(bytes),
+        "scheduler.SchedulerServerEmptyInput" => {
+            through::<federated::SchedulerServerEmptyInput>(bytes)
+        }
         "schedulers.Quotum" => through::<Quotum>(bytes),
         "schedulers.Organization" => through::<Organization>(bytes),
         "schedulers.ResourceVolume" => through::<ResourceVolume>(bytes),
@@ -41,7 +52,9 @@ fn recoded(name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
 
 #[test]
 fn every_message_has_the_original_names_and_bytes() {
-    let files = protox::compile(["schedulers.proto", "workers.proto"], ["protos"]).unwrap();
+    let files =
+        protox::compile(["scheduler.proto", "schedulers.proto", "workers.proto"], ["protos"])
+            .unwrap();
     let schema = DescriptorPool::from_file_descriptor_set(files).unwrap();
     for line in include_str!("../data/wire-reference.jsonl").lines() {
         let Vector { r#type: name, kind, hex, value } = serde_json::from_str(line).unwrap();

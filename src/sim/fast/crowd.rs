@@ -48,7 +48,7 @@ impl Demand {
             .sequence()
             .filter(|_| settings.switch_slots.is_none() && tree.hosts().len() > 1)?;
         let (cap, tail) = match job.sync {
-            Sync::ParameterServer => return None,
+            Sync::ParameterServer | Sync::Federated => return None,
             Sync::SwitchMl => settings.protocol.flow(cluster, tree, settings.protocol.slots),
             Sync::Ring | Sync::Hierarchical => {
                 let route = settings.transport.route(
@@ -69,7 +69,7 @@ impl Demand {
             .map(|gpu| job.model.layers(*gpu))?;
         let per_element = bytes / layers.iter().map(|layer| layer.parameters.0 as f64).sum::<f64>();
         // From layer 0 up, with times counted back from when that is ready.
-        let (mut lines, mut picos, mut to_send) = (Vec::new(), 0.0, 0.0);
+        let (mut lines, mut picos, mut to_send) = (Vec::<(f64, f64)>::new(), 0.0, 0.0);
         for layer in layers {
             picos += (tail * settings.collective.chunks(layer.parameters)).picos_f64();
             to_send += per_element * layer.parameters.0 as f64;

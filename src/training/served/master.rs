@@ -11,7 +11,7 @@ use super::{Attempt, AttemptState, Due, ServedJob};
 use crate::ids::HostId;
 use crate::proto::workers::WorkerMetaInfoProto;
 use crate::sort::Sort;
-use crate::training::{Event, Shared, What};
+use crate::training::Shared;
 use crate::units::Time;
 
 /// A worker is slow if this share of its time per iteration is above the mean of all.
@@ -35,7 +35,7 @@ impl ServedJob {
             self.attempt(worker).launched = Some(shared.now());
             self.register(worker, shared);
         }
-        self.on_health_change(shared);
+        self.check_health(shared);
     }
 
     fn attempt(&mut self, worker: usize) -> &mut Attempt {
@@ -70,12 +70,12 @@ impl ServedJob {
         launched + given.heartbeat * (now - launched).count_of(given.heartbeat) + given.timeout
     }
 
-    pub fn on_health_change(&mut self, shared: &mut Shared) {
+    pub(super) fn check_health(&mut self, shared: &mut Shared) {
         let (now, master) = (shared.now(), self.master(shared));
         let reaches = |host, shared: &Shared| {
             master.is_some_and(|master| shared.health.connects_pair(&shared.cluster, master, host))
         };
-        if self.history.failure.is_some()
+        if self.failure.is_some()
             || !(0..self.workers.len()).any(|worker| self.is_unfinished(worker))
         {
             return;
@@ -163,7 +163,7 @@ impl ServedJob {
         } else {
             self.fail_group(worker, shared);
         }
-        self.on_health_change(shared);
+        self.check_health(shared);
     }
 
     fn launch(&mut self, worker: usize, shared: &mut Shared) {
@@ -228,12 +228,12 @@ impl ServedJob {
     }
 
     pub(super) fn fail(&mut self, why: String, shared: &mut Shared) {
-        self.history.failure = Some(why);
+        self.failure = Some(why);
         self.kill_all(shared);
         self.finish_if_done(shared);
     }
 
-    pub fn kill_all(&mut self, shared: &mut Shared) {
+    pub(super) fn kill_all(&mut self, shared: &mut Shared) {
         for worker in 0..self.workers.len() {
             if self.is_unfinished(worker) {
                 self.end_attempt(worker, AttemptState::Killed, shared);
@@ -243,10 +243,7 @@ impl ServedJob {
 
     pub(super) fn finish_if_done(&mut self, shared: &mut Shared) {
         if !(0..self.workers.len()).any(|worker| self.is_unfinished(worker)) {
-            shared.events.schedule(
-                shared.now(),
-                Event { job: self.id, serial: self.serial, member: 0, what: What::Finished },
-            );
+            self.alarms.finish(shared);
         }
     }
 
@@ -303,6 +300,6 @@ impl ServedJob {
                 self.add_attempt(index, shared.now());
             }
         }
-        self.on_health_change(shared);
+        self.check_health(shared);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Each layer is a matrix. This file moves the workers' loops along, and [`master`] keeps them alive.
 
+mod account;
 mod clocks;
 mod master;
 pub(crate) mod meta;
@@ -21,12 +22,13 @@ use server::Server;
 use service::Direction;
 pub(crate) use service::Service;
 
-use super::replica::{Checkpoint, Jitter, Totals};
+use super::replica::Jitter;
+use super::routine::Alarms;
 use super::spans::{Deed, Step};
-use super::{Assignment, Event, HostRecord, Lap, Record, Shared, What};
+use super::{Assignment, HostRecord, Lap, Shared};
 use crate::ids::{HostId, JobId};
 use crate::network::{Blame, ChannelId, Priority, Traffic, Transfer};
-use crate::units::{Elements, Time};
+use crate::units::Time;
 
 /// Something that is due to a worker, or to a server.
 #[derive(Clone, Copy)]
@@ -59,13 +61,16 @@ struct Worker {
 
 pub(super) struct ServedJob {
     id: JobId,
-    pub serial: u32,
+    /// Each with its worker or server, and that one's serial.
+    alarms: Alarms<(usize, Due, u32)>,
     assignment: Assignment,
     service: Arc<Service>,
     workers: Vec<Worker>,
     servers: Vec<Server>,
     clocks: Clocks,
     history: ServedRecord,
+    /// Why the job has failed, if it has.
+    failure: Option<String>,
     /// Of closed channels.
     blame: Blame,
     traffic: Traffic,
@@ -105,7 +110,7 @@ impl ServedJob {
         let matrices = assignment.model.tensors().len();
         let mut job = Self {
             id,
-            serial: shared.starts,
+            alarms: Alarms::new(id, shared),
             clocks: Clocks::new(
                 workers.len(),
                 matrices,
@@ -117,6 +122,7 @@ impl ServedJob {
             assignment,
             service,
             history,
+            failure: None,
             blame: Blame::default(),
             traffic: Traffic::default(),
             snapshot: (now, 0),
@@ -131,26 +137,8 @@ impl ServedJob {
         job
     }
 
-    pub fn on_due(&mut self, member: usize, due: Due, serial: u32, shared: &mut Shared) {
-        let is_for_server = matches!(due, Due::ServerNoticed | Due::ServerLoaded);
-        let current =
-            if is_for_server { self.servers[member].serial } else { self.workers[member].serial };
-        match due {
-            _ if serial != current || self.history.failure.is_some() => {}
-            Due::StepEnd => self.on_step_end(member, shared),
-            Due::Applied { matrix } => self.on_applied(member, matrix as usize, shared),
-            Due::Noticed => self.on_noticed(member, shared),
-            Due::Registered => self.on_registered(member, shared),
-            Due::ServerNoticed => self.on_server_noticed(member, shared),
-            Due::ServerLoaded => self.on_server_loaded(member, shared),
-        }
-    }
-
-    fn schedule(&self, at: Time, member: usize, due: Due, serial: u32, shared: &mut Shared) {
-        let what = What::Served(due, serial);
-        shared
-            .events
-            .schedule(at, Event { job: self.id, serial: self.serial, member: member as u32, what });
+    fn schedule(&mut self, at: Time, member: usize, due: Due, serial: u32, shared: &mut Shared) {
+        self.alarms.set(at, (member, due, serial), shared);
     }
 
     /// Starts whatever a worker can start now.
@@ -219,7 +207,7 @@ impl ServedJob {
         self.go_on(index, shared);
     }
 
-    pub fn on_delivery(&mut self, member: usize, shared: &mut Shared) {
+    fn end_transfer(&mut self, member: usize, shared: &mut Shared) {
         let (now, index, is_push) =
             (shared.now(), member / 2, member % 2 == Direction::Push as usize);
         let worker = &mut self.workers[index];
@@ -269,7 +257,7 @@ impl ServedJob {
         {
             let laps = self.clocks.least() - self.assignment.iterations.start;
             let (compute, count) = self.workers[0].pace;
-            let elements: u64 = self.assignment.model.tensors().map(|size| size.0).sum();
+            let elements = self.assignment.model.parameters();
             let bytes =
                 laps as f64 * elements as f64 * shared.settings.transport.bytes_per_element();
             shared.lap =
@@ -357,83 +345,6 @@ impl ServedJob {
             for (matrix, clock) in self.clocks.of(worker).iter().enumerate() {
                 shared.spans.record_deed(self.id, worker, now..now, Deed::Clock, *clock, matrix);
             }
-        }
-    }
-
-    /// When the earliest of the deeds that have yet to be logged began.
-    pub fn open_since(&self) -> Option<Time> {
-        let of_worker = |worker: &Worker| {
-            let pipeline = worker.pipeline.as_ref()?;
-            let transfers = [pipeline.pulling, pipeline.pushing]
-                .map(|transfer| transfer.map(|(_, since)| since));
-            transfers
-                .into_iter()
-                .chain([pipeline.computing_since, worker.blocked_since])
-                .flatten()
-                .min()
-        };
-        self.workers.iter().filter_map(of_worker).min()
-    }
-
-    /// As a mean over its workers.
-    pub fn take_blame(&mut self, shared: &mut Shared) -> Blame {
-        let (mut blame, each) = (Blame::default(), 1.0 / self.workers.len() as f64);
-        for channel in self.workers.iter().flat_map(|worker| worker.channels).flatten() {
-            blame.merge(&shared.flows().take_blame(channel), each);
-        }
-        blame
-    }
-
-    pub fn iterations_done(&self) -> u64 {
-        self.clocks.least()
-    }
-
-    /// It would resume from its slowest worker's iteration, so what worker 0 did beyond is lost.
-    pub fn record(&self, shared: &Shared) -> Record {
-        let (now, first, start) =
-            (shared.now(), &self.workers[0], self.assignment.iterations.start);
-        let (iterations, computed) = (self.clocks.least() - start, first.record.totals.compute);
-        let own =
-            first.pipeline.as_ref().map_or(self.clocks.iteration(0), |pipeline| pipeline.iteration)
-                - start;
-        let compute = if own > iterations { computed / own * iterations } else { computed };
-        let (mut blame, mut traffic, mut history) =
-            (Blame::default(), self.traffic, self.history.clone());
-        let each = 1.0 / self.workers.len() as f64;
-        blame.merge(&self.blame, each);
-        for channel in self.workers.iter().flat_map(|worker| worker.channels).flatten() {
-            blame.merge(shared.network.blame(channel), each);
-            traffic += shared.network.traffic(channel);
-        }
-        history.servers = self.servers.iter().map(|server| server.host).collect();
-        let hosts = self.workers.iter().map(|Worker { record, .. }| {
-            let totals = Totals {
-                exchanging: record.sending,
-                idle: now.since(record.updated_at + record.totals.compute),
-                ..record.totals
-            };
-            HostRecord { totals, updated_at: now, ..*record }
-        });
-        Record {
-            checkpoint: Checkpoint { iterations: start + iterations, at: now, compute },
-            lost: self.lost
-                + self.losing_since.map_or(Time::ZERO, |since| now - since)
-                + (computed - compute)
-                + first.part_done,
-            iterations,
-            hosts: hosts.collect(),
-            traffic,
-            compressed: Elements(0),
-            uncompressed: Elements(
-                self.assignment
-                    .model
-                    .tensors()
-                    .map(|size| size.0)
-                    .sum::<u64>()
-                    .saturating_mul(iterations),
-            ),
-            blame,
-            served: Some(Box::new(history)),
         }
     }
 }

@@ -58,8 +58,6 @@ pub(crate) struct ServedRecord {
     pub server_restarts: u32,
     /// Updates that a restarted server had applied since its snapshot.
     pub lost_updates: u64,
-    /// Why the job has failed, if it has.
-    pub failure: Option<String>,
 }
 
 impl ServedRecord {

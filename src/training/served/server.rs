@@ -60,7 +60,7 @@ impl ServedJob {
             return self.fail(format!("server {index} ran out of attempts"), shared);
         }
         (server.attempts, server.state) = (server.attempts + 1, ServerState::Homeless);
-        self.on_health_change(shared);
+        self.check_health(shared);
     }
 
     /// On its own host if that is back, or else on another outside the job, or else beside the master.

@@ -1,10 +1,10 @@
 //! The pod lists of Alibaba's 2023 GPU trace.
 
 use super::log::{Log, Record};
-use super::table::Table;
-use super::{cell, refusal};
 use crate::error::Result;
 use crate::scenario::Trace;
+use crate::workload::cell;
+use crate::workload::table::{Table, refusal};
 
 /// CPUs and shares of a GPU are counted in thousandths.
 const WHOLE: u32 = 1000;

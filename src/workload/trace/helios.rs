@@ -2,9 +2,9 @@
 
 use super::log::{Log, Record};
 use super::moment::Moments;
-use super::table::Table;
 use crate::error::Result;
 use crate::scenario::Trace;
+use crate::workload::table::Table;
 
 /// The `duration` column is ignored, because in Acme's Kalos log it includes the wait.
 pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {

@@ -1,11 +1,11 @@
 //! What a trace recorded, whatever its format.
 
 use super::offer::Offer;
-use super::table::{Row, Table};
 use crate::error::Result;
 use crate::scenario::Trace;
 use crate::sort::Sort;
 use crate::units::{Bytes, Time};
+use crate::workload::table::{Row, Table};
 
 /// One job.
 #[derive(Clone, Default)]

@@ -1,7 +1,6 @@
 //! Jobs from a trace. Each format's reader fills a [`Log`], which is then replayed or inspected.
 
 mod alibaba;
-mod cell;
 mod date;
 mod helios;
 mod inspect;
@@ -15,14 +14,13 @@ mod plain;
 mod replay;
 mod sacct;
 mod swf;
-mod table;
 mod tres;
 
 pub use inspect::{Inspection, LargestJob, Totals, inspect};
 use log::Log;
 pub(super) use replay::add;
-use table::Table;
 
+use super::table::{Table, refusal};
 use crate::error::{Error, Result};
 use crate::scenario::{self, Trace};
 
@@ -103,8 +101,4 @@ fn unknown(trace: &Trace) -> Error {
         Start a CSV file like this: name,submit,gpus,duration. Or name its columns under \
         [workload.columns]. For Slurm, run sacct with --parsable2 and keep its header.";
     refusal(trace, None, message)
-}
-
-fn refusal(trace: &Trace, line: Option<usize>, message: impl Into<String>) -> Error {
-    Error { trace: Some(trace.name.clone()), line, ..Error::new(message) }
 }

@@ -1,9 +1,9 @@
 //! The instants of one trace, which must all be on one clock.
 
 use super::date::{Order, Written};
-use super::table::{Column, Row};
 use crate::error::{Result, excerpt};
 use crate::units::Time;
+use crate::workload::table::{Column, Row};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Clock {

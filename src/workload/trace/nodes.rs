@@ -2,10 +2,10 @@
 
 use super::log::Log;
 use super::offer::{Offer, RACK_HOSTS, Shape};
-use super::table::Table;
-use super::{cell, refusal};
 use crate::error::Result;
 use crate::scenario::Trace;
+use crate::workload::cell;
+use crate::workload::table::{Table, refusal};
 
 pub(super) fn read<'a>(trace: &'a Trace, table: &Table<'_>) -> Result<Log<'a>> {
     let [switches, per_switch, gpus, cpus, memory, gpu] = table.columns([

@@ -5,11 +5,10 @@ use serde::de::IgnoredAny;
 
 use super::log::{Log, Progress, Record, Skip};
 use super::moment::Moments;
-use super::refusal;
-use super::table::Table;
 use crate::error::{Result, excerpt};
 use crate::scenario::Trace;
 use crate::units::Time;
+use crate::workload::table::{Table, refusal};
 
 #[derive(Deserialize)]
 #[serde(expecting = "a job")]

@@ -3,11 +3,12 @@
 
 use super::log::{Log, Record};
 use super::moment::Moments;
-use super::table::{Column, Table};
-use super::{cell, refusal, unknown};
+use super::unknown;
 use crate::error::{Error, Result, excerpt, unknown_name};
 use crate::scenario::{Trace, Workload};
 use crate::units::Time;
+use crate::workload::cell;
+use crate::workload::table::{Column, Table, refusal};
 
 pub(super) const GPUS: &[&str] = &["gpus", "num_gpu", "num_gpus"];
 pub(super) const SUBMIT: &[&str] = &["submit", "submit_time"];

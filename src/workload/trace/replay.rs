@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use super::log::{Log, Record, gpu_hours};
 use super::models::{Models, not_in_catalogue};
-use super::{read, refusal};
+use super::read;
 use crate::error::{Result, excerpt};
 use crate::limits;
 use crate::scenario::{self, Trace};
 use crate::sort::Sort;
 use crate::units::Time;
+use crate::workload::table::refusal;
 use crate::workload::{Catalogue, Constraints, Job, Work, Workload};
 
 /// Adds the trace's jobs to `workload`, in row order unless an option sorts them.

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use super::log::{Log, Progress, Record, Skip};
 use super::moment::Moments;
-use super::refusal;
-use super::table::{Column, Row, Table};
 use super::tres::{self, Resources};
 use crate::error::Result;
 use crate::limits;
 use crate::scenario::Trace;
 use crate::units::Time;
+use crate::workload::table::{Column, Row, Table, refusal};
 
 pub(super) const ID: &[&str] = &["JobID", "JobIDRaw"];
 pub(super) const SIZES: &[&str] = &["AllocTRES", "ReqTRES", "AllocCPUS", "NCPUS", "ReqCPUS"];

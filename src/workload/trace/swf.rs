@@ -1,10 +1,11 @@
 //! The Standard Workload Format of the Parallel Workloads Archive.
 
 use super::log::{Log, Record, Skip};
-use super::{cell, refusal};
 use crate::error::Result;
 use crate::scenario::Trace;
 use crate::units::{Bytes, Time};
+use crate::workload::cell;
+use crate::workload::table::refusal;
 
 const FIELDS: usize = 18;
 // The fields that are read, numbered as in the standard.

@@ -1,8 +1,8 @@
 //! Slurm's spellings of resources and of job arrays.
 
-use super::cell;
 use crate::error::excerpt;
 use crate::units::Bytes;
+use crate::workload::cell;
 
 /// A job's trackable resources, over all its nodes.
 #[derive(Default)]

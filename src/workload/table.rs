@@ -2,7 +2,7 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{cell, refusal};
+use super::cell;
 use crate::error::{Error, Result, excerpt};
 use crate::scenario::Trace;
 use crate::units::{Bytes, Time};
@@ -88,6 +88,11 @@ impl<'a> Table<'a> {
         self.header.iter().map(str::trim)
     }
 
+    /// All but those with an empty header, such as an index that pandas wrote.
+    pub fn named_columns(&self) -> impl Iterator<Item = Column> {
+        self.names().enumerate().filter(|(_, name)| !name.is_empty()).map(|(at, _)| Column(at))
+    }
+
     /// Calls `read` with each row under the header that is not empty.
     /// A closing row of totals is left out, and its line returned.
     pub fn for_each_row(
@@ -123,6 +128,10 @@ impl<'a> Table<'a> {
     fn error(&self, line: usize, message: String) -> Error {
         refusal(self.trace, Some(self.lines_above + line), message)
     }
+}
+
+pub(super) fn refusal(trace: &Trace, line: Option<usize>, message: impl Into<String>) -> Error {
+    Error { trace: Some(trace.name.clone()), line, ..Error::new(message) }
 }
 
 fn reader(text: &str, delimiter: u8, has_quoting: bool) -> csv::Reader<&[u8]> {
@@ -187,6 +196,25 @@ impl<'a> Row<'a> {
     /// A size, in `unit` if it states none.
     pub fn bytes(&self, column: Option<Column>, unit: &str) -> Result<Option<Bytes>> {
         self.number(column, |text| Bytes::parse_or_in(text, unit))
+    }
+
+    /// A finite number, in a cell that may not be empty.
+    pub fn real(&self, column: Column) -> Result<f32> {
+        self.number(Some(column), cell::real)?.ok_or_else(|| self.is_empty_at(column))
+    }
+
+    /// As [`Self::parsed`], for a cell that may not be empty.
+    pub fn filled<T>(
+        &self,
+        column: Column,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<T> {
+        self.parsed(Some(column), parse)?.ok_or_else(|| self.is_empty_at(column))
+    }
+
+    fn is_empty_at(&self, Column(position): Column) -> Error {
+        let name = excerpt(self.table.header[position].trim());
+        self.error(format!("this row has no `{name}`. Fill it in, or remove the row."))
     }
 
     /// The cell as `parse` reads it, or its complaint with the row and column.

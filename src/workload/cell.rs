@@ -1,4 +1,4 @@
-//! Counts and lengths of time, as traces write them.
+//! Numbers and lengths of time, as tables write them.
 
 use crate::error::excerpt;
 use crate::limits;
@@ -13,6 +13,15 @@ pub(super) fn count<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
     });
     whole.and_then(|whole| whole.try_into().ok()).ok_or_else(|| {
         format!("`{}` is not a count. Write a whole number, such as 8.", excerpt(text))
+    })
+}
+
+pub(super) fn real(text: &str) -> Result<f32, String> {
+    text.parse().ok().filter(|number: &f32| number.is_finite()).ok_or_else(|| {
+        format!(
+            "`{}` is not a finite number. Write one such as 0.5, or remove the column.",
+            excerpt(text)
+        )
     })
 }
 
