@@ -26,6 +26,7 @@ mod cluster;
 mod error;
 mod export;
 mod ids;
+mod lean;
 mod limits;
 mod link;
 mod network;

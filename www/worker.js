@@ -1,9 +1,13 @@
-// Starts the engine in a worker. The page's query names its build, which keeps an engine cached
-// from another release from being used.
-const build = self.location.search;
-import(`./engine.js${build}`)
-  .then(async (engine) => {
-    await engine.default({ module_or_path: `./engine_bg.wasm${build}` });
-    engine.__servePage();
-  })
-  .catch(reportError);
+// Starts an engine in a worker. The page's first message names its script, and gives its
+// WebAssembly, compiled or as an address.
+addEventListener(
+  "message",
+  ({ data: [script, wasm] }) =>
+    import(script)
+      .then(async (engine) => {
+        await engine.default({ module_or_path: wasm });
+        engine.__servePage();
+      })
+      .catch(reportError),
+  { once: true },
+);

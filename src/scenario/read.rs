@@ -18,7 +18,7 @@ impl Scenario {
             );
             return Err(Error::at("version", message));
         }
-        let scenario: Self = serde_path_to_error::deserialize(tree).map_err(|error| {
+        let scenario: Self = serde_path_to_error::deserialize(&tree).map_err(|error| {
             let key = error.path().to_string().replace('[', ".").replace(']', "");
             Error::at(key.trim_end_matches(".?"), reword(&error.inner().to_string()))
         })?;

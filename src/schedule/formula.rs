@@ -11,6 +11,7 @@ pub(super) struct Formula(Executable);
 impl Formula {
     /// `key` is the setting that holds `text`.
     pub fn new(text: &str, key: &str, variables: &[&str]) -> Result<Self> {
+        crate::lean::leave_out();
         let depths = text.chars().scan(0_usize, |depth, letter| {
             *depth =
                 (*depth + usize::from(letter == '(')).saturating_sub(usize::from(letter == ')'));
@@ -51,6 +52,7 @@ impl Formula {
 
     /// Takes the values in the order of the variables. Where it has no value, it is the lowest.
     pub fn value(&self, values: &[f64]) -> f64 {
+        crate::lean::leave_out();
         // Adding zero makes both zeros equal.
         self.0
             .eval(values)

@@ -42,6 +42,7 @@ impl Piece {
 
 /// Each piece's host and cores, given what is free by host. `None` if they cannot all start.
 pub(super) fn mold(pieces: &[Piece], free: &[Amounts]) -> Option<Vec<(HostId, u32)>> {
+    crate::lean::leave_out();
     let cores_for =
         |picos: f64| -> Vec<u64> { pieces.iter().map(|piece| piece.cores_for(picos)).collect() };
     let mut packings = BTreeMap::new();

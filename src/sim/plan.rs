@@ -153,7 +153,10 @@ impl Plan {
     pub fn trainer(&self, fidelity: Fidelity) -> Trainer {
         let (cluster, protocol) = (self.cluster.clone(), self.training.protocol);
         let network: Box<dyn Network> = match fidelity {
-            Fidelity::Packet => Box::new(PacketNetwork::<NoPayload>::new(&cluster, protocol)),
+            Fidelity::Packet => {
+                crate::lean::leave_out();
+                Box::new(PacketNetwork::<NoPayload>::new(&cluster, protocol))
+            }
             Fidelity::Flow | Fidelity::Fast | Fidelity::Off => {
                 Box::new(FlowNetwork::new(cluster.clone(), protocol))
             }

@@ -71,6 +71,7 @@ impl ServedJob {
     }
 
     pub fn on_health_change(&mut self, shared: &mut Shared) {
+        crate::lean::leave_out();
         let (now, master) = (shared.now(), self.master(shared));
         let reaches = |host, shared: &Shared| {
             master.is_some_and(|master| shared.health.connects_pair(&shared.cluster, master, host))
@@ -290,6 +291,7 @@ impl ServedJob {
 
     /// Moves the workers on `from`. Those that are alive are killed first.
     pub fn relocate(&mut self, from: HostId, to: HostId, gpus: &[u32], shared: &mut Shared) {
+        crate::lean::leave_out();
         let mut gpus = gpus.iter().copied();
         for index in 0..self.workers.len() {
             let worker = &mut self.workers[index];

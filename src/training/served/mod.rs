@@ -87,6 +87,7 @@ impl ServedJob {
         service: Arc<Service>,
         shared: &mut Shared,
     ) -> Self {
+        crate::lean::leave_out();
         let (now, given) = (shared.now(), &service.given);
         let (mut workers, mut history) = (Vec::new(), ServedRecord::default());
         for (host, gpus) in &assignment.allocation {
@@ -132,6 +133,7 @@ impl ServedJob {
     }
 
     pub fn on_due(&mut self, member: usize, due: Due, serial: u32, shared: &mut Shared) {
+        crate::lean::leave_out();
         let is_for_server = matches!(due, Due::ServerNoticed | Due::ServerLoaded);
         let current =
             if is_for_server { self.servers[member].serial } else { self.workers[member].serial };
@@ -220,6 +222,7 @@ impl ServedJob {
     }
 
     pub fn on_delivery(&mut self, member: usize, shared: &mut Shared) {
+        crate::lean::leave_out();
         let (now, index, is_push) =
             (shared.now(), member / 2, member % 2 == Direction::Push as usize);
         let worker = &mut self.workers[index];

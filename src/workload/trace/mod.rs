@@ -67,6 +67,7 @@ impl Kind {
 
 /// Reads a trace in whichever format its content shows, unless the scenario maps its columns.
 fn read<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Result<Log<'a>> {
+    crate::lean::leave_out();
     let text = trace.text.trim_start_matches('\u{feff}');
     let mut log = if !(settings.columns.is_empty() && settings.units.is_empty()) {
         plain::read(trace, &plain::find_mapped(trace, settings)?, settings)

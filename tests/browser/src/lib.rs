@@ -5,8 +5,13 @@
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
@@ -20,12 +25,29 @@ pub fn dist() -> PathBuf {
 
 /// Serves the page under a sub-path, and returns its address.
 pub async fn serve() -> String {
+    serve_with_log().await.0
+}
+
+/// Also lists the name of a file each time that it is sent in full.
+pub async fn serve_with_log() -> (String, Arc<Mutex<Vec<String>>>) {
     assert!(dist().join("index.html").exists(), "build the page first: ./x trunk build --release");
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = format!("http://{}/some/where/", listener.local_addr().unwrap());
     let site = axum::Router::new().nest_service("/some/where", ServeDir::new(dist()));
+    let log = Arc::default();
+    let site = site.layer(from_fn_with_state(Arc::clone(&log), note_file));
     tokio::spawn(async { axum::serve(listener, site).await });
-    address
+    (address, log)
+}
+
+async fn note_file(log: State<Arc<Mutex<Vec<String>>>>, request: Request, next: Next) -> Response {
+    let name = request.uri().path().rsplit('/').next().filter(|name| !name.is_empty());
+    let name = name.unwrap_or("index.html").to_owned();
+    let response = next.run(request).await;
+    if response.status() == StatusCode::OK {
+        log.lock().unwrap().push(name);
+    }
+    response
 }
 
 /// A browser with a profile of its own.

@@ -1,5 +1,9 @@
-//! The page.
+//! The page, with the lean engine for its workers.
 
 fn main() {
-    yew::Renderer::<trainyard_web::App>::new().render();
+    // A worker has no window, and loads this binary only for its engine.
+    if let Some(window) = web_sys::window() {
+        trainyard_web::engine::prefetch_on_first_use(&window);
+        yew::Renderer::<trainyard_web::App>::new().render();
+    }
 }

@@ -1,4 +1,4 @@
-//! The engine as a JavaScript module, for the page's workers and for anyone's scripts.
+//! The whole engine as a JavaScript module, for the page's workers and for anyone's scripts.
 
 use js_sys::Uint8Array;
 use trainyard_web::engine::dispatch;
@@ -32,12 +32,6 @@ impl Dispatcher {
     ) -> Result<Vec<Uint8Array>, JsError> {
         dispatch::schedule(&mut self.0, &jobs, &workers)
     }
-}
-
-/// Answers the page's messages. It is not part of the API.
-#[wasm_bindgen(js_name = __servePage, skip_typescript)]
-pub fn serve_page() {
-    trainyard_web::engine::serve();
 }
 
 fn main() {}

@@ -3,87 +3,86 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use gloo_events::EventListener;
+use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
-use web_sys::{Worker, WorkerOptions, WorkerType};
+use web_sys::{Event, Worker};
 use yew::Callback;
 
+use super::load::Engine;
 use super::messages::{Reply, Request, pack, unpack};
 
-/// Hears only the replies to its latest request. `None` means that the worker has failed, and the
-/// next request starts another.
+/// Hears only the replies to its latest request. What the lean engine fails at goes to the whole
+/// one, which then stays. `None` means that it too has failed, and the next request starts afresh.
 #[derive(Default)]
-pub struct Client {
-    shared: Rc<Shared>,
-    listeners: RefCell<Vec<EventListener>>,
-}
+pub struct Client(Rc<Shared>);
 
 #[derive(Default)]
 struct Shared {
-    worker: RefCell<Option<Worker>>,
+    engine: Cell<Engine>,
+    worker: RefCell<Option<(Worker, [EventListener; 2])>>,
     is_ready: Cell<bool>,
-    unsent: RefCell<Option<Request>>,
+    latest: RefCell<Option<Request>>,
     number: Cell<u32>,
     on_reply: RefCell<Callback<Option<Reply>>>,
 }
 
 impl Client {
     pub fn ask(&self, request: Request, on_reply: Callback<Option<Reply>>) {
-        self.shared.number.update(|number| number + 1);
-        self.shared.on_reply.replace(on_reply);
-        self.shared.unsent.replace(Some(request));
+        self.0.number.update(|number| number + 1);
+        self.0.on_reply.replace(on_reply);
+        self.0.latest.replace(Some(request));
         self.start();
-        self.shared.flush();
-    }
-
-    /// Asks for the latest request's results as they stand.
-    pub fn stop(&self) {
-        if self.shared.is_ready.get() {
-            self.shared.unsent.replace(Some(Request::Stop));
-            self.shared.flush();
-        }
+        self.0.send_latest();
     }
 
     /// Loads the worker, if it is not loaded.
     pub fn start(&self) {
-        if self.shared.worker.borrow().is_some() {
-            return;
+        if self.0.worker.borrow().is_none() {
+            self.0.start();
         }
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let Ok(worker) = Worker::new_with_options(&format!("./worker.js?{}", build()), &options)
-        else {
-            return self.shared.fail();
-        };
-        let (hearing, failing) = (self.shared.clone(), self.shared.clone());
-        self.listeners.replace(vec![
-            EventListener::new(&worker, "message", move |event| {
-                hearing.hear(unpack(event.unchecked_ref()))
-            }),
-            EventListener::new(&worker, "error", move |_| failing.fail()),
-        ]);
-        self.shared.worker.replace(Some(worker));
+    }
+
+    /// Asks for the latest request's results as they stand.
+    pub fn stop(&self) {
+        if !self.0.send(&Request::Stop) {
+            self.0.fail();
+        }
     }
 }
 
 impl Shared {
-    fn flush(&self) {
-        let Some(worker) = self.worker.borrow().clone().filter(|_| self.is_ready.get()) else {
-            return;
+    fn start(self: &Rc<Self>) {
+        let Ok(worker) = self.engine.get().start_worker() else { return self.fail() };
+        let listen = |kind, act: fn(&Rc<Self>, &Event)| {
+            let (shared, options) =
+                (Rc::downgrade(self), EventListenerOptions::enable_prevent_default());
+            EventListener::new_with_options(&worker, kind, options, move |event| {
+                shared.upgrade().inspect(|shared| act(shared, event));
+            })
         };
-        if let Some(request) = self.unsent.take() {
-            let (message, buffers) = pack(self.number.get(), &request);
-            if worker.post_message_with_transfer(&message, &buffers).is_err() {
-                self.fail();
-            }
+        let listeners = [listen("message", Self::hear), listen("error", Self::hear_error)];
+        self.worker.replace(Some((worker, listeners)));
+    }
+
+    /// Says whether the worker is sound. One that is still loading is sent nothing.
+    fn send(&self, request: &Request) -> bool {
+        self.worker.borrow().as_ref().filter(|_| self.is_ready.get()).is_none_or(|(worker, _)| {
+            let (message, buffers) = pack(self.number.get(), request);
+            worker.post_message_with_transfer(&message, &buffers).is_ok()
+        })
+    }
+
+    fn send_latest(self: &Rc<Self>) {
+        if !self.latest.borrow().iter().all(|request| self.send(request)) {
+            self.fail();
         }
     }
 
-    fn hear(&self, message: Option<(u32, Reply)>) {
-        match message {
+    fn hear(self: &Rc<Self>, event: &Event) {
+        match unpack(event.unchecked_ref()) {
             Some((_, Reply::Ready)) => {
                 self.is_ready.set(true);
-                self.flush();
+                self.send_latest();
             }
             Some((number, reply)) if number == self.number.get() => self.tell(Some(reply)),
             Some(_) => {}
@@ -91,26 +90,27 @@ impl Shared {
         }
     }
 
-    fn fail(&self) {
-        self.worker.take().inspect(|worker| worker.terminate());
+    fn hear_error(self: &Rc<Self>, event: &Event) {
+        // It stays out of the console: if it is a fault, the whole engine will meet it too.
+        if self.engine.get() == Engine::Lean {
+            event.prevent_default();
+        }
+        self.fail();
+    }
+
+    fn fail(self: &Rc<Self>) {
+        self.worker.take().inspect(|(worker, _)| worker.terminate());
         self.is_ready.set(false);
-        self.tell(None);
+        if self.engine.take() == Engine::Lean {
+            self.engine.set(Engine::Whole);
+            self.start();
+        } else {
+            self.tell(None);
+        }
     }
 
     fn tell(&self, reply: Option<Reply>) {
         let on_reply = self.on_reply.borrow().clone();
         on_reply.emit(reply);
     }
-}
-
-/// The name of the page's own script, which holds a hash of this build.
-fn build() -> String {
-    let script = || {
-        web_sys::window()?
-            .document()?
-            .query_selector("link[rel=modulepreload]")
-            .ok()??
-            .get_attribute("href")
-    };
-    script().unwrap_or_default().replace(['.', '/'], "")
 }

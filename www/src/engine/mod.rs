@@ -2,6 +2,7 @@
 
 mod client;
 pub mod dispatch;
+mod load;
 mod messages;
 mod worker;
 
@@ -11,8 +12,8 @@ use trainyard::{Input, simulate};
 use wasm_bindgen::prelude::*;
 
 pub(crate) use client::Client;
+pub use load::prefetch_on_first_use;
 pub(crate) use messages::{Fitted, Reply, Request, Results};
-pub use worker::serve;
 
 /// Runs a scenario, given as text or as an object, and returns the report as a plain object.
 pub fn run(scenario: &JsValue, trace: Option<String>) -> Result<JsValue, JsError> {

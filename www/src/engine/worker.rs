@@ -8,7 +8,7 @@ use gloo_timers::callback::Timeout;
 use js_sys::Date;
 use trainyard::unstable::{self, Recording, Watch};
 use trainyard::{Error, Input, Simulation};
-use wasm_bindgen::JsCast;
+use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
 use super::messages::{Fitted, Reply, Request, Results, pack, unpack};
@@ -29,7 +29,8 @@ struct Task {
 
 type Current = Rc<RefCell<Option<Task>>>;
 
-/// Starts to answer the page.
+/// Starts to answer the page. Both binaries export it for `worker.js`, and it is not in the API.
+#[wasm_bindgen(js_name = __servePage, skip_typescript)]
 pub fn serve() {
     let current = Current::default();
     let listener = EventListener::new(&scope(), "message", move |event| {

@@ -1,5 +1,6 @@
 //! The built page, used as a person would use it.
 
+mod download;
 mod failures;
 mod javascript;
 mod long_runs;
@@ -9,13 +10,11 @@ mod training;
 mod waits;
 mod workers;
 
-use std::fs;
-
 use fantoccini::Locator;
 use serde_json::{Value, json};
 use trainyard::unstable::{Shared, format_seconds};
 use trainyard::{Input, simulate};
-use trainyard_browser::{Browser, dist, eventually, serve};
+use trainyard_browser::{Browser, eventually, serve};
 
 const SETTLED: &str = "main[aria-busy=false] .results:not(.stale)";
 
@@ -202,13 +201,4 @@ async fn a_loss_is_recovered_in_slow_motion() {
     page.expect(".story > button:enabled", "Next recovery").await;
     page.press("Next recovery").await;
     page.expect(".story p", "has timed out").await;
-}
-
-#[test]
-fn the_whole_site_is_under_a_megabyte_gzipped() {
-    const GZIP_FRAME: usize = 18;
-    let files = fs::read_dir(dist()).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
-    let bytes: usize =
-        files.map(|file| miniz_oxide::deflate::compress_to_vec(&file, 6).len() + GZIP_FRAME).sum();
-    assert!((100_000..1_000_000).contains(&bytes), "{bytes} bytes");
 }
