@@ -142,10 +142,7 @@ impl Simulation {
                 Stop::HostsWanted => self.is_pass_due = true,
                 Stop::Reached if until == next_pass => {
                     self.end_instant();
-                    if self.fast.is_some() {
-                        crate::lean::leave_out();
-                        self.fast_forward(&mut budget);
-                    }
+                    self.fast_forward(&mut budget);
                 }
                 Stop::Reached if until == limits::CLOCK => self.halt = Some(Halt::OutOfTime),
                 Stop::Reached if self.pause_for_watcher() => return false,

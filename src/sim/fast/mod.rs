@@ -107,6 +107,7 @@ impl Simulation {
     /// Gives new rates to every group that needs them.
     pub(super) fn fast_forward(&mut self, budget: &mut Budget) {
         let Some(mut fast) = self.fast.take() else { return };
+        crate::lean::leave_out();
         while let Some((id, has_changed)) = fast
             .changed
             .pop_first()

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use trainyard_browser::{Browser, dist, eventually, serve_with_log};
 
-use super::SETTLED;
+use super::{SETTLED, open_page};
 
 const WHOLE_ENGINE: &str = "engine_bg.wasm";
 
@@ -34,4 +34,19 @@ async fn the_first_view_is_under_a_megabyte_gzipped_and_the_rest_waits_for_a_cli
     page.press("Packet loss").await;
     page.expect(&format!("{SETTLED} .finding"), "sent again").await;
     assert_eq!(times_sent(), 1);
+}
+
+#[tokio::test]
+async fn a_whole_engine_that_will_not_load_is_reported_and_the_lean_one_goes_on() {
+    let (_, page) = open_page().await;
+    let lose_it = "const post = Worker.prototype.postMessage;
+        Worker.prototype.postMessage = function (message, buffers) {
+            post.call(this, /engine/.test(message[0]) ? ['./missing.js'] : message, buffers);
+        };";
+    page.script(lose_it, &[]).await;
+    page.press("Examples").await;
+    page.press("Packet loss").await;
+    page.expect(".banner", "The engine could not load").await;
+    page.drop_file("one.toml", "jobs = [{ gpus = 1, duration = '1 h' }]").await;
+    page.expect(&format!("{SETTLED} .scope"), "1 job finished").await;
 }
