@@ -287,6 +287,7 @@ impl ServedJob {
 
     /// Moves the workers on `from`. Those that are alive are killed first.
     pub fn relocate(&mut self, from: HostId, to: HostId, gpus: &[u32], shared: &mut Shared) {
+        crate::lean::leave_out();
         let mut gpus = gpus.iter().copied();
         for index in 0..self.workers.len() {
             let worker = &mut self.workers[index];

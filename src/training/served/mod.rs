@@ -92,6 +92,7 @@ impl ServedJob {
         service: Arc<Service>,
         shared: &mut Shared,
     ) -> Self {
+        crate::lean::leave_out();
         let (now, given) = (shared.now(), &service.given);
         let (mut workers, mut history) = (Vec::new(), ServedRecord::default());
         for (host, gpus) in &assignment.allocation {
