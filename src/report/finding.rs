@@ -141,8 +141,9 @@ fn about_rounds(finished: &[&JobReport]) -> Option<String> {
             None => format!("wastes {} of its clients' time", percent(it.wasted_share)),
         };
         return Some(format!(
-            "{} runs {rounds} rounds of {each} on average, and {result}.",
-            subject(job)
+            "{} runs {rounds} round{} of {each} on average, and {result}.",
+            subject(job),
+            if rounds == 1 { "" } else { "s" }
         ));
     };
     let target = format!("{}% accuracy", (1e4 * first.target_accuracy).round() / 100.0);

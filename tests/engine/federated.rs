@@ -215,8 +215,8 @@ fn each_refusal_names_its_place_and_cause() {
 
 #[test]
 fn training_that_overflows_fails_with_the_cause() {
-    let report =
-        learn("data = 'digits'\nhidden = 9\nlearning_rate = 1e6\nepochs = 99", "").unwrap();
+    let report = run("jobs = [{ sync = 'federated', gpus = 1, iterations = 9, federated = \
+        { data = 'digits', hidden = 9, batch = 0, learning_rate = 1e6, server_rate = 1e6 } }]");
     assert!(report.finding.contains("lower its `learning_rate`"), "{}", report.finding);
 }
 

@@ -1,9 +1,10 @@
 //! Max-min fair rates within strict priority classes, by progressive filling.
 //!
-//! A flow loads each of its links by its rate times that link's weight. All flows of the best class rise together. A flow stops at its own cap, or when one of its
-//! links is full; the rest go on rising. The next class then shares what is left. The cost is
-//! O(flows × route length) for each distinct rate, and nothing is allocated once the buffers have
-//! grown. The solver knows nothing of jobs or packets.
+//! A flow loads each of its links by its rate times that link's weight. All flows of the best class
+//! rise together. A flow stops at its own cap, or when one of its links is full; the rest go on
+//! rising. The next class then shares what is left. The cost is O(flows × route length) for each
+//! link that fills, and nothing is allocated once the buffers have grown. The solver knows nothing
+//! of jobs or packets.
 
 use std::ops::Range;
 
@@ -100,7 +101,8 @@ fn fill<T>(mut rising: &mut [Demand<T>], routes: &[(LinkId, f64)], shares: &mut 
         let mut stopped = 0;
         for position in 0..rising.len() {
             let demand = &rising[position];
-            if demand.rate <= level * (1.0 + TOLERANCE) {
+            // No link's share ever falls, so a flow that is at its cap now stays there.
+            if demand.bottleneck.is_none() || demand.rate <= level * (1.0 + TOLERANCE) {
                 for (link, weight) in &routes[demand.route.clone()] {
                     let share = &mut shares[link.index()];
                     let left = share.left - demand.rate * weight;

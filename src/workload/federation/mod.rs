@@ -143,6 +143,7 @@ impl Federation {
         (file, seed): (Option<&Trace>, Key),
         job: &str,
     ) -> Result<Self> {
+        crate::lean::leave_out();
         let (key, in_job) = (seed.named("federated"), |error: Error| error.in_entry("jobs.N", job));
         let learning = given.data.as_ref().map(|name| Learning::new(name, &given, file, key));
         let learning = learning.transpose().map_err(in_job)?;
