@@ -46,18 +46,27 @@ pub fn look_closer(scenario: &str, report: &Report, time_s: f64, fidelity: &str)
         ];
         keys.extend(job.model.iter().map(|model| format!("model = {}", quoted(model))));
         keys.extend(job.sync.iter().map(|sync| format!("sync = {}", quoted(sync))));
+        // A transformer's layout depends on the GPUs that it could have had, so it is stated.
+        let sizes = job
+            .transformer
+            .iter()
+            .flat_map(|it| [("tensor", it.tensor), ("pipeline", it.pipeline)]);
         keys.push(match (&job.model, fidelity) {
+            (Some(_), _) if job.transformer.is_some() => "iterations = 2".to_owned(),
             (Some(_), "packet") => "iterations = 1".to_owned(),
             (Some(_), _) => format!("iterations = {FLOW_ITERATIONS}"),
             (None, _) => "duration = \"1 ms\"".to_owned(),
         });
         let (key, new) = (format!("jobs.{position}"), format!("jobs.{}", draft.count("jobs")));
         draft.push("jobs", &format!("{{ {} }}", keys.join(", ")))?;
-        for name in ["staleness", "parameter_server"] {
+        for name in ["staleness", "parameter_server", "transformer"] {
             whole
                 .get(&format!("{key}.{name}"))
                 .map(|value| draft.set(&format!("{new}.{name}"), &value))
                 .transpose()?;
+        }
+        for (name, size) in sizes {
+            draft.set(&format!("{new}.transformer.{name}"), &size.to_string())?;
         }
     }
     if draft.count("jobs") == 0 {

@@ -47,7 +47,8 @@ pub use report::{
     AttemptReport, ClassReport, ContendedLink, ContentionReport, Delay, DelayCause, FailureReport,
     FederatedReport, HostShare, JobReport, JobState, JobTraffic, LinkReport, Neighbour,
     OrganisationReport, ParameterServerReport, QueuePeaks, Report, Responsible, RoundReport,
-    StintReport, Summary, Tensor, TimeSplit, TrainingMetrics, WorkerReport,
+    StepSplit, StepTraffic, StintReport, Summary, Tensor, TimeSplit, TrainingMetrics,
+    TransformerReport, WorkerReport,
 };
 pub use scenario::{Input, Trace};
 pub use schedule::WaitReason;
@@ -82,7 +83,7 @@ pub mod unstable {
     pub use crate::schedule::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
     pub use crate::training::federated::{ClientSpan, Ending};
-    pub use crate::training::{Deed, Step, WorkerSpan};
+    pub use crate::training::{Deed, StageSpan, Step, WorkerSpan};
     pub use crate::units::format_seconds;
     pub use crate::workload::{Inspection, LargestJob, Totals, inspect};
     use crate::{schedule, sim, training, workload};
@@ -91,6 +92,7 @@ pub mod unstable {
     pub const MENUS: &[Menu] = &[
         menu!(workload::GPU_TYPES),
         menu!(sim::plan::FIDELITIES),
+        menu!(crate::cluster::ROUTINGS),
         menu!(schedule::queue::QUEUES),
         menu!(schedule::backfill::BACKFILLS),
         menu!(schedule::placement::PLACEMENTS),
@@ -102,6 +104,9 @@ pub mod unstable {
         menu!(workload::federation::SAMPLINGS),
         menu!(workload::federation::SPLITS),
         menu!(workload::federation::OPTIMISERS),
+        menu!(workload::transformer::PRECISIONS),
+        menu!(workload::transformer::RECOMPUTATIONS),
+        menu!(workload::transformer::SHARDINGS),
     ];
 
     /// What [`Draft::use_hardware`] takes.
@@ -121,6 +126,6 @@ pub mod unstable {
 
     /// The names of the built-in models.
     pub fn model_names() -> Vec<String> {
-        workload::Catalogue::with(&Default::default()).names().map(str::to_owned).collect()
+        workload::Catalogue::built_in().names().map(str::to_owned).collect()
     }
 }

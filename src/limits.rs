@@ -28,6 +28,16 @@ pub const DATA_CELLS: u32 = 50_000_000;
 pub const FEATURES: u32 = 10_000;
 pub const LABELS: u32 = 1_000;
 pub const LAYERS: usize = 10_000;
+/// A transformer's hidden size, feed-forward size and vocabulary.
+pub const WIDTH: u32 = 1_000_000;
+/// A transformer's sequence length, and its job's batch.
+pub const SEQUENCE: u32 = 10_000_000;
+/// Of all stages, in one step.
+pub const PASSES: u64 = 2_000_000;
+/// With figures of their own.
+pub const GPU_TYPES: usize = 100;
+/// Of one cable.
+pub const LANES: u32 = 4_096;
 pub const LAYER_PARAMETERS: u64 = 1_000_000_000_000;
 pub const SLOTS: u64 = 1 << 20;
 pub const MTU: u64 = 1 << 20;

@@ -115,6 +115,21 @@ fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let header =
         ["federated job", "rounds", "mean round", "wasted", "staleness", "accuracy", "to target"];
     more_columns(header, report.jobs.iter().filter_map(federated_row).collect(), out)?;
+    let header = [
+        "transformer job",
+        "TP×PP×DP",
+        "step",
+        "tokens/s",
+        "TFLOP/s",
+        "MFU",
+        "compute",
+        "bubble",
+        "tensor",
+        "pipeline",
+        "data",
+        "contention",
+    ];
+    more_columns(header, report.jobs.iter().filter_map(transformer_row).collect(), out)?;
     for (alias, model) in &report.model_aliases {
         writeln!(out, "The trace's {} was read as {}.", plain(alias), plain(model))?;
     }
@@ -164,6 +179,25 @@ fn federated_row(job: &JobReport) -> Option<[String; 7]> {
         format!("{:.2}", federated.mean_staleness),
         job.accuracy.map_or("-".to_owned(), percent),
         federated.time_to_target_s.map_or("-".to_owned(), format_seconds),
+    ])
+}
+
+fn transformer_row(job: &JobReport) -> Option<[String; 12]> {
+    let it = job.transformer.as_ref()?;
+    let (split, of_step) = (it.step_split_s, |seconds| percent(seconds / it.step_s));
+    Some([
+        plain(&job.name),
+        format!("{}×{}×{}", it.tensor, it.pipeline, it.data),
+        format_seconds(it.step_s),
+        format!("{:.0}", it.tokens_per_s),
+        format!("{:.0}", job.tflops_per_gpu?),
+        percent(it.model_flops_utilisation),
+        of_step(split.compute),
+        of_step(split.bubble),
+        of_step(split.tensor),
+        of_step(split.pipeline),
+        of_step(split.data),
+        of_step(split.contention),
     ])
 }
 

@@ -10,7 +10,7 @@ use crate::scenario::{self, HostGroup, HostRange};
 use crate::sort::Sort;
 use crate::units::Bytes;
 
-/// A column of the catalogue's compute times.
+/// A position among the built-in types, and then the scenario's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct GpuType(pub usize);
 

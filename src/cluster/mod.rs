@@ -1,11 +1,14 @@
 //! The switch hierarchy and its routes.
 
+mod fabric;
 mod health;
 mod hosts;
 mod tree;
 
 use std::ops::Range;
 
+use fabric::Routing;
+pub(crate) use fabric::{End, Lane, Load, ROUTINGS};
 pub(crate) use health::{Damage, Health};
 pub(crate) use hosts::{GpuType, Host, HostSet, no_such_host};
 pub(crate) use tree::Tree;
@@ -13,13 +16,16 @@ pub(crate) use tree::Tree;
 use crate::error::{Result, require};
 use crate::ids::{HostId, LinkId, NodeId};
 use crate::limits;
-use crate::scenario::{self, Children};
+use crate::random::Key;
+use crate::scenario::{self, Children, Scenario};
 use crate::units::{Bandwidth, Time};
 
 /// A cable, full duplex.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cable {
+    /// Of all its lanes together.
     pub bandwidth: Bandwidth,
+    pub lanes: u32,
     pub delay: Time,
 }
 
@@ -36,6 +42,9 @@ pub(crate) struct Level {
 #[derive(Debug)]
 pub(crate) struct Cluster {
     pub fills_gpus_in_order: bool,
+    has_rails: bool,
+    /// What seeds the hash, unless routing is ideal.
+    ecmp: Option<Key>,
     hosts: Vec<Host>,
     levels: Vec<Level>,
     /// The switch above each node. The top switch is the last node, and has none.
@@ -45,9 +54,10 @@ pub(crate) struct Cluster {
 impl Cluster {
     /// `gpu_type` resolves a GPU's name, given the key that holds it.
     pub fn new(
-        given: &scenario::Cluster,
+        scenario: &Scenario,
         gpu_type: impl Fn(&str, &str) -> Result<GpuType>,
     ) -> Result<Self> {
+        let (given, routing) = (&scenario.cluster, *ROUTINGS.find(&scenario.network.routing)?);
         let children = children_by_level(&given.levels)?;
         let host_count: u32 = children[0].iter().sum();
         let mut levels = Vec::new();
@@ -59,11 +69,14 @@ impl Cluster {
                 parents.extend((0..count).map(|_| NodeId(next_node)));
                 next_node += 1;
             }
-            let cable = Cable { bandwidth: level.bandwidth, delay: level.delay };
+            let bandwidth = Bandwidth(level.bandwidth.0 * u64::from(level.links));
+            let cable = Cable { bandwidth, lanes: level.links, delay: level.delay };
             levels.push(Level { name: level.name.clone(), cable, switches: first..next_node });
         }
         Ok(Self {
             fills_gpus_in_order: given.fill_gpus_in_order,
+            has_rails: given.rails,
+            ecmp: (routing == Routing::Ecmp).then(|| Key::seed(scenario.seed).named("ecmp")),
             hosts: hosts::build(given, host_count, gpu_type)?,
             levels,
             parents,
@@ -180,7 +193,6 @@ fn children_by_level(levels: &[scenario::Level]) -> Result<Vec<Vec<u32>>> {
 impl Cluster {
     /// The cluster of a scenario, with one type of GPU.
     pub fn of(scenario: &str) -> std::sync::Arc<Self> {
-        let given = scenario::Scenario::read(scenario).unwrap().cluster;
-        Self::new(&given, |_, _| Ok(GpuType(0))).unwrap().into()
+        Self::new(&Scenario::read(scenario).unwrap(), |_, _| Ok(GpuType(0))).unwrap().into()
     }
 }

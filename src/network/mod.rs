@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::ops::{AddAssign, Range};
 
 use crate::clock::Budget;
-use crate::cluster::Tree;
+use crate::cluster::{Lane, Tree};
 use crate::ids::{JobId, LinkId, NodeId};
 use crate::random::Key;
 use crate::units::{Elements, Time};
@@ -30,9 +30,12 @@ pub(crate) struct ChannelId(usize);
 pub(crate) struct Priority(pub u32);
 
 /// What a channel's transfers cross, if the switches take no part in them.
+#[derive(Clone)]
 pub(crate) struct Route {
     /// Each with the share of a transfer's bytes that cross it.
     pub links: Vec<(LinkId, f64)>,
+    /// Likewise, where it loads a cable's lanes unevenly.
+    pub lanes: Vec<(Lane, f64)>,
     /// The numbers under which its members are told of deliveries.
     pub members: Range<usize>,
     pub bytes_per_element: f64,

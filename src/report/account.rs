@@ -66,6 +66,8 @@ impl JobReport {
             parameter_server: None,
             accuracy: None,
             federated: None,
+            tflops_per_gpu: None,
+            transformer: None,
         };
         match outcome {
             Outcome::Future => {}

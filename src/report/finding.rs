@@ -2,7 +2,7 @@
 //!
 //! If every job is federated it tells of their rounds. Otherwise it names what failures cost if that
 //! is the largest loss, then the larger of waiting and contention if either matters, and otherwise
-//! clocks or communication.
+//! a transformer's step, clocks or communication.
 
 use std::collections::BTreeMap;
 
@@ -40,6 +40,7 @@ pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
     let queueing = about_waiting(&finished, waiting_share).filter(|_| waiting_share >= NOTABLE);
     let networking = || {
         about_contention(&finished, jobs)
+            .or_else(|| about_steps(&finished))
             .or_else(|| about_clocks(&finished))
             .or_else(|| about_communication(&finished))
     };
@@ -160,6 +161,28 @@ fn about_rounds(finished: &[&JobReport]) -> Option<String> {
         ),
     };
     Some(format!("{} reaches {target} in {}{ending}.", subject(job), format_seconds(*seconds)))
+}
+
+/// Of the largest transformer job.
+fn about_steps(finished: &[&JobReport]) -> Option<String> {
+    let all = finished.iter().rev().filter_map(|job| Some((job, job.transformer.as_ref()?)));
+    let (job, it) = all.max_by_key(|(job, _)| job.gpus)?;
+    let split = it.step_split_s;
+    let parts = [
+        (split.bubble, "the pipeline bubble"),
+        (split.tensor, "tensor-parallel traffic"),
+        (split.pipeline, "pipeline traffic"),
+        (split.data, "data-parallel traffic"),
+    ];
+    let (seconds, cause) = parts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let loss = Some(seconds / it.step_s).filter(|share| *share >= NOTABLE);
+    Some(format!(
+        "{} takes {} a step, at {:.0} TFLOP/s per GPU{}.",
+        subject(job),
+        format_seconds(it.step_s),
+        job.tflops_per_gpu?,
+        loss.map(|loss| format!("; {cause} is {} of that", percent(loss))).unwrap_or_default()
+    ))
 }
 
 fn about_clocks(finished: &[&JobReport]) -> Option<String> {

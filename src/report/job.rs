@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FederatedReport, ParameterServerReport, TrainingMetrics};
+use super::{FederatedReport, ParameterServerReport, TrainingMetrics, TransformerReport};
 use crate::schedule::WaitReason;
 
 /// One job's account.
@@ -68,6 +68,10 @@ pub struct JobReport {
     pub accuracy: Option<f64>,
     /// `None` unless it is a federated job that has started.
     pub federated: Option<Box<FederatedReport>>,
+    /// A transformer's arithmetic over its step time, with recomputation, as Megatron-LM counts it.
+    pub tflops_per_gpu: Option<f64>,
+    /// `None` unless it has done a simulated step of a transformer.
+    pub transformer: Option<Box<TransformerReport>>,
 }
 
 /// Each start, end and place of a job, whether or not its `stints` lists them.

@@ -12,6 +12,7 @@ pub(crate) mod recording;
 pub(crate) mod sampler;
 mod served;
 mod summary;
+mod transformer;
 
 use std::collections::BTreeMap;
 
@@ -30,6 +31,7 @@ pub use organisation::OrganisationReport;
 pub(crate) use progress::{Fate, Outcome, Progress, Stint};
 pub use served::{AttemptReport, ParameterServerReport, WorkerReport, WorkerState, worker_state};
 pub use summary::{QueuePeaks, Summary};
+pub use transformer::{StepSplit, StepTraffic, TransformerReport};
 
 use crate::units::share;
 

@@ -4,12 +4,12 @@
 //! its running time less its compute. The stall that it would have had alone is communication,
 //! and the rest is contention.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::ids::{HostId, LinkId};
 use crate::network::Blame;
 use crate::schedule::{Allocation, Shares};
+use crate::sort::Sort;
 use crate::training::federated::Ledger;
 use crate::training::served::ServedRecord;
 use crate::training::{Footprint, Record};
@@ -41,8 +41,8 @@ pub(crate) struct Progress {
     /// Over the phases that have ended.
     pub account: Account,
     pub packets: u64,
-    /// The bytes that it has put on each link.
-    pub carried: BTreeMap<LinkId, f64>,
+    /// The bytes that it has put on each link, in ascending order.
+    pub carried: Vec<(LinkId, f64)>,
     /// Of its time, from the rates that `fast` fidelity measured.
     pub variance_s2: f64,
     /// Of a job that only takes time, at full speed.
@@ -137,9 +137,17 @@ impl Progress {
     }
 
     pub fn add_traffic(&mut self, footprint: &Footprint, bytes_per_sender: f64) {
-        for (link, weight) in footprint.links.iter().filter(|_| bytes_per_sender > 0.0) {
-            *self.carried.entry(*link).or_default() += bytes_per_sender * weight;
+        let (known, mut at) = (self.carried.len(), 0);
+        for (link, weight) in
+            footprint.links.iter().filter(|(_, weight)| bytes_per_sender * weight > 0.0)
+        {
+            at += self.carried[at..known].iter().take_while(|(other, _)| other < link).count();
+            match self.carried[at..known].first_mut().filter(|(other, _)| other == link) {
+                Some((_, bytes)) => *bytes += bytes_per_sender * weight,
+                None => self.carried.push((*link, bytes_per_sender * weight)),
+            }
         }
+        self.carried.order_by_key(|(link, _)| *link);
     }
 
     pub fn save(&mut self) {

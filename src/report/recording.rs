@@ -6,8 +6,8 @@ use crate::cluster::Cluster;
 use crate::ids::{LinkId, NodeId};
 use crate::network::PacketEvent;
 use crate::training::federated::ClientSpan;
-use crate::training::{Span, Step, WorkerSpan};
-use crate::units::Bytes;
+use crate::training::{Span, StageSpan, Step, WorkerSpan};
+use crate::units::{Bandwidth, Bytes};
 
 /// What to record. A run is a pure function, so running it again can record any other window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub struct Recording {
     pub deeds: Vec<WorkerSpan>,
     /// Of federated jobs: by job, then by client, and then by start.
     pub sessions: Vec<ClientSpan>,
+    /// Of transformer jobs: by job, then by stage, and then by end.
+    pub stages: Vec<StageSpan>,
     pub series: Series,
     /// In order of arrival.
     pub packets: Vec<PacketTrip>,
@@ -144,7 +146,12 @@ impl Layout {
                 Uplink {
                     parent: parent.0,
                     name: cluster.uplink_name(node),
-                    bandwidth: cable.bandwidth.to_string(),
+                    bandwidth: match cable.lanes {
+                        1 => cable.bandwidth.to_string(),
+                        lanes => {
+                            format!("{lanes} × {}", Bandwidth(cable.bandwidth.0 / u64::from(lanes)))
+                        }
+                    },
                     delay_s: cable.delay.seconds(),
                     hop_s: (cable.bandwidth.time_for(mtu) + cable.delay).seconds(),
                 }

@@ -22,6 +22,16 @@ impl Scenario {
         for (name, model) in &self.models {
             model.check(name)?;
         }
+        for (name, shape) in &self.transformers {
+            let key = format_args!("transformers.{name}");
+            require(
+                !self.models.contains_key(name),
+                key,
+                "`models` has this name too. Rename one.",
+            )?;
+            shape.check(name)?;
+        }
+        self.gpu_types.iter().try_for_each(|(name, given)| given.check(name))?;
         self.jobs
             .iter()
             .enumerate()

@@ -21,6 +21,8 @@ pub(crate) struct Cluster {
     pub jobs_per_gpu: u32,
     /// Whether a shared GPU is filled before the next is touched, as in NNI.
     pub fill_gpus_in_order: bool,
+    /// Whether each of a host's network cards has its own switch in the rack.
+    pub rails: bool,
     /// From the hosts up.
     pub levels: Vec<Level>,
     pub hosts: Vec<HostGroup>,
@@ -41,18 +43,21 @@ impl Default for Cluster {
             gpu_link: None,
             jobs_per_gpu: 1,
             fill_gpus_in_order: false,
+            rails: false,
             levels: vec![level("rack", 4), level("core", 2)],
             hosts: Vec::new(),
         }
     }
 }
 
-/// One tier of switches. The bandwidth and delay are those of each child's link.
+/// One tier of switches. The bandwidth and delay are those of each link from a child.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Level {
     pub name: String,
     pub children: Children,
+    /// From each child, side by side. A host's are its network cards.
+    pub links: u32,
     pub bandwidth: Bandwidth,
     pub delay: Time,
 }
@@ -62,6 +67,7 @@ impl Default for Level {
         Self {
             name: "switch".into(),
             children: Children::Each(2),
+            links: 1,
             bandwidth: Bandwidth::gbps(100),
             delay: Time::MICROSECOND,
         }
@@ -95,10 +101,38 @@ pub(crate) struct HostGroup {
 
 /// A GPU type of the scenario's own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub(crate) struct GpuType {
-    /// The built-in type whose compute times it has.
+    /// The built-in type whose figures it has, but for those below.
     pub like: String,
+    pub tflops: Option<f64>,
+    pub memory: Option<Bytes>,
+    pub link: Option<Bandwidth>,
+    pub efficiency: Option<f64>,
+    pub half_width: Option<f64>,
+}
+
+impl Default for GpuType {
+    fn default() -> Self {
+        let like = "a100".into();
+        Self { like, tflops: None, memory: None, link: None, efficiency: None, half_width: None }
+    }
+}
+
+impl GpuType {
+    pub fn states_figures(&self) -> bool {
+        self.tflops.or(self.efficiency).or(self.half_width).is_some()
+            || self.memory.is_some()
+            || self.link.is_some()
+    }
+
+    pub(super) fn check(&self, name: &str) -> Result<()> {
+        let key = |figure| format!("gpu_types.{name}.{figure}");
+        within(self.tflops.unwrap_or(1.0), 0.1..=1e6, key("tflops"))?;
+        within(self.efficiency.unwrap_or(1.0), 0.01..=1.0, key("efficiency"))?;
+        within(self.half_width.unwrap_or(0.0), 0.0..=1e6, key("half_width"))?;
+        require(self.link.is_none_or(|rate| rate >= SLOWEST), key("link"), "use 1 Mbps or more.")
+    }
 }
 
 /// A set of hosts that jobs can name.
@@ -136,6 +170,19 @@ impl Cluster {
             let key = |name| format!("cluster.levels.{position}.{name}");
             require(level.bandwidth >= SLOWEST, key("bandwidth"), "use 1 Mbps or more.")?;
             within(level.delay, Time::ZERO..=Time::from_secs(10), key("delay"))?;
+            within(level.links, 1..=limits::LANES, key("links"))?;
+            require(
+                level.bandwidth.0.checked_mul(level.links.into()).is_some(),
+                key("links"),
+                "together these are too fast to count. Use fewer, or a lower `bandwidth`.",
+            )?;
+        }
+        if let ([cards, uplinks, ..], true) = (&self.levels[..], self.rails) {
+            require(
+                uplinks.links.is_multiple_of(cards.links),
+                "cluster.levels.1.links",
+                format_args!("each rail needs as many uplinks. Use a multiple of {}.", cards.links),
+            )?;
         }
         require(
             self.gpu_link.is_none_or(|rate| rate >= SLOWEST),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::check::{positive, positive_time, within};
-use super::{Federated, ParameterServer, Policy, Recovery};
+use super::{Federated, Parallelism, ParameterServer, Policy, Recovery};
 use crate::error::{Result, require};
 use crate::limits;
 use crate::units::{Bytes, Elements, Time};
@@ -42,6 +42,8 @@ pub(crate) struct Job {
     pub user: Option<String>,
     pub priority: i32,
     pub iterations: Option<u64>,
+    /// For a transformer, in place of `iterations`.
+    pub tokens: Option<f64>,
     pub duration: Option<Time>,
     /// The time that a moldable job takes on one core.
     pub work: Option<Time>,
@@ -54,6 +56,7 @@ pub(crate) struct Job {
     pub staleness: Option<i64>,
     pub parameter_server: Option<ParameterServer>,
     pub federated: Option<Box<Federated>>,
+    pub transformer: Option<Box<Parallelism>>,
     pub recovery: Recovery,
     /// GPUs by host.
     pub place: BTreeMap<u32, u32>,
@@ -132,6 +135,18 @@ impl Job {
         if let Some(given) = &self.parameter_server {
             given.check(&format!("{job}.parameter_server"))?;
         }
+        if let Some(given) = &self.transformer {
+            given.check(&format!("{job}.transformer"))?;
+        }
+        if let Some(tokens) = self.tokens {
+            let key = format!("{job}.tokens");
+            within(tokens, 1.0..=1e18, &key)?;
+            require(
+                self.iterations.is_none(),
+                key,
+                "give `tokens` or `iterations`, and not both.",
+            )?;
+        }
         let learns = self.federated.as_ref().is_some_and(|given| given.data.is_some());
         if let Some(given) = &self.federated {
             let key = format!("{job}.federated");
@@ -164,13 +179,13 @@ impl Job {
         positive(self.iterations.unwrap_or(1), format_args!("{job}.iterations"))?;
         positive_time(self.duration, format_args!("{job}.duration"))?;
         require(
-            self.iterations.is_some() || self.duration.is_some(),
+            self.iterations.is_some() || self.tokens.is_some() || self.duration.is_some(),
             &job,
             "this job has no length. Add `iterations = 10` or `duration = \"2 h\"`.",
         )?;
         require(
             self.model.is_some() || learns || self.duration.is_some(),
-            format_args!("{job}.iterations"),
+            format_args!("{job}.{}", if self.tokens.is_some() { "tokens" } else { "iterations" }),
             "iterations need a model. Add one, such as `model = \"resnet50\"`, or give a `duration`.",
         )
     }

@@ -15,6 +15,7 @@ mod network;
 mod organisation;
 mod policy;
 mod read;
+mod transformer;
 mod workload;
 
 use std::collections::BTreeMap;
@@ -30,6 +31,7 @@ pub use locate::locate;
 pub(crate) use network::Network;
 pub(crate) use organisation::{Budget, Cap, Organisation, Share};
 pub(crate) use policy::{Factors, Policy};
+pub(crate) use transformer::{Parallelism, Transformer};
 pub(crate) use workload::{Generator, Mix, Workload};
 
 /// The newest format of scenarios and links.
@@ -93,6 +95,7 @@ pub(crate) struct Scenario {
     pub failures: Vec<Failure>,
     pub recovery: Recovery,
     pub models: BTreeMap<String, Model>,
+    pub transformers: BTreeMap<String, Transformer>,
     pub jobs: Vec<Job>,
 }
 
@@ -112,6 +115,7 @@ impl Default for Scenario {
             failures: Vec::new(),
             recovery: Recovery::default(),
             models: BTreeMap::new(),
+            transformers: BTreeMap::new(),
             jobs: Vec::new(),
         }
     }

@@ -19,6 +19,7 @@ pub(crate) struct Network {
     pub timeout: Time,
     pub latency: Time,
     pub efficiency: f64,
+    pub routing: String,
 }
 
 impl Default for Network {
@@ -33,6 +34,7 @@ impl Default for Network {
             timeout: Time::MICROSECOND * 1_000,
             latency: Time::ZERO,
             efficiency: 1.0,
+            routing: "ideal".into(),
         }
     }
 }

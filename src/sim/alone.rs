@@ -13,7 +13,9 @@ use crate::cluster::GpuType;
 use crate::ids::{JobId, NodeId};
 use crate::network::Protocol;
 use crate::random::Key;
+use crate::schedule::Allocation;
 use crate::training::served::Service;
+use crate::training::staged::Traffic;
 use crate::training::{Assignment, Record, Stop, Sync, Trainer};
 use crate::units::Time;
 use crate::workload::ModelId;
@@ -36,6 +38,10 @@ struct Shape {
     gpu_counts: Vec<u32>,
     /// A parameter-server job's hosts and settings, which decide where its servers are.
     served: Option<(Vec<NodeId>, Arc<Service>)>,
+    /// A job's very GPUs, where parallel links make them matter.
+    place: Option<Allocation>,
+    /// The last kind that a transformer is given.
+    traffic: Traffic,
 }
 
 #[derive(Clone, Copy)]
@@ -86,6 +92,17 @@ impl Pace {
 
 impl Alone {
     pub fn pace(&mut self, plan: &Plan, job: &Assignment) -> Pace {
+        self.pace_with(plan, job, Traffic::Data)
+    }
+
+    /// A transformer's step with no traffic, and then with each kind added.
+    pub fn steps(&mut self, plan: &Plan, job: &Assignment) -> [Time; 4] {
+        [Traffic::None, Traffic::Tensor, Traffic::Pipeline, Traffic::Data]
+            .map(|traffic| self.pace_with(plan, job, traffic).period())
+    }
+
+    fn pace_with(&mut self, plan: &Plan, job: &Assignment, traffic: Traffic) -> Pace {
+        let has_lanes = plan.cluster.has_lanes() && job.sync != Sync::SwitchMl;
         let shape = Shape {
             model: job.model.id,
             sync: job.sync,
@@ -93,6 +110,8 @@ impl Alone {
             parents: job.tree.parents().to_vec(),
             gpu_counts: job.gpu_counts().filter(|_| job.sync != Sync::SwitchMl).collect(),
             served: job.service.clone().map(|service| (job.tree.hosts().to_vec(), service)),
+            place: has_lanes.then(|| job.allocation.clone()),
+            traffic,
         };
         if let Some(pace) = self.paces.get(&shape) {
             return *pace;
@@ -121,6 +140,20 @@ impl Alone {
         };
         // One key for every probe, so that a pace does not depend on which job asked first.
         let key = Key::seed(plan.scenario.seed).named("alone");
+        if let Some(wiring) = &job.wiring {
+            // Steps do not overlap, so the first is like the rest.
+            let (count, wiring) =
+                (if varies { 4 } else { 1 }, wiring.alone(traffic, &plan.cluster));
+            let job = Assignment {
+                iterations: 0..count,
+                key,
+                wiring: Some(wiring.into()),
+                ..job.clone()
+            };
+            let Cost { time, stall, .. } = probe(trainer, &protocol, job);
+            let step = Cost { time: time / count, stall: stall / count, bytes: 1.0 };
+            return *self.paces.entry(shape).or_insert(Pace { first: step, further: step });
+        }
         let [first, longer] = [1, 1 + further].map(|count| {
             probe(trainer, &protocol, Assignment { iterations: 0..count, key, ..job.clone() })
         });

@@ -70,7 +70,9 @@ impl Simulation {
                 );
                 progress.packets += record.traffic.packets;
                 progress.iterations.start = record.checkpoint.iterations;
-                progress.add_record(*since, record.served.take(), record);
+                if assignment.wiring.is_none() {
+                    progress.add_record(*since, record.served.take(), record);
+                }
             }
             (Phase::Federating, Some(record)) => {
                 rounds::book(progress, record, (*since, held), is_whole)

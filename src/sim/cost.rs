@@ -26,6 +26,11 @@ impl Simulation {
 
 pub(super) fn is_too_long_for_flow(plan: &Plan, scheduler: &Scheduler) -> bool {
     let transfers = |model: &Model, tree: &Tree| {
+        if let Some(layout) = model.layout() {
+            // Each pass is an event and a transfer over the links of a stage's hosts.
+            return f64::from(layout.passes())
+                * f64::from(8 * layout.pipeline + tree.hosts().len() as u32);
+        }
         // On one host without jitter, repeated iterations are jumped over.
         let hosts = Some(tree.hosts().len())
             .filter(|hosts| *hosts > 1 || plan.training.jitter > 0.0)
@@ -56,7 +61,7 @@ fn total(plan: &Plan, scheduler: &Scheduler, per_iteration: impl Fn(&Model, &Tre
             count
         } else {
             let sending = protocol.path(&plan.cluster, tree).picos_per_packet(protocol.slots)
-                * packets(plan, model);
+                * if model.layout().is_some() { 0.0 } else { packets(plan, model) };
             let compute = model.compute(plan.cluster.hosts()[tree.hosts()[0].index()].gpu);
             job.work
                 .time_without_network([], 0)

@@ -33,7 +33,7 @@ use crate::report::{Outcome, Report};
 use crate::scenario::{Input, locate};
 use crate::schedule::{Decisions, Scheduler, Shares};
 use crate::sort::Sort;
-use crate::training::{Stop, Trainer};
+use crate::training::{Assignment, Stop, Trainer};
 use crate::units::Time;
 
 /// Runs a scenario to its end. The same input always gives the same report, on any platform.
@@ -58,6 +58,9 @@ pub struct Simulation {
     running: BTreeMap<JobId, Running>,
     /// How many phases of jobs have begun.
     phases: u64,
+    /// Of each job that trains, for its present stint: all its iterations, and how many it does
+    /// between checkpoints.
+    assignments: BTreeMap<JobId, (Assignment, u64)>,
     /// The tightest placement of each job size.
     tightest: BTreeMap<u32, Shares>,
     /// By job.
@@ -115,6 +118,7 @@ impl Simulation {
             arrivals: arrivals.into(),
             timers: EventQueue::default(),
             running: BTreeMap::new(),
+            assignments: BTreeMap::new(),
             tightest: BTreeMap::new(),
             outcomes: vec![Outcome::Future; jobs.len()],
             ended: 0,
@@ -201,8 +205,11 @@ impl Simulation {
         let jobs = &self.plan.workload.jobs;
         while let Some(job) = self.arrivals.pop_front_if(|job| jobs[job.index()].submit == now) {
             let length = self.length(job);
-            let queued =
-                self.scheduler.submit(job, &jobs[job.index()], length, self.plan.keys[job.index()]);
+            let (given, key) = (&jobs[job.index()], self.plan.keys[job.index()]);
+            let queued = match &given.refusal {
+                Some(refusal) => Err(refusal.to_string()),
+                None => self.scheduler.submit(job, given, length, key),
+            };
             self.is_pass_due |= queued.is_ok();
             self.ended += usize::from(queued.is_err());
             self.outcomes[job.index()] =

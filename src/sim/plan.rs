@@ -12,9 +12,11 @@ use crate::registry::{Registered, Registry};
 use crate::scenario::{self, Input, Recovery, Scenario};
 use crate::schedule::{Allocation, Organisations};
 use crate::training::served::Service;
+use crate::training::staged::Wiring;
 use crate::training::{self, Assignment, SYNCS, Sync, Trainer, Transport, collective};
 use crate::units::Time;
-use crate::workload::{Model, Workload, gpu_type};
+use crate::workload::transformer::Layout;
+use crate::workload::{GpuTypes, Model, Workload};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fidelity {
@@ -85,6 +87,7 @@ impl Fidelity {
 pub(super) struct Plan {
     pub scenario: Scenario,
     pub cluster: Arc<Cluster>,
+    gpu_types: GpuTypes,
     pub fidelity: Fidelity,
     pub training: training::Settings,
     pub workload: Workload,
@@ -99,8 +102,8 @@ pub(super) struct Plan {
 impl Plan {
     pub fn new(input: &Input) -> Result<Self> {
         let scenario = Scenario::read(&input.scenario)?;
-        let cluster =
-            Cluster::new(&scenario.cluster, |name, key| gpu_type(name, key, &scenario.gpu_types))?;
+        let gpu_types = GpuTypes::with(&scenario.gpu_types)?;
+        let cluster = Cluster::new(&scenario, |name, key| gpu_types.find(name, key))?;
         let fidelity = *FIDELITIES.find(&scenario.network.fidelity)?;
         let training = training::Settings {
             protocol: Protocol::new(&scenario.network),
@@ -109,7 +112,7 @@ impl Plan {
             collective: collective::Settings::new(&scenario.policy)?,
             jitter: scenario.workload.jitter,
         };
-        let mut workload = Workload::new(&scenario, input, &cluster)?;
+        let mut workload = Workload::new(&scenario, input, &cluster, &gpu_types)?;
         if scenario.network.loss > 0.0 && fidelity != Fidelity::Packet {
             workload.warnings.push(
                 "`network.loss` has no effect: only `packet` fidelity loses packets.".to_owned(),
@@ -138,6 +141,7 @@ impl Plan {
         let plan = Self {
             scenario,
             cluster: Arc::new(cluster),
+            gpu_types,
             fidelity,
             training,
             workload,
@@ -170,7 +174,15 @@ impl Plan {
     }
 
     pub fn sync(&self, id: JobId) -> Sync {
+        if self.layout(id).is_some() {
+            return Sync::Ring;
+        }
         self.syncs.get(id.index()).copied().unwrap_or(self.usual_sync)
+    }
+
+    /// `None` unless it trains a transformer.
+    pub fn layout(&self, id: JobId) -> Option<&Arc<Layout>> {
+        self.workload.jobs[id.index()].work.model()?.layout()
     }
 
     pub fn recovery(&self, id: JobId) -> Recovery {
@@ -200,6 +212,10 @@ impl Plan {
             iterations: 0..1,
             tree: Tree::new(&self.cluster, hosts.clone()),
             gpus: hosts.map(|host| self.cluster.hosts()[host.index()].gpu).collect(),
+            wiring: model.layout().map(|layout| {
+                let hardware = (&*self.cluster, &self.gpu_types);
+                Wiring::new(layout.clone(), &allocation, hardware, &self.training.transport).into()
+            }),
             allocation,
             sync: self.sync(id),
             service: self.service(id).map(Arc::new),
@@ -240,6 +256,12 @@ impl Plan {
             ));
         }
         let Some(listed) = listed else { return Ok(()) };
+        let is_ring = matches!(self.syncs[id.index()], Sync::Ring | Sync::Hierarchical);
+        require(
+            self.layout(id).is_none() || listed.sync.is_none() || is_ring,
+            key("sync"),
+            "a transformer's replicas always use rings. Remove this.",
+        )?;
         let is_served = sync == Sync::ParameterServer;
         for (name, is_given) in [
             ("staleness", listed.staleness.is_some()),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::Fidelity;
+use super::plan::{Fidelity, Plan};
 use super::{Halt, Simulation};
 use crate::ids::{JobId, LinkId, NodeId};
 use crate::limits;
@@ -11,6 +11,7 @@ use crate::report::{
     Report, Summary, finding, largest,
 };
 use crate::sort::gather;
+use crate::training::Assignment;
 use crate::units::{Time, format_seconds, share};
 
 const SENDERS_NAMED: usize = 8;
@@ -34,6 +35,7 @@ impl Simulation {
                 .zip(&self.outcomes)
                 .map(|(id, outcome)| (id, so_far.get(&id).unwrap_or(outcome)))
         };
+        let mut split_tensors = None;
         let accounts = outcomes().map(|(id, outcome)| {
             let (waits, culprits) = self.scheduler.waits(id);
             let mut job = JobReport::new(
@@ -45,6 +47,12 @@ impl Simulation {
                 &plan.cluster,
                 &plan.training.protocol,
             );
+            if let Some((last, steps)) = last_steps(plan, id, outcome)
+                && let Some(wiring) = &last.wiring
+            {
+                job.add_steps(wiring, steps, self.alone.steps(plan, &last));
+                split_tensors = split_tensors.or(wiring.splits_tensors.then_some(id));
+            }
             if self.halt == Some(Halt::Stalled) && job.state == JobState::Waiting {
                 let over_budget = culprits.hold.filter(|_| !self.scheduler.is_stranded(id));
                 job.reason = Some(
@@ -81,7 +89,7 @@ impl Simulation {
             contention,
             failures: self.faults.history.clone(),
             model_aliases: plan.workload.aliases.clone(),
-            warnings: self.warnings(&jobs),
+            warnings: self.warnings(&jobs, split_tensors),
             jobs,
         }
     }
@@ -122,8 +130,14 @@ impl Simulation {
         cables.collect()
     }
 
-    fn warnings(&self, jobs: &[JobReport]) -> Vec<String> {
+    fn warnings(&self, jobs: &[JobReport], split_tensors: Option<JobId>) -> Vec<String> {
         let mut warnings = self.plan.workload.warnings.clone();
+        warnings.extend(split_tensors.map(|job| {
+            format!(
+                "A tensor group of `{}` spans hosts. Its traffic has one network card's rate, and loads no link. `consolidated` placement avoids this.",
+                jobs[job.index()].name
+            )
+        }));
         for (state, fate) in [
             (JobState::Rejected, "is rejected"),
             (JobState::Failed, "is given up"),
@@ -172,6 +186,14 @@ impl Simulation {
         warnings.extend(unlike_recorded(jobs));
         warnings
     }
+}
+
+/// A transformer job's last place, and the steps that it has done. `None` if there are none.
+fn last_steps(plan: &Plan, id: JobId, outcome: &Outcome) -> Option<(Assignment, u64)> {
+    let model = plan.layout(id).and(plan.workload.jobs[id.index()].work.model())?;
+    let progress = outcome.progress().filter(|progress| progress.iterations.start > 0)?;
+    let allocation = progress.stints.last()?.allocation.clone();
+    Some((plan.assignment(id, model, allocation), progress.iterations.start))
 }
 
 /// A replay whose waits are far from the trace's own is probably of the wrong cluster or policy.

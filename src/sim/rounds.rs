@@ -7,7 +7,7 @@ use super::plan::Fidelity;
 use super::running::Phase;
 use crate::ids::JobId;
 use crate::report::Progress;
-use crate::training::Record;
+use crate::training::{Footprint, Record};
 use crate::units::Time;
 use crate::workload::federation::{Federation, Length};
 
@@ -43,9 +43,7 @@ pub(super) fn book(
     account.communication += useful - checkpoint.compute - contention;
     account.lost += held - useful;
     account.blame.merge(&blame, 1.0);
-    for (link, bytes) in federated.carried.into_iter().filter(|(_, bytes)| *bytes > 0.0) {
-        *progress.carried.entry(link).or_default() += bytes;
-    }
+    progress.add_traffic(&Footprint { links: federated.carried }, 1.0);
     progress.iterations.start = checkpoint.iterations;
     progress.ledger = Some(Box::new(federated.ledger));
 }

@@ -138,9 +138,21 @@ impl Simulation {
 
     /// `None` for a job that only takes time.
     fn assignment(&mut self, id: JobId) -> Option<Assignment> {
+        if !self.assignments.contains_key(&id) {
+            let planned = self.plan_stint(id)?;
+            self.assignments.insert(id, planned);
+        }
+        let (whole, most) = &self.assignments[&id];
+        let left = &mut self.outcomes[id.index()].progress_mut().iterations;
+        left.end = whole.iterations.end;
+        let iterations = left.start..left.end.min(left.start.saturating_add(*most));
+        Some(Assignment { iterations, ..whole.clone() })
+    }
+
+    fn plan_stint(&mut self, id: JobId) -> Option<(Assignment, u64)> {
         let (plan, job) = (&self.plan, &self.plan.workload.jobs[id.index()]);
         let model = job.work.model().filter(|_| plan.fidelity != Fidelity::Off)?;
-        let mut assignment = plan.assignment(id, model, self.stint(id).allocation.clone());
+        let assignment = plan.assignment(id, model, self.stint(id).allocation.clone());
         let all = match job.work {
             Work::Iterations { count, .. } => count,
             _ => {
@@ -162,10 +174,7 @@ impl Simulation {
         let every = plan.recovery(id).checkpoint_every.filter(|_| assignment.service.is_none());
         let most =
             every.map_or(all, |every| self.alone.pace(plan, &assignment).iterations_filling(every));
-        let left = &mut self.outcomes[id.index()].progress_mut().iterations;
-        left.end = all;
-        assignment.iterations = left.start..all.min(left.start.saturating_add(most));
-        Some(assignment)
+        Some((Assignment { iterations: 0..all, ..assignment }, most))
     }
 
     pub(super) fn on_timer(&mut self, Timer { job, serial }: Timer) {
@@ -268,6 +277,7 @@ impl Simulation {
 
     fn release(&mut self, id: JobId) {
         self.running.remove(&id);
+        self.assignments.remove(&id);
         if let Some(stint) = self.outcomes[id.index()].progress_mut().stints.last_mut() {
             stint.end = Some(self.trainer.now());
             self.scheduler.free(&stint.allocation);

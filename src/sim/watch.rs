@@ -58,11 +58,12 @@ pub fn watch(simulation: &mut Simulation, watch: Watch) {
 /// What has been recorded.
 pub fn recording(mut simulation: Simulation) -> Recording {
     let Some(watcher) = simulation.watcher.take() else { return Recording::default() };
-    let SpanLog { window, mut spans, mut deeds, mut sessions } =
+    let SpanLog { window, mut spans, mut deeds, mut sessions, mut stages } =
         std::mem::take(simulation.trainer.spans());
     spans.order_by_key(|span| (span.job, span.during.start));
     deeds.order_by_key(|span| (span.job, span.worker));
     sessions.order_by_key(|span| (span.job, span.client));
+    stages.order_by_key(|span| (span.job, span.stage));
     let network = simulation.trainer.network_mut();
     let packets = network.packet_log().map(std::mem::take).unwrap_or_default();
     Recording {
@@ -71,6 +72,7 @@ pub fn recording(mut simulation: Simulation) -> Recording {
         spans: spans.iter().map(SpanRecord::from).collect(),
         deeds,
         sessions,
+        stages,
         series: watcher.sampler.into_series(network),
         packets_are_cut: packets.is_full(),
         packets: packets.events.iter().map(Into::into).collect(),

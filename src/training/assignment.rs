@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::federated::FederatedRecord;
 use super::replica::{Checkpoint, Totals};
 use super::served::{ServedRecord, Service};
+use super::staged::Wiring;
 use crate::cluster::{GpuType, Tree};
 use crate::ids::HostId;
 use crate::network::{Blame, Protocol, Traffic};
@@ -77,6 +78,8 @@ pub(crate) struct Assignment {
     pub sync: Sync,
     /// For a parameter-server job.
     pub service: Option<Arc<Service>>,
+    /// For a transformer.
+    pub wiring: Option<Arc<Wiring>>,
     pub key: Key,
 }
 

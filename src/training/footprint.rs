@@ -7,7 +7,7 @@ use crate::cluster::{Cluster, Health};
 use crate::ids::LinkId;
 
 /// In ascending order, each with its load for every byte that one sender sends. A sender is a host
-/// of an all-reduce, or one direction of a parameter-server worker.
+/// of an all-reduce, one direction of a parameter-server worker, or a whole transformer job.
 #[derive(Clone)]
 pub(crate) struct Footprint {
     pub links: Vec<(LinkId, f64)>,
@@ -16,6 +16,9 @@ pub(crate) struct Footprint {
 impl Assignment {
     /// With its servers where they would be if nothing had failed.
     pub fn footprint(&self, cluster: &Cluster) -> Footprint {
+        if let Some(wiring) = &self.wiring {
+            return wiring.footprint.clone();
+        }
         let Some(service) = &self.service else {
             return Footprint { links: self.tree.links().map(|link| (link, 1.0)).collect() };
         };

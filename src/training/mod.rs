@@ -16,6 +16,7 @@ mod ring;
 mod routine;
 pub(crate) mod served;
 mod spans;
+pub(crate) mod staged;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -28,8 +29,9 @@ use replica::Checkpoint;
 pub(crate) use ring::Transport;
 use routine::Routine;
 use served::ServedJob;
-pub use spans::{Deed, Step, WorkerSpan};
+pub use spans::{Deed, StageSpan, Step, WorkerSpan};
 pub(crate) use spans::{Span, SpanLog};
+use staged::StagedJob;
 
 use crate::clock::{Budget, EventQueue};
 use crate::cluster::{Cluster, Health};
@@ -200,6 +202,11 @@ impl Trainer {
             self.routines.insert(id, Box::new(job));
             return;
         }
+        if let Some(wiring) = assignment.wiring.clone() {
+            let job = StagedJob::start(id, assignment, wiring, &mut self.shared);
+            self.routines.insert(id, Box::new(job));
+            return;
+        }
         let (holders, blame) = Default::default();
         self.try_start(Unconnected { id, assignment, since: self.now(), holders, blame });
     }
@@ -221,12 +228,7 @@ impl Trainer {
             let channel = shared.network.open(job.id, tree, slots, *key);
             connection = Some(Connection { channel, shortage: (lost_per_packet, holders) });
         } else if tree.hosts().len() > 1 {
-            let route = shared.settings.transport.route(
-                &shared.cluster,
-                tree,
-                job.assignment.gpu_counts(),
-                *sync == Sync::Ring,
-            );
+            let route = shared.settings.transport.route(&shared.cluster, &job.assignment);
             connection = Some(Connection {
                 channel: shared.flows().open_route(job.id, route),
                 shortage: Default::default(),

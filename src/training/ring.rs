@@ -7,7 +7,8 @@
 //! A flat ring has every GPU as a member. A hierarchical one has a ring inside each host and one
 //! between hosts, which overlap, so the slower decides.
 
-use crate::cluster::{Cluster, Tree};
+use super::{Assignment, Sync};
+use crate::cluster::{Cluster, Load};
 use crate::network::Route;
 use crate::scenario::Scenario;
 use crate::units::{Bandwidth, Elements, Time};
@@ -48,14 +49,13 @@ impl Transport {
         Some(Local { picos_per_element, latency: self.latency, free_at: Time::ZERO })
     }
 
-    /// `gpus` has the job's count on each of the tree's hosts.
-    pub fn route(
-        &self,
-        cluster: &Cluster,
-        tree: &Tree,
-        gpus: impl Iterator<Item = u32> + Clone,
-        is_flat: bool,
-    ) -> Route {
+    pub fn route(&self, cluster: &Cluster, job: &Assignment) -> Route {
+        let (tree, gpus, is_flat) = (&job.tree, job.gpu_counts(), job.sync == Sync::Ring);
+        let ends = job.allocation.iter().map(|(host, gpus)| (*host, &gpus[..]));
+        let mut load = Load::default();
+        for (from, to) in ends.clone().zip(ends.cycle().skip(1)).filter(|_| cluster.has_lanes()) {
+            cluster.connect(&mut load, from, to, 1.0);
+        }
         let (hosts, fullest) = (tree.hosts().len(), gpus.clone().max().unwrap_or(1));
         let (between, inside) =
             if is_flat { [gpus.sum(); 2].into() } else { (hosts as u32, fullest) };
@@ -63,6 +63,7 @@ impl Transport {
         let longest_hop = tree.climb().map(|link| cluster.cable(link).delay).sum::<Time>() * 2;
         Route {
             links: tree.links().map(|link| (link, 1.0)).collect(),
+            lanes: load.merged().lanes,
             members: 0..hosts,
             bytes_per_element,
             cap: self

@@ -1,5 +1,5 @@
 //! A record, for a window of time, of each step on each job's lowest-numbered host, and of all that
-//! parameter-server workers and federated clients do.
+//! parameter-server workers, federated clients and pipeline stages do.
 
 use std::ops::Range;
 
@@ -45,6 +45,20 @@ pub struct WorkerSpan {
     pub matrix: u32,
 }
 
+/// One pass of one pipeline stage, or the exchange among its replicas that goes with it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StageSpan {
+    pub job: u32,
+    pub stage: u32,
+    pub start_s: f64,
+    pub end_s: f64,
+    pub step: Step,
+    pub iteration: u64,
+    /// Of the model's layers, counted over all stages.
+    pub chunk: u32,
+    pub micro_batch: u32,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
     pub job: JobId,
@@ -71,6 +85,7 @@ pub(crate) struct SpanLog {
     pub spans: Vec<Span>,
     pub deeds: Vec<WorkerSpan>,
     pub sessions: Vec<ClientSpan>,
+    pub stages: Vec<StageSpan>,
 }
 
 impl SpanLog {
@@ -81,7 +96,9 @@ impl SpanLog {
     }
 
     pub(super) fn close_if_full(&mut self, now: Time) {
-        if self.spans.len() + self.deeds.len() + self.sessions.len() >= Self::CAPACITY {
+        if self.spans.len() + self.deeds.len() + self.sessions.len() + self.stages.len()
+            >= Self::CAPACITY
+        {
             self.window.end = self.window.end.min(now);
         }
     }
@@ -89,6 +106,10 @@ impl SpanLog {
     /// Nothing that ends between `now` and this time will be kept.
     pub(super) fn unwatched_until(&self, now: Time) -> Time {
         if now < self.window.end { self.window.start } else { Time::NEVER }
+    }
+
+    pub(super) fn watches(&self, during: &Range<Time>) -> bool {
+        during.start < self.window.end && during.end >= self.window.start
     }
 
     /// Takes back what a job that stops `now` had booked ahead.
@@ -111,10 +132,7 @@ impl SpanLog {
         iteration: u64,
         matrix: usize,
     ) {
-        if during.start < self.window.end
-            && during.end >= self.window.start
-            && (deed == Deed::Clock || !during.is_empty())
-        {
+        if self.watches(&during) && (deed == Deed::Clock || !during.is_empty()) {
             let (start_s, end_s) = (during.start.seconds(), during.end.seconds());
             self.deeds.push(WorkerSpan {
                 job: job.0,
@@ -129,7 +147,7 @@ impl SpanLog {
     }
 
     pub(super) fn record_session(&mut self, during: Range<Time>, session: ClientSpan) {
-        if during.start < self.window.end && during.end >= self.window.start {
+        if self.watches(&during) {
             self.sessions.push(session);
         }
     }

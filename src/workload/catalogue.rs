@@ -1,58 +1,49 @@
-//! Model profiles: ten measured models on three GPU types, and the scenario's own.
+//! The models that jobs can name: ten measured ones, transformers, and the scenario's own.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::gpu::GpuTypes;
+use super::transformer::{Layout, PRESETS, Shape};
 use crate::cluster::GpuType;
 use crate::error::{Error, Result, unknown_name};
-use crate::registry::{Registered, Registry};
-use crate::scenario::{self, Layer};
+use crate::scenario::{Layer, Scenario};
 use crate::sort::gather;
 use crate::units::{Elements, Time};
 
-/// In the order of the columns of `catalogue.txt`.
-pub(crate) const GPU_TYPES: Registry<GpuType> = Registry {
-    key: "cluster.gpu",
-    noun: "GPU type",
-    entries: &[
-        Registered::new("v100", "NVIDIA V100.", GpuType(0)),
-        Registered::new("a100", "NVIDIA A100, at its own batch size.", GpuType(1)),
-        Registered::new("a100-v100-batch", "NVIDIA A100, at the V100's batch size.", GpuType(2)),
-    ],
-};
+/// The GPU types that `catalogue.txt` has times for.
+const COLUMNS: usize = 3;
 
-const GPU_TYPE_COUNT: usize = GPU_TYPES.entries.len();
-
-/// The GPU type whose compute times the type `name` has. The setting `key` names it.
-pub(crate) fn gpu_type(
-    name: &str,
-    key: &str,
-    own: &BTreeMap<String, scenario::GpuType>,
-) -> Result<GpuType> {
-    if let Some(given) = own.get(name) {
-        return gpu_type(&given.like, &format!("gpu_types.{name}.like"), &BTreeMap::new());
-    }
-    GPU_TYPES.find(name).copied().map_err(|_| {
-        let built_in = GPU_TYPES.entries.iter().map(|entry| entry.choice.name);
-        let known = built_in.chain(own.keys().map(String::as_str));
-        Error::at(key, unknown_name(GPU_TYPES.noun, name, known))
-    })
-}
-
-/// A model, by its position in the catalogue.
+/// A model, by its position in the catalogue. Laid-out transformers come after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct ModelId(usize);
+pub(crate) struct ModelId(pub(super) usize);
 
 #[derive(Debug)]
 pub(crate) struct Model {
     pub id: ModelId,
     pub name: String,
-    by_gpu: [Vec<Layer>; GPU_TYPE_COUNT],
+    pub kind: Kind,
+    /// By GPU type, or one profile for all.
+    pub(super) by_gpu: Vec<Vec<Layer>>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Kind {
+    Measured,
+    Own,
+    /// It has a size, but no times until it is laid out on a job's GPUs.
+    Transformer(Shape),
+    /// Its one layer takes a whole step's time without a network.
+    LaidOut(Arc<Layout>),
 }
 
 impl Model {
     pub fn layers(&self, gpu: GpuType) -> &[Layer] {
-        &self.by_gpu[gpu.0]
+        self.by_gpu.get(gpu.0).unwrap_or(&self.by_gpu[0])
+    }
+
+    pub fn layout(&self) -> Option<&Arc<Layout>> {
+        if let Kind::LaidOut(layout) = &self.kind { Some(layout) } else { None }
     }
 
     /// The size of each layer's gradient, which is the same on every GPU.
@@ -76,22 +67,41 @@ impl Model {
     }
 }
 
+/// A profile that is not cut into layers.
+pub(super) fn whole(parameters: Elements, time: Time) -> Vec<Layer> {
+    vec![Layer { parameters, forward: time, backward: Time::ZERO, update: Time::ZERO }]
+}
+
 pub(crate) struct Catalogue(BTreeMap<String, Arc<Model>>);
 
 impl Catalogue {
-    /// The built-in models and `custom`, which replace any of the same name.
-    pub fn with(custom: &BTreeMap<String, scenario::Model>) -> Self {
-        let mut profiles = built_in();
-        for (name, model) in custom {
-            profiles.insert(name, std::array::from_fn(|_| model.layers.clone()));
+    /// The scenario's own models replace built-in ones of the same name.
+    pub fn new(scenario: &Scenario, gpus: &GpuTypes) -> Self {
+        let mut profiles = BTreeMap::new();
+        for (name, columns) in measured() {
+            let by_gpu =
+                gpus.all.iter().map(|gpu| scaled(&columns[gpu.measured_as.0], gpu.slowness()));
+            profiles.insert(name, (Kind::Measured, by_gpu.collect()));
         }
-        let models = profiles.into_iter().enumerate().map(|(position, (name, by_gpu))| {
-            (
-                name.to_owned(),
-                Arc::new(Model { id: ModelId(position), name: name.to_owned(), by_gpu }),
-            )
+        let own = scenario.transformers.iter().map(|(name, given)| (name.as_str(), given));
+        for (name, given) in PRESETS.iter().map(|(name, given)| (*name, given)).chain(own) {
+            let shape = Shape::new(given);
+            let profile = whole(shape.parameters(), Time::ZERO);
+            profiles.insert(name, (Kind::Transformer(shape), vec![profile]));
+        }
+        for (name, model) in &scenario.models {
+            profiles.insert(name, (Kind::Own, vec![model.layers.clone()]));
+        }
+        let models = profiles.into_iter().enumerate().map(|(position, (name, (kind, by_gpu)))| {
+            let model = Model { id: ModelId(position), name: name.to_owned(), kind, by_gpu };
+            (name.to_owned(), Arc::new(model))
         });
         Self(gather(models))
+    }
+
+    pub fn built_in() -> Self {
+        let gpus = GpuTypes::with(&BTreeMap::new()).expect("there is no type to refuse");
+        Self::new(&Scenario::default(), &gpus)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -110,8 +120,18 @@ impl Catalogue {
     }
 }
 
-fn built_in<'a>() -> BTreeMap<&'a str, [Vec<Layer>; GPU_TYPE_COUNT]> {
-    let mut models: BTreeMap<_, [Vec<Layer>; GPU_TYPE_COUNT]> = BTreeMap::new();
+fn scaled(layers: &[Layer], factor: f64) -> Vec<Layer> {
+    let scale = |layer: &Layer| Layer {
+        forward: layer.forward.scaled(factor),
+        backward: layer.backward.scaled(factor),
+        update: layer.update.scaled(factor),
+        ..*layer
+    };
+    layers.iter().map(scale).collect()
+}
+
+fn measured<'a>() -> BTreeMap<&'a str, [Vec<Layer>; COLUMNS]> {
+    let mut models: BTreeMap<_, [Vec<Layer>; COLUMNS]> = BTreeMap::new();
     for row in include_str!("catalogue.txt").lines().filter(|row| !row.starts_with('#')) {
         let mut cells = row.split(' ');
         let by_gpu = models.entry(cells.next().unwrap_or_default()).or_default();
@@ -134,12 +154,23 @@ mod tests {
 
     #[test]
     fn sizes_are_those_that_torchvision_publishes() {
-        let catalogue = Catalogue::with(&BTreeMap::new());
-        assert_eq!(catalogue.names().count(), 10);
+        let catalogue = Catalogue::built_in();
+        assert_eq!(measured().len(), 10);
         for (name, due) in
             [("alexnet", 61_100_840), ("resnet50", 25_557_032), ("vgg16", 138_357_544)]
         {
             assert_eq!(catalogue.get(name).unwrap().parameters(), due, "{name}");
+        }
+    }
+
+    #[test]
+    fn transformers_are_within_a_hundredth_of_the_sizes_in_their_names() {
+        let catalogue = Catalogue::built_in();
+        let billions = [6.7, 175.0, 8.0, 70.0, 405.0];
+        assert_eq!(PRESETS.len(), billions.len());
+        for ((name, _), due) in PRESETS.iter().zip(billions) {
+            let found = catalogue.get(name).unwrap().parameters() as f64 / 1e9;
+            assert!((found / due - 1.0).abs() < 0.01, "{name} has {found}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::gpu_type;
+use super::GpuTypes;
 use crate::cluster::{Cluster, HostSet};
 use crate::error::{Error, Result, excerpt, unknown_name};
 use crate::ids::HostId;
@@ -21,14 +21,14 @@ pub(crate) struct Constraint {
 
 /// Makes each distinct constraint once.
 pub(super) struct Constraints<'a> {
-    scenario: &'a Scenario,
+    gpus: &'a GpuTypes,
     cluster: &'a Cluster,
     partitions: BTreeMap<&'a str, (HostSet, Option<Time>)>,
     made: BTreeMap<(Option<&'a str>, Vec<String>), Arc<Constraint>>,
 }
 
 impl<'a> Constraints<'a> {
-    pub fn new(scenario: &'a Scenario, cluster: &'a Cluster) -> Result<Self> {
+    pub fn new(scenario: &'a Scenario, cluster: &'a Cluster, gpus: &'a GpuTypes) -> Result<Self> {
         let mut partitions = BTreeMap::new();
         for (position, given) in scenario.partitions.iter().enumerate() {
             let mut is_member = vec![given.hosts.is_empty(); cluster.hosts().len()];
@@ -40,7 +40,7 @@ impl<'a> Constraints<'a> {
             partitions
                 .insert(&*given.name, (HostSet::new(is_member.into_iter()), given.time_limit));
         }
-        Ok(Self { scenario, cluster, partitions, made: BTreeMap::new() })
+        Ok(Self { gpus, cluster, partitions, made: BTreeMap::new() })
     }
 
     pub fn has_partitions(&self) -> bool {
@@ -67,7 +67,7 @@ impl<'a> Constraints<'a> {
         }
         let gpu_types = job.gpu.as_ref().map_or(&[][..], Names::as_slice);
         for name in gpu_types {
-            gpu_type(name, &key("gpu"), &self.scenario.gpu_types)?;
+            self.gpus.find(name, &key("gpu"))?;
         }
         Ok(self.of(job.partition.as_deref(), gpu_types))
     }

@@ -53,7 +53,7 @@ mod tests {
     use super::*;
 
     fn jobs(given: &Generator) -> Vec<Job> {
-        generate(given, &Catalogue::with(&Default::default()), Key::seed(3)).unwrap()
+        generate(given, &Catalogue::built_in(), Key::seed(3)).unwrap()
     }
 
     #[test]

@@ -5,18 +5,23 @@ mod cell;
 mod constraint;
 pub(crate) mod federation;
 mod generator;
+mod gpu;
 mod mix;
 mod table;
 mod trace;
+pub(crate) mod transformer;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(crate) use catalogue::{Catalogue, GPU_TYPES, Model, ModelId, gpu_type};
+use catalogue::Kind;
+pub(crate) use catalogue::{Catalogue, Model, ModelId};
 pub(crate) use constraint::Constraint;
 use constraint::Constraints;
 use federation::Federation;
+pub(crate) use gpu::{GPU_TYPES, Gpu, GpuTypes};
 pub use trace::{Inspection, LargestJob, Totals, inspect};
+use transformer::Layouts;
 
 use crate::cluster::{Cluster, GpuType, no_such_host};
 use crate::error::{Error, Result, excerpt, require};
@@ -24,6 +29,7 @@ use crate::ids::HostId;
 use crate::limits;
 use crate::random::Key;
 use crate::scenario::{Input, Scenario};
+use crate::sort::gather;
 use crate::units::{Bytes, Time};
 
 #[derive(Clone, Debug)]
@@ -47,6 +53,8 @@ pub(crate) struct Job {
     pub priority: i32,
     /// How long it waited on the real cluster.
     pub recorded_wait: Option<Time>,
+    /// Why it could not run on any hosts.
+    pub refusal: Option<Box<str>>,
 }
 
 impl Job {
@@ -71,6 +79,7 @@ impl Job {
             user: None,
             priority: 0,
             recorded_wait: None,
+            refusal: None,
         }
     }
 }
@@ -174,11 +183,16 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
-    pub fn new(scenario: &Scenario, input: &Input, cluster: &Cluster) -> Result<Self> {
-        let catalogue = Catalogue::with(&scenario.models);
+    pub fn new(
+        scenario: &Scenario,
+        input: &Input,
+        cluster: &Cluster,
+        gpus: &GpuTypes,
+    ) -> Result<Self> {
+        let catalogue = Catalogue::new(scenario, gpus);
         let settings = &scenario.workload;
         let mut workload = Self::default();
-        let mut constraints = Constraints::new(scenario, cluster)?;
+        let mut constraints = Constraints::new(scenario, cluster, gpus)?;
         workload.add_listed(
             scenario,
             input,
@@ -210,7 +224,28 @@ impl Workload {
         )?;
         workload.assume_models(&settings.mix, &catalogue, Key::seed(scenario.seed))?;
         workload.federate_unlisted(scenario)?;
+        let mut layouts = Layouts::new(scenario, cluster, gpus, &catalogue);
+        (0..)
+            .zip(&mut workload.jobs)
+            .try_for_each(|(position, job)| layouts.apply(position, job))?;
+        workload.warn_of_scaling(cluster, gpus);
         Ok(workload)
+    }
+
+    fn warn_of_scaling(&mut self, cluster: &Cluster, gpus: &GpuTypes) {
+        let mut models = self.jobs.iter().filter_map(|job| job.work.model());
+        let Some(model) = models.find(|model| matches!(model.kind, Kind::Measured)) else { return };
+        let hosts = cluster.hosts().iter().map(|host| (&host.gpu_name, gpus.get(host.gpu)));
+        let scaled: BTreeMap<_, _> = gather(hosts.filter(|(_, gpu)| gpu.slowness() != 1.0));
+        self.warnings.extend(scaled.into_iter().map(|(name, gpu)| {
+            format!(
+                "Models such as `{}` were not measured on `{}`. Their `{}` times are scaled by {:.2}, the ratio of the peak rates.",
+                model.name,
+                excerpt(name),
+                GPU_TYPES.entries[gpu.measured_as.0].choice.name,
+                gpu.slowness()
+            )
+        }));
     }
 
     fn add_listed(
@@ -230,7 +265,10 @@ impl Workload {
             let model = model.transpose()?;
             let work =
                 federation::of_listed(scenario, position, model.as_deref(), input.data.as_ref())?
-                    .or_else(|| Work::new(model, job.iterations, job.duration))
+                    // Tokens become a number of steps once the job is laid out.
+                    .or_else(|| {
+                        Work::new(model, job.iterations.or(job.tokens.map(|_| 1)), job.duration)
+                    })
                     .or(moldable.map(Work::Moldable))
                     .expect("the scenario's check gives every job a length");
             work.check_length().map_err(|message| Error::at(key("iterations"), message))?;
@@ -253,6 +291,7 @@ impl Workload {
                 priority: job.priority,
                 constraint: constraints.of_listed(job, key)?,
                 recorded_wait: None,
+                refusal: None,
                 place: job.place.iter().map(|(host, gpus)| (HostId(*host), *gpus)).collect(),
                 work,
             });

@@ -43,7 +43,8 @@ impl FlowNetwork {
         let (job, mut blame, lost_at) =
             (channel.job, std::mem::take(&mut channel.blame), std::mem::take(&mut channel.lost_at));
         for (link, lost) in lost_at {
-            let others = self.links[link.index()].channels.iter().filter(|(other, _)| *other != id);
+            let link = &self.links[link.index()];
+            let others = link.channels.iter().filter(|(other, _)| *other != id);
             let rates = others.map(|(other, weight)| {
                 let other = &self.channels[other.0];
                 (
@@ -53,7 +54,7 @@ impl FlowNetwork {
             });
             let total: f64 = rates.clone().map(|(_, rate)| rate).sum();
             for (neighbour, rate) in rates.filter(|(neighbour, _)| *neighbour != job) {
-                blame.add(neighbour, Cause::Uplink(link.node()), lost * share(rate, total));
+                blame.add(neighbour, Cause::Uplink(link.whole.node()), lost * share(rate, total));
             }
         }
         blame

@@ -12,6 +12,7 @@ mod coarse;
 mod max_min;
 mod steady;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use channel::{Channel, Flow};
@@ -23,7 +24,7 @@ use super::{
     Traffic, Transfer, UsedCables, store,
 };
 use crate::clock::{Budget, EventQueue};
-use crate::cluster::{Cluster, Tree};
+use crate::cluster::{Cluster, Lane, Tree};
 use crate::ids::{JobId, LinkId, NodeId};
 use crate::random::Key;
 use crate::sort::Sort;
@@ -35,7 +36,9 @@ pub(crate) struct FlowNetwork {
     now: Time,
     channels: Vec<Channel>,
     vacated: Vec<ChannelId>,
+    /// The cluster's, and then lanes in order of first use.
     links: Vec<Link>,
+    lanes: BTreeMap<Lane, LinkId>,
     used: UsedCables,
     events: EventQueue<Event>,
     /// Channels whose flow started, drained or changed priority at `now`.
@@ -54,6 +57,9 @@ pub(crate) struct FlowNetwork {
 
 #[derive(Default)]
 struct Link {
+    /// Itself, or the link that it is a lane of.
+    whole: LinkId,
+    full_rate: f64,
     /// Open channels, whether flowing or not, with their weights on it.
     channels: Vec<(ChannelId, f64)>,
     is_slow: bool,
@@ -71,20 +77,24 @@ enum Event {
 
 impl FlowNetwork {
     pub fn new(cluster: Arc<Cluster>, protocol: Protocol) -> Self {
-        let links = (0..cluster.link_count()).map(LinkId::new);
+        let links = (0..cluster.link_count()).map(LinkId::new).map(|whole| Link {
+            whole,
+            full_rate: cluster.cable(whole).bandwidth.bytes_per_pico(),
+            ..Link::default()
+        });
+        let links: Vec<Link> = links.collect();
         Self {
             protocol,
             now: Time::ZERO,
             channels: Vec::new(),
             vacated: Vec::new(),
-            links: links.clone().map(|_| Link::default()).collect(),
+            lanes: BTreeMap::new(),
             used: UsedCables::default(),
             events: EventQueue::default(),
             changed: Vec::new(),
             delivering: None,
-            solver: MaxMin::new(
-                links.map(|link| cluster.cable(link).bandwidth.bytes_per_pico()).collect(),
-            ),
+            solver: MaxMin::new(links.iter().map(|link| link.full_rate).collect()),
+            links,
             solves: 0,
             grain: Time::ZERO,
             next_solve: Time::ZERO,
@@ -93,9 +103,10 @@ impl FlowNetwork {
         }
     }
 
-    pub fn open_route(&mut self, job: JobId, route: Route) -> ChannelId {
+    pub fn open_route(&mut self, job: JobId, mut route: Route) -> ChannelId {
         // In effect no limit, for a route with no links.
         const FASTEST: f64 = 1e9;
+        route.links.extend(route.lanes.iter().map(|(lane, weight)| (self.link_of(*lane), *weight)));
         let by_links = route.links.iter().map(|(link, weight)| self.full_rate(*link) / weight);
         let cap = by_links.fold(route.cap.unwrap_or(FASTEST), f64::min);
         let bytes_per_element = Some(route.bytes_per_element);
@@ -105,9 +116,23 @@ impl FlowNetwork {
         })
     }
 
+    fn link_of(&mut self, lane: Lane) -> LinkId {
+        *self.lanes.entry(lane).or_insert_with(|| {
+            let count = f64::from(self.cluster.cable(lane.link).lanes);
+            let Link { whole, full_rate, is_slow, .. } = self.links[lane.link.index()];
+            self.links.push(Link {
+                whole,
+                full_rate: full_rate / count,
+                is_slow,
+                ..Link::default()
+            });
+            self.solver.add_link(self.solver.capacity(whole) / count)
+        })
+    }
+
     fn add(&mut self, channel: Channel) -> ChannelId {
         let route = channel.route.clone();
-        self.used.add(route.iter().map(|(link, _)| *link));
+        self.used.add(route.iter().map(|(link, _)| self.links[link.index()].whole));
         let id = store(
             &mut self.channels,
             &mut self.vacated,
@@ -123,7 +148,10 @@ impl FlowNetwork {
 
     /// Gives the cable above `node` this share of its rate, at the time that the network has reached.
     pub fn set_speed(&mut self, node: NodeId, speed: f64) {
-        for link in [LinkId::up(node), LinkId::down(node)] {
+        let [up, down] = [LinkId::up(node), LinkId::down(node)];
+        let lanes =
+            self.lanes.range(Lane { link: up, number: 0 }..Lane { link: down, number: u32::MAX });
+        for link in [up, down].into_iter().chain(lanes.map(|(_, link)| *link)).collect::<Vec<_>>() {
             self.links[link.index()].is_slow = speed < 1.0;
             self.solver.set_capacity(link, self.full_rate(link) * speed);
             for (user, _) in self.links[link.index()].channels.clone() {
@@ -145,7 +173,7 @@ impl FlowNetwork {
     }
 
     fn full_rate(&self, link: LinkId) -> f64 {
-        self.cluster.cable(link).bandwidth.bytes_per_pico()
+        self.links[link.index()].full_rate
     }
 
     /// Brings `shared` up to date for the users of those links of `route` that now have `count`.
@@ -191,7 +219,7 @@ impl FlowNetwork {
         let total: f64 = rates.clone().map(|(_, rate)| rate).sum();
         for (neighbour, rate) in rates.filter(|(neighbour, rate)| *rate > 0.0 && *neighbour != job)
         {
-            blame.add(neighbour, Cause::Uplink(link.node()), lost * rate / total);
+            blame.add(neighbour, Cause::Uplink(on_link.whole.node()), lost * rate / total);
         }
         self.channels[id.0].blame = blame;
     }

@@ -49,14 +49,12 @@ impl Demand {
             .filter(|_| settings.switch_slots.is_none() && tree.hosts().len() > 1)?;
         let (cap, tail) = match job.sync {
             Sync::ParameterServer | Sync::Federated => return None,
+            Sync::Ring | Sync::Hierarchical if job.wiring.is_some() || cluster.has_lanes() => {
+                return None;
+            }
             Sync::SwitchMl => settings.protocol.flow(cluster, tree, settings.protocol.slots),
             Sync::Ring | Sync::Hierarchical => {
-                let route = settings.transport.route(
-                    cluster,
-                    tree,
-                    job.gpu_counts(),
-                    job.sync == Sync::Ring,
-                );
+                let route = settings.transport.route(cluster, job);
                 let by_links =
                     tree.climb().map(|link| cluster.cable(link).bandwidth.bytes_per_pico());
                 (by_links.fold(route.cap.unwrap_or(f64::MAX), f64::min), route.tail)

@@ -39,7 +39,8 @@ impl Groups {
         let mut used: Vec<Resource> =
             footprint.links.iter().map(|(link, _)| Resource::Cable(link.node())).collect();
         used.dedup();
-        let switches = job.tree.switches().iter().filter(|_| job.service.is_none());
+        let switches =
+            job.tree.switches().iter().filter(|_| job.service.is_none() && job.wiring.is_none());
         match self.coupling {
             Coupling::Cables => {}
             Coupling::Switches => used.extend(switches.copied().map(Resource::Switch)),

@@ -65,6 +65,9 @@ fn effort(plan: &Plan) -> usize {
     let (count, chunks) = tensors.fold((1, 1), |(count, chunks), size| {
         (count + 1, chunks + plan.training.collective.chunks(size))
     });
+    if let Some(passes) = models.clone().filter_map(|model| Some(model.layout()?.passes())).max() {
+        return (32_000 / models.count()).clamp(32, 512) / passes.isqrt().clamp(1, 16) as usize;
+    }
     (32_000 / models.count().max(1)).clamp(32, 512) / (chunks / count).isqrt().clamp(1, 8) as usize
 }
 

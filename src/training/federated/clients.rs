@@ -106,6 +106,7 @@ impl Clients {
             job,
             Route {
                 links: self.climb.iter().map(|link| (direction(link.node()), 1.0)).collect(),
+                lanes: Vec::new(),
                 members: client.index()..client.index() + 1,
                 bytes_per_element: transport.bytes_per_element(),
                 // The client's rate is what it was measured to carry, so efficiency does not cut it.

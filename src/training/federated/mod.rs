@@ -37,7 +37,7 @@ const MULTIPLICATIONS_PER_HOP: u64 = 20;
 pub(crate) struct FederatedRecord {
     pub ledger: Ledger,
     pub contention: Time,
-    /// The bytes that this stint put on each link.
+    /// The bytes that this stint put on each link, in ascending order.
     pub carried: Vec<(LinkId, f64)>,
 }
 

@@ -128,6 +128,7 @@ pub(super) fn route(
     Route {
         tail: if links.is_empty() { Time::ZERO } else { transport.latency + delay },
         links: links.into_iter().collect(),
+        lanes: Vec::new(),
         members: member..member + 1,
         bytes_per_element: transport.bytes_per_element(),
         cap: None,

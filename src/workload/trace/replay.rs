@@ -149,16 +149,10 @@ mod tests {
     fn only_job(text: &str, settings: &scenario::Workload) -> Job {
         let trace = Trace { name: "jobs".into(), text: text.replace('@', "2025-03-01T") };
         let mut workload = Workload::default();
-        let (scenario, cluster) = (Default::default(), crate::cluster::Cluster::of(""));
-        let mut constraints = Constraints::new(&scenario, &cluster).unwrap();
-        add(
-            &mut workload,
-            &trace,
-            settings,
-            &Catalogue::with(&Default::default()),
-            &mut constraints,
-        )
-        .unwrap();
+        let (scenario, cluster) = (scenario::Scenario::default(), crate::cluster::Cluster::of(""));
+        let gpus = crate::workload::GpuTypes::with(&scenario.gpu_types).unwrap();
+        let mut constraints = Constraints::new(&scenario, &cluster, &gpus).unwrap();
+        add(&mut workload, &trace, settings, &Catalogue::built_in(), &mut constraints).unwrap();
         workload.jobs.pop().unwrap()
     }
 

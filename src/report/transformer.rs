@@ -1,0 +1,117 @@
+//! A transformer job's layout, its rates, and where a step's time goes.
+
+use serde::{Deserialize, Serialize};
+
+use super::JobReport;
+use crate::training::staged::Wiring;
+use crate::units::Time;
+
+/// What a transformer job did. Rates leave out waiting and lost time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TransformerReport {
+    /// The model's size.
+    pub parameters: f64,
+    /// The GPUs that divide each layer.
+    pub tensor: u32,
+    /// The stages that divide the layers.
+    pub pipeline: u32,
+    /// The replicas that divide the batch.
+    pub data: u32,
+    /// The sequences in one step.
+    pub batch: u64,
+    /// Of each replica, in one step.
+    pub micro_batches: u32,
+    /// An estimate, for its fullest GPU.
+    pub memory_bytes: f64,
+    /// Those that it has done and kept.
+    pub steps: u64,
+    /// Their mean time.
+    pub step_s: f64,
+    /// Over all its GPUs.
+    pub tokens_per_s: f64,
+    /// The model's arithmetic, without recomputation, as a share of its GPUs' peak.
+    pub model_flops_utilisation: f64,
+    /// The parts of `step_s`, in its last place.
+    pub step_split_s: StepSplit,
+    /// What all its GPUs send in one step.
+    pub step_bytes: StepTraffic,
+}
+
+/// Seconds, which add up to a step. Each kind of traffic has what it adds to those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StepSplit {
+    /// The mean over its stages.
+    pub compute: f64,
+    /// What stages would wait for each other if traffic took no time.
+    pub bubble: f64,
+    /// All-reduces inside tensor groups.
+    pub tensor: f64,
+    /// Activations between stages.
+    pub pipeline: f64,
+    /// Weights and gradients between replicas.
+    pub data: f64,
+    /// Due to other jobs.
+    pub contention: f64,
+    /// The rest: slow hardware, jitter, and earlier places. It is negative if those were better.
+    pub other: f64,
+}
+
+/// Bytes, by kind of parallelism.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StepTraffic {
+    /// Inside tensor groups.
+    pub tensor: f64,
+    /// Between stages.
+    pub pipeline: f64,
+    /// Between replicas.
+    pub data: f64,
+}
+
+impl JobReport {
+    /// `alone` has a step's time with no traffic, and then with each kind added.
+    pub(crate) fn add_steps(&mut self, wiring: &Wiring, steps: u64, alone: [Time; 4]) {
+        let (layout, time, count) = (&wiring.layout, &self.time_s, steps as f64);
+        let step_s = (time.compute + time.communication + time.contention) / count;
+        let [done, needed] =
+            layout.flops_per_step().map(|flops| flops / 1e12 / step_s / f64::from(self.gpus));
+        let (compute, contention) = (wiring.compute(), time.contention / count);
+        let mut so_far = compute;
+        let [bubble, tensor, pipeline, data] = alone.map(|time| {
+            let added = time.since(so_far);
+            so_far += added;
+            added.seconds()
+        });
+        // Rounding is not worth a part of its own.
+        let other =
+            Some(step_s - so_far.seconds() - contention).filter(|it| it.abs() > 1e-9 * step_s);
+        let step_split_s = StepSplit {
+            compute: compute.seconds(),
+            bubble,
+            tensor,
+            pipeline,
+            data,
+            contention,
+            other: other.unwrap_or(0.0),
+        };
+        let [tensor, pipeline, data] = wiring.bytes_per_step();
+        self.tflops_per_gpu = Some(done);
+        self.transformer = Some(Box::new(TransformerReport {
+            parameters: layout.shape.parameters().0 as f64,
+            tensor: layout.tensor,
+            pipeline: layout.pipeline,
+            data: layout.data,
+            batch: layout.batch(),
+            micro_batches: layout.micro_batches,
+            memory_bytes: layout.memory().0 as f64,
+            steps,
+            step_s,
+            tokens_per_s: layout.tokens_per_step() / step_s,
+            model_flops_utilisation: needed / wiring.peak_tflops(),
+            step_split_s,
+            step_bytes: StepTraffic { tensor, pipeline, data },
+        }));
+    }
+}

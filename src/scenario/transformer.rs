@@ -1,0 +1,119 @@
+//! The `[transformers]` that jobs can name, and a job's `[jobs.transformer]` table.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::within;
+use crate::error::{Result, require};
+use crate::limits;
+
+/// A decoder's shape.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Transformer {
+    pub layers: u32,
+    pub hidden: u32,
+    /// `None` is one for every 128 of `hidden`.
+    pub heads: Option<u32>,
+    /// `None` is as many as `heads`.
+    pub kv_heads: Option<u32>,
+    /// `None` is four times `hidden`.
+    pub feed_forward: Option<u32>,
+    pub vocabulary: u32,
+    pub sequence: u32,
+    /// Whether the feed-forward block has three matrices, and not two.
+    pub gated: bool,
+    /// Whether the output layer has the embedding's weights.
+    pub tied: bool,
+}
+
+impl Default for Transformer {
+    fn default() -> Self {
+        Self::GPT2
+    }
+}
+
+impl Transformer {
+    pub const GPT2: Self = Self {
+        layers: 12,
+        hidden: 768,
+        heads: None,
+        kv_heads: None,
+        feed_forward: None,
+        vocabulary: 50_257,
+        sequence: 2_048,
+        gated: false,
+        tied: true,
+    };
+
+    pub fn heads(&self) -> u32 {
+        self.heads.unwrap_or(self.hidden.div_ceil(128))
+    }
+
+    pub(super) fn check(&self, name: &str) -> Result<()> {
+        for (key, value, most) in [
+            ("layers", self.layers, limits::LAYERS as u32),
+            ("hidden", self.hidden, limits::WIDTH),
+            ("heads", self.heads(), self.hidden),
+            ("kv_heads", self.kv_heads.unwrap_or(1), self.heads()),
+            ("feed_forward", self.feed_forward.unwrap_or(1), limits::WIDTH),
+            ("vocabulary", self.vocabulary, limits::WIDTH),
+            ("sequence", self.sequence, limits::SEQUENCE),
+        ] {
+            within(value, 1..=most, format_args!("transformers.{name}.{key}"))?;
+        }
+        Ok(())
+    }
+}
+
+/// How one job trains a transformer. What is `None` is chosen to fit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Parallelism {
+    /// Sequences in one step, over all replicas.
+    pub batch: Option<u32>,
+    pub micro_batch: u32,
+    pub precision: String,
+    pub recomputation: String,
+    pub tensor: Option<u32>,
+    pub pipeline: Option<u32>,
+    /// The chunks of layers on each stage.
+    pub interleave: u32,
+    pub sharding: String,
+    /// Whether data-parallel traffic goes while the GPUs compute.
+    pub overlap: bool,
+}
+
+impl Default for Parallelism {
+    fn default() -> Self {
+        Self {
+            batch: None,
+            micro_batch: 1,
+            precision: "bf16".into(),
+            recomputation: "selective".into(),
+            tensor: None,
+            pipeline: None,
+            interleave: 1,
+            sharding: "optimiser".into(),
+            overlap: true,
+        }
+    }
+}
+
+impl Parallelism {
+    pub(super) fn check(&self, table: &str) -> Result<()> {
+        for (key, value) in [
+            ("batch", self.batch),
+            ("micro_batch", Some(self.micro_batch)),
+            ("tensor", self.tensor),
+            ("pipeline", self.pipeline),
+            ("interleave", Some(self.interleave)),
+        ] {
+            within(value.unwrap_or(1), 1..=limits::SEQUENCE, format_args!("{table}.{key}"))?;
+        }
+        require(
+            self.interleave == 1 || self.pipeline > Some(1),
+            format_args!("{table}.interleave"),
+            "only a pipeline can interleave. Set `pipeline` to 2 or more, or remove this.",
+        )
+    }
+}
