@@ -40,7 +40,7 @@ fn mixed(seed: u32, policy: &str, gap_ms: usize) -> String {
     };
     format!(
         "seed = {seed}\ncluster = {{ gpus = 2, levels = [{{ children = 4, bandwidth = '25 Gbps' }}, {{ children = 4, bandwidth = '25 Gbps' }}] }}
-        policy = {{ placement = 'random-multi-rack', chunk = 2000000, {policy} }}
+        policy = {{ placement = 'random-multi-rack', {policy} }}
         models = {{ a.layers = [{}], b.layers = [{}], c.layers = [{}] }}\njobs = [{}]",
         layers(&[50, 20, 30], 1_700),
         layers(&[10, 70], 6_100),
@@ -66,8 +66,10 @@ fn every_kind_of_synchronisation_and_scheduler_stays_near_flow() {
     for policy in syncs.into_iter().chain(collectives.map(|name| format!("collective = '{name}'")))
     {
         let seeds = [1, 2, 3].map(|seed| {
-            let [due, others @ ..] = [("flow", 700), ("fast", 700), ("flow", 707)]
-                .map(|(fidelity, gap)| at(fidelity, &mixed(seed, &policy, gap)));
+            let [due, others @ ..] =
+                [("flow", 700), ("fast", 700), ("flow", 707)].map(|(fidelity, gap)| {
+                    at(fidelity, &mixed(seed, &format!("chunk = 2000000, {policy}"), gap))
+                });
             others.map(|found| errors(&due, &found, 8))
         });
         let [fast, nudged] = [0, 1].map(|run| {
@@ -83,22 +85,114 @@ fn every_kind_of_synchronisation_and_scheduler_stays_near_flow() {
     }
 }
 
-#[test]
-fn a_crowds_estimate_stays_near_flow() {
-    // Only a scenario with many jobs uses the estimate, so a thousand idle ones follow.
-    let busy = (0..24).map(|job| {
+/// Only a scenario with many jobs estimates small groups, so a thousand idle ones follow its own.
+fn in_a_long_trace(scenario: &str) -> String {
+    let idle = "{ model = 'googlenet', gpus = 1, iterations = 1, submit = '1 h' },".repeat(1_000);
+    format!("{}{idle}]", scenario.strip_suffix(']').unwrap())
+}
+
+/// 24 short BERT jobs on five racks each.
+fn alike(seed: u32, policy: &str, gap_ms: usize) -> String {
+    let jobs = (0..24).map(|job| {
+        let (iterations, submit) = (30 + job, gap_ms * job);
         format!(
-            "{{ model = 'bert', gpus = 5, iterations = {}, submit = '{} ms' }},",
-            30 + job,
-            130 * job
+            "{{ model = 'bert', gpus = 5, iterations = {iterations}, submit = '{submit} ms' }},"
         )
     });
-    let idle = "{ model = 'googlenet', gpus = 1, iterations = 1, submit = '1 h' },".repeat(1_000);
-    let scenario = format!(
-        "cluster = {{ gpu = 'a100-v100-batch', levels = [{{ children = 15 }}, {{ children = 16 }}] }}
-        policy.placement = 'random-multi-rack'\njobs = [{}{idle}]",
-        busy.collect::<String>()
+    format!(
+        "seed = {seed}\ncluster = {{ gpu = 'a100-v100-batch', levels = [{{ children = 15 }}, {{ children = 16 }}] }}
+        policy = {{ placement = 'random-multi-rack', {policy} }}\njobs = [{}]",
+        jobs.collect::<String>()
+    )
+}
+
+/// Prints a row of `docs/validation.md`, and holds its mean and worst errors to `bounds`.
+fn check_turns(policy: &str, scenarios: &[String], count: usize, bounds: [f64; 2]) {
+    let (mut mean, mut worst, mut totals, mut covered) = (0.0, 0.0_f64, [0.0; 2], 0);
+    for scenario in scenarios {
+        let (due, found) = (at("flow", scenario), at("fast", &in_a_long_trace(scenario)));
+        let errors = errors(&due, &found, count);
+        (mean, worst) = (mean + errors[0] / scenarios.len() as f64, worst.max(errors[1]));
+        for (due, found) in due.jobs.iter().zip(&found.jobs) {
+            let times = [due, found].map(|job| job.time_s.running());
+            totals = [totals[0] + times[0], totals[1] + times[1]];
+            covered += usize::from((times[1] - times[0]).abs() <= 2.0 * found.uncertainty_s);
+        }
+    }
+    let (in_total, jobs) = (totals[1] / totals[0] - 1.0, count * scenarios.len());
+    println!(
+        "{policy}: {:.3?}, {in_total:+.3} in total, {covered} of {jobs} within twice their uncertainty",
+        [mean, worst]
     );
+    assert!(mean < bounds[0] && worst < bounds[1], "{policy}");
+    assert!(in_total.abs() < 0.05 && 4 * covered >= 3 * jobs, "{policy}");
+}
+
+/// The bounds are regression bounds, set after seeing the errors. The seeds, which move only
+/// Sincronia's results, are not those that the estimate was tuned on.
+#[test]
+fn an_estimate_by_turns_stays_near_flow() {
+    for (policy, bounds) in [
+        ("'fifo-exclusive'", [0.02, 0.04]),
+        ("'drr'", [0.04, 0.1]),
+        ("'drr-exclusive'", [0.04, 0.1]),
+        ("'sincronia'", [0.08, 0.7]),
+        ("'sincronia', sync = 'ring'", [0.06, 0.3]),
+        ("'sincronia', weighting = 'layer'", [0.08, 0.5]),
+        ("'sincronia', weighting = 'idle'", [0.09, 0.5]),
+        ("'sincronia', weighting = 'remaining-sizes-more'", [0.08, 0.5]),
+        ("'sincronia', weighting = 'remaining-sizes-less'", [0.1, 0.4]),
+        ("'sincronia-exclusive'", [0.07, 0.4]),
+    ] {
+        let scenarios =
+            [10, 11, 12].map(|seed| mixed(seed, &format!("collective = {policy}"), 700));
+        check_turns(policy, &scenarios, 8, bounds);
+    }
+}
+
+/// With seeds and bounds as above.
+#[test]
+#[ignore = "minutes of `flow` fidelity"]
+fn an_estimate_by_turns_stays_near_flow_among_alike_jobs() {
+    for (policy, bounds) in [
+        ("'fifo-exclusive'", [0.03, 0.07]),
+        ("'drr'", [0.01, 0.03]),
+        ("'sincronia'", [0.26, 2.5]),
+        ("'sincronia-exclusive'", [0.2, 1.0]),
+    ] {
+        let scenarios = [2, 3].map(|seed| alike(seed, &format!("collective = {policy}"), 130));
+        check_turns(policy, &scenarios, 24, bounds);
+    }
+}
+
+#[test]
+fn jobs_that_take_turns_at_one_switch_take_the_sum_of_their_times() {
+    // They hardly compute and share no cable, so the switch is busy until the last one ends.
+    let scenario = |collective: &str, count: usize| {
+        let jobs = (0..count).map(|job| {
+            let hosts = format!("{} = 1, {} = 1", 2 * job, 2 * job + 1);
+            format!("{{ model = 'm', iterations = 100000000, place = {{ {hosts} }} }},")
+        });
+        format!(
+            "cluster.levels = [{{ children = 24 }}]\npolicy.collective = '{collective}'
+            models.m.layers = [{{ parameters = 2000000, forward = '0 s', backward = '1 ns', update = '0 s' }}]
+            jobs = [{}]",
+            jobs.collect::<String>()
+        )
+    };
+    for collective in ["fifo-exclusive", "drr", "sincronia-exclusive"] {
+        let alone = at("fast", &scenario(collective, 1)).summary.makespan_s;
+        let together = at("fast", &in_a_long_trace(&scenario(collective, 12))).summary.makespan_s;
+        assert!(
+            (together / alone / 12.0 - 1.0).abs() < 0.01,
+            "{collective}: {together} for {alone}"
+        );
+    }
+}
+
+#[test]
+fn a_crowds_estimate_stays_near_flow() {
+    let scenario = in_a_long_trace(&alike(1, "collective = 'none'", 130));
     let [mean, worst] = errors(&at("flow", &scenario), &at("fast", &scenario), 24);
     println!("crowd: {:.3?}", [mean, worst]);
     assert!(mean < 0.02 && worst < 0.08);

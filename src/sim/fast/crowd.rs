@@ -6,17 +6,17 @@
 //! in which it sends. Max-min rates with duties as weights give r again, and a few rounds settle both.
 //!
 //! This ignores who happens to send when, which matters little only among many jobs that are nearly
-//! always sending. Other groups are left to a window.
+//! always sending. Other groups are left to a window. Under a scheduler that puts jobs in order,
+//! [`turns`] gives the rates instead.
 
+use super::demand::Demand;
 use super::glide::{Glide, Rate};
-use crate::cluster::Cluster;
+use super::turns;
 use crate::ids::{JobId, LinkId};
 use crate::network::{Blame, Cause, MaxMin, Priority};
 use crate::random::{Key, Stream};
 use crate::sim::plan::Plan;
-use crate::training::collective::Sequence;
-use crate::training::{Assignment, Sync};
-use crate::units::Time;
+use crate::training::collective::{Coupling, Turns};
 
 /// A job with less duty than this is quiet. At most one job in [`QUIET_ONE_IN`] may be.
 const BUSY: f64 = 0.65;
@@ -29,68 +29,6 @@ const BLAMED: usize = 3;
 /// Measured against `flow`: see `docs/validation.md`.
 const TYPICAL_ERROR: f64 = 0.01;
 
-/// How a job's period follows from its sending rate.
-pub(super) struct Demand {
-    /// For each layer that can be the last to hold the exchange up: picoseconds, and bytes still to send.
-    lines: Vec<(f64, f64)>,
-    /// Its rate alone, in bytes per picosecond.
-    cap: f64,
-    /// Only upward, since both directions carry the same.
-    links: Vec<LinkId>,
-}
-
-impl Demand {
-    /// `None` if more than links decides its rate.
-    pub fn of(plan: &Plan, job: &Assignment, bytes: f64) -> Option<Self> {
-        let (settings, cluster, tree) = (&plan.training, &plan.cluster, &job.tree);
-        let sequence = settings
-            .collective
-            .sequence()
-            .filter(|_| settings.switch_slots.is_none() && tree.hosts().len() > 1)?;
-        let (cap, tail) = match job.sync {
-            Sync::ParameterServer | Sync::Federated => return None,
-            Sync::SwitchMl => settings.protocol.flow(cluster, tree, settings.protocol.slots),
-            Sync::Ring | Sync::Hierarchical => {
-                let route = settings.transport.route(
-                    cluster,
-                    tree,
-                    job.gpu_counts(),
-                    job.sync == Sync::Ring,
-                );
-                let by_links =
-                    tree.climb().map(|link| cluster.cable(link).bandwidth.bytes_per_pico());
-                (by_links.fold(route.cap.unwrap_or(f64::MAX), f64::min), route.tail)
-            }
-        };
-        let layers = job
-            .gpus
-            .iter()
-            .max_by_key(|gpu| job.model.compute(**gpu))
-            .map(|gpu| job.model.layers(*gpu))?;
-        let per_element = bytes / layers.iter().map(|layer| layer.parameters.0 as f64).sum::<f64>();
-        // From layer 0 up, with times counted back from when that is ready.
-        let (mut lines, mut picos, mut to_send) = (Vec::<(f64, f64)>::new(), 0.0, 0.0);
-        for layer in layers {
-            picos += (tail * settings.collective.chunks(layer.parameters)).picos_f64();
-            to_send += per_element * layer.parameters.0 as f64;
-            lines.retain(|(other, bytes)| other + bytes / cap > picos + to_send / cap);
-            lines.push((picos, to_send));
-            let overlapped =
-                if sequence == Sequence::LowestFirst { layer.forward } else { Time::ZERO };
-            picos -= (layer.backward + overlapped).picos_f64();
-        }
-        Some(Self { lines, cap, links: tree.links().step_by(2).collect() })
-    }
-
-    /// The picoseconds by which an iteration at `rate` is longer than one alone.
-    fn delay(&self, rate: f64) -> f64 {
-        let end = |rate: f64| {
-            self.lines.iter().map(|(picos, bytes)| picos + bytes / rate).fold(f64::MIN, f64::max)
-        };
-        (end(rate) - end(self.cap)).max(0.0)
-    }
-}
-
 /// Means over time, on one link.
 #[derive(Clone, Copy, Default)]
 struct Load {
@@ -99,7 +37,11 @@ struct Load {
 }
 
 pub(super) struct Crowd {
+    turns: Option<Turns>,
+    is_exclusive: bool,
+    effort: usize,
     /// By link.
+    capacities: Vec<f64>,
     loads: Vec<Load>,
     solver: MaxMin<usize>,
     /// By link: its users in the present group, each with the traffic of itself and those before it.
@@ -108,33 +50,59 @@ pub(super) struct Crowd {
 }
 
 impl Crowd {
-    pub fn new(cluster: &Cluster, seed: Key) -> Self {
-        let capacities = (0..cluster.link_count())
-            .map(|link| cluster.cable(LinkId::new(link)).bandwidth.bytes_per_pico());
+    pub fn new(plan: &Plan, effort: usize) -> Self {
+        let (cluster, collective) = (&plan.cluster, plan.training.collective);
+        let is_exclusive = collective.coupling() > Coupling::Cables;
+        let capacities: Vec<f64> = if is_exclusive {
+            vec![1.0; 2 * cluster.node_count()]
+        } else {
+            let cables = (0..cluster.link_count()).map(|link| cluster.cable(LinkId::new(link)));
+            cables.map(|cable| cable.bandwidth.bytes_per_pico()).collect()
+        };
         Self {
-            loads: vec![Load::default(); cluster.link_count()],
-            solver: MaxMin::new(capacities.collect()),
-            users: vec![Vec::new(); cluster.link_count()],
-            draws: seed.named("blame").stream(),
+            turns: collective.turns(),
+            is_exclusive,
+            effort,
+            loads: vec![Load::default(); capacities.len()],
+            solver: MaxMin::new(capacities.clone()),
+            users: vec![Vec::new(); capacities.len()],
+            draws: Key::seed(plan.scenario.seed).named("blame").stream(),
+            capacities,
         }
     }
 
-    pub fn estimate(&mut self, group: &[(JobId, &Glide)]) -> Option<Vec<Rate>> {
+    pub fn estimate(&mut self, group: &[(JobId, &Glide)], has_changed: bool) -> Option<Vec<Rate>> {
         let demands: Vec<&Demand> =
             group.iter().map(|(_, glide)| glide.demand.as_ref()).collect::<Option<_>>()?;
         let mut rates: Vec<Rate> = group
             .iter()
             .map(|(_, glide)| Rate {
                 duty: glide.rate.duty,
-                error: TYPICAL_ERROR,
+                laps: if has_changed { 0 } else { glide.rate.laps },
+                runner: glide.rate.runner.clone(),
                 ..glide.rate_alone()
             })
             .collect();
+        let bottlenecks = match self.turns {
+            Some(turns) => turns::run(turns, &demands, &mut rates, &self.capacities, self.effort)?,
+            None => self.fill(group, &demands, &mut rates)?,
+        };
+        self.blame(group, &demands, &bottlenecks, &mut rates);
+        Some(rates)
+    }
+
+    /// Returns each job's bottleneck, unless too many are quiet.
+    fn fill(
+        &mut self,
+        group: &[(JobId, &Glide)],
+        demands: &[&Demand],
+        rates: &mut [Rate],
+    ) -> Option<Vec<Option<LinkId>>> {
         let (mut bottlenecks, mut route) = (vec![None; group.len()], Vec::new());
         for _ in 0..MOST_ROUNDS {
             self.solver.clear();
-            self.tally(&demands, &rates);
-            for (position, (demand, rate)) in demands.iter().zip(&rates).enumerate() {
+            self.tally(demands, rates);
+            for (position, (demand, rate)) in demands.iter().zip(&*rates).enumerate() {
                 route.clear();
                 route.extend(demand.links.iter().map(|link| (*link, rate.duty.unwrap_or(1.0))));
                 let (cap, tightest) = self.while_sending(demand, rate);
@@ -146,7 +114,7 @@ impl Crowd {
                 let (rate, alone) =
                     (&mut rates[share.flow], group[share.flow].1.alone.period().picos_f64());
                 rate.contention = demands[share.flow].delay(share.rate);
-                rate.period = alone + rate.contention;
+                (rate.period, rate.error) = (alone + rate.contention, TYPICAL_ERROR);
                 let duty = rate.bytes / share.rate / rate.period;
                 largest_move =
                     largest_move.max((duty - rate.duty.replace(duty).unwrap_or(1.0)).abs());
@@ -157,9 +125,7 @@ impl Crowd {
             }
         }
         let quiet = rates.iter().filter(|rate| rate.duty < Some(BUSY)).count();
-        (quiet <= group.len() / QUIET_ONE_IN)
-            .then(|| self.blame(group, &demands, &bottlenecks, &mut rates))?;
-        Some(rates)
+        (quiet <= group.len() / QUIET_ONE_IN).then_some(bottlenecks)
     }
 
     fn tally(&mut self, demands: &[&Demand], rates: &[Rate]) {
@@ -215,15 +181,15 @@ impl Crowd {
             let before = own.checked_sub(1).map_or(0.0, |previous| users[previous].1);
             let (own_traffic, start) = (users[own].1 - before, self.draws.uniform());
             let others_traffic = users[users.len() - 1].1 - own_traffic;
+            let cause =
+                if self.is_exclusive { Cause::Scheduler } else { Cause::Uplink(link.node()) };
             for draw in 0..BLAMED {
                 let at = others_traffic * (start + draw as f64) / BLAMED as f64;
                 let at = if at < before { at } else { at + own_traffic };
                 let drawn = users
                     .get(users.partition_point(|(_, up_to)| *up_to <= at))
                     .filter(|(user, _)| *user != position);
-                drawn.into_iter().for_each(|(user, _)| {
-                    blame.add(group[*user].0, Cause::Uplink(link.node()), 1.0)
-                });
+                drawn.into_iter().for_each(|(user, _)| blame.add(group[*user].0, cause, 1.0));
             }
             rate.contention = if blame.is_empty() { 0.0 } else { rate.contention };
             rate.blame = blame;

@@ -1,6 +1,7 @@
 //! A job that moves through its iterations at a steady rate, and what that adds to its account.
 
-use super::crowd::Demand;
+use super::demand::Demand;
+use super::turns::Runner;
 use crate::cluster::Health;
 use crate::ids::NodeId;
 use crate::network::Blame;
@@ -23,9 +24,14 @@ pub(super) struct Rate {
     pub bytes: f64,
     /// The standard error of the period, as a share of it.
     pub error: f64,
+    /// As `error`, but what each estimate gets wrong in the same way, so that it never averages out.
+    pub bias: f64,
     /// The share of the period in which it sends, if a crowd's estimate gave it.
     pub duty: Option<f64>,
-    /// How many iterations of its group's slowest job it was measured over.
+    /// Where an estimate by turns left it.
+    pub runner: Runner,
+    /// How many iterations of its group's slowest job it was measured over. By turns, how many times
+    /// the steps of a first estimate.
     pub laps: u32,
     /// How long until it must be measured again. `None` is until its group changes.
     pub holds_for: Option<Time>,
@@ -41,6 +47,8 @@ pub(in crate::sim) struct Glide {
     /// next iteration to overlap with.
     length: f64,
     done: f64,
+    /// The sum of its rates' biases over time, in seconds.
+    drift_s: f64,
     /// Whether its timer is its end, and not the end of its measurement.
     pub is_landing: bool,
 }
@@ -52,7 +60,17 @@ impl Glide {
         let count = assignment.iterations.end - assignment.iterations.start;
         let length = alone.time(count).picos_f64() / alone.period().picos_f64();
         let rate = Rate { period: f64::INFINITY, ..Rate::default() };
-        Self { assignment, footprint, alone, demand, rate, length, done: 0.0, is_landing: false }
+        Self {
+            assignment,
+            footprint,
+            alone,
+            demand,
+            rate,
+            length,
+            done: 0.0,
+            drift_s: 0.0,
+            is_landing: false,
+        }
     }
 
     /// Its hosts and switches, and those on the way to its servers. Some come twice.
@@ -139,12 +157,15 @@ impl Glide {
                 .merge(&self.rate.blame, contention.picos_f64() / self.rate.blame.total_picos());
             account.blame.forget_the_least();
         }
-        progress.variance_s2 += (self.rate.error * elapsed.seconds()).powi(2);
+        let [error, bias] = [self.rate.error, self.rate.bias].map(|part| part * elapsed.seconds());
+        // The square of the drift grows by (drift + bias)² − drift².
+        progress.variance_s2 += error * error + bias * (2.0 * self.drift_s + bias);
         progress.iterations.start = self.whole_iterations(elapsed);
         progress.add_traffic(&self.footprint, self.bytes_per_pico() * elapsed.picos_f64());
     }
 
     pub fn advance(&mut self, elapsed: Time) {
+        self.drift_s += self.rate.bias * elapsed.seconds();
         self.done = (self.done + elapsed.picos_f64() / self.rate.period).min(self.length);
     }
 

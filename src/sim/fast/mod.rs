@@ -2,12 +2,14 @@
 //!
 //! A group is the jobs that are coupled by cables, switches or the collective scheduler. A job with
 //! no group has its pace alone. Otherwise a [`window`] of `flow` fidelity gives the rates, or a
-//! [`crowd`]'s estimate does. A measurement holds for a time in the square of its length, and is then
-//! extended if its rates had not settled.
+//! [`crowd`]'s estimate does, by [`turns`] if the scheduler puts jobs in order. A measurement holds for
+//! a time in the square of its length, and is then extended if its rates had not settled.
 
 mod crowd;
+mod demand;
 mod glide;
 mod groups;
+mod turns;
 mod window;
 
 use std::collections::BTreeSet;
@@ -24,7 +26,6 @@ use super::plan::Plan;
 use super::running::Phase;
 use crate::clock::Budget;
 use crate::ids::JobId;
-use crate::random::Key;
 use crate::training::Assignment;
 
 pub(super) struct Fast {
@@ -41,12 +42,13 @@ pub(super) struct Fast {
 
 impl Fast {
     pub fn new(plan: &Plan) -> Self {
-        let effort = effort(plan);
+        let (effort, dearness) = (effort(plan), dearness(plan));
+        let has_turns = plan.training.collective.turns().is_some();
         Self {
-            smallest_crowd: effort / 4,
+            smallest_crowd: effort / dearness / 4 / if has_turns { dearness } else { 1 },
             groups: Groups::new(plan),
-            window: Window::new(plan, effort),
-            crowd: Crowd::new(&plan.cluster, Key::seed(plan.scenario.seed)),
+            window: Window::new(plan, effort / dearness),
+            crowd: Crowd::new(plan, effort),
             changed: BTreeSet::new(),
             expired: BTreeSet::new(),
         }
@@ -58,14 +60,21 @@ impl Fast {
 }
 
 /// How many iterations, over all its jobs, the first window after a change has. With few jobs there
-/// are few changes, so each can be measured well. Cutting tensors into chunks makes each dearer.
+/// are few changes, so each can be measured well.
 fn effort(plan: &Plan) -> usize {
     let models = plan.workload.jobs.iter().filter_map(|job| job.work.model());
-    let tensors = models.clone().take(100).flat_map(|model| model.tensors());
+    (32_000 / models.count().max(1)).clamp(32, 512)
+}
+
+/// The root of the chunks in a tensor. A window's cost grows with its square, so windows are shorter by
+/// it, and where [`turns`] can stand in they are kept for groups that are smaller by it again.
+fn dearness(plan: &Plan) -> usize {
+    let models = plan.workload.jobs.iter().filter_map(|job| job.work.model());
+    let tensors = models.take(100).flat_map(|model| model.tensors());
     let (count, chunks) = tensors.fold((1, 1), |(count, chunks), size| {
         (count + 1, chunks + plan.training.collective.chunks(size))
     });
-    (32_000 / models.count().max(1)).clamp(32, 512) / (chunks / count).isqrt().clamp(1, 8) as usize
+    (chunks / count).isqrt().clamp(1, 8) as usize
 }
 
 impl Simulation {
@@ -143,7 +152,7 @@ impl Simulation {
             [] => Vec::new(),
             [(_, glide)] if is_sound => vec![glide.rate_alone()],
             _ => (is_sound && glides.len() >= fast.smallest_crowd)
-                .then(|| fast.crowd.estimate(&glides))
+                .then(|| fast.crowd.estimate(&glides, has_changed))
                 .flatten()
                 .unwrap_or_else(|| fast.window.measure(&glides, has_changed, budget)),
         }

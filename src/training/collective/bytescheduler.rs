@@ -3,7 +3,7 @@
 //! The next forward pass needs layer 0 first, so each job always sends a chunk of its lowest ready
 //! layer. Jobs are not coordinated.
 
-use super::{Board, Build, Scheduler, Sequence};
+use super::{Board, Build, Scheduler};
 use crate::ids::JobId;
 use crate::registry::Registered;
 use crate::units::Elements;
@@ -30,10 +30,6 @@ impl ByteScheduler {
 impl Scheduler for ByteScheduler {
     fn tensor_ready(&mut self, board: &mut Board, job: JobId, _: usize) {
         self.send_next(board, job);
-    }
-
-    fn sequence(&self) -> Option<Sequence> {
-        Some(Sequence::LowestFirst)
     }
 
     fn chunk_done(&mut self, board: &mut Board, job: JobId) {

@@ -5,7 +5,7 @@
 //! started before it and conflicts with none. As in the SwitchML simulator, credit counts chunks,
 //! not bytes, and a round waits for unrelated racks.
 
-use super::{Board, Build, Coupling, Scheduler, Settings};
+use super::{Board, Build, Coupling, Scheduler, Settings, Turns};
 use crate::cluster::Tree;
 use crate::ids::JobId;
 use crate::registry::Registered;
@@ -88,6 +88,10 @@ impl Scheduler for Drr {
 
     fn coupling(&self) -> Coupling {
         Coupling::All
+    }
+
+    fn turns(&self) -> Option<Turns> {
+        Some(Turns::ByChunk)
     }
 
     fn job_stopped(&mut self, board: &mut Board, job: JobId) {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Board, Build, Coupling, Scheduler};
+use super::{Board, Build, Coupling, Scheduler, Sequence, Turns};
 use crate::ids::JobId;
 use crate::registry::Registered;
 
@@ -47,6 +47,14 @@ impl Scheduler for FifoExclusive {
 
     fn coupling(&self) -> Coupling {
         Coupling::All
+    }
+
+    fn sequence(&self) -> Sequence {
+        Sequence::AsReady
+    }
+
+    fn turns(&self) -> Option<Turns> {
+        Some(Turns::ByIteration)
     }
 
     fn job_stopped(&mut self, board: &mut Board, job: JobId) {

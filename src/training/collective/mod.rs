@@ -12,7 +12,8 @@ mod ready_and_go;
 mod sincronia;
 
 pub(super) use board::{Board, Chunk, Entry, Order};
-pub(crate) use sincronia::WEIGHTINGS;
+pub(crate) use bssi::Bssi;
+pub(crate) use sincronia::{Standing, WEIGHTINGS};
 
 use crate::error::Result;
 use crate::ids::JobId;
@@ -29,8 +30,12 @@ pub(crate) trait Scheduler {
         Coupling::Cables
     }
 
-    /// For a scheduler that never holds one job back for another.
-    fn sequence(&self) -> Option<Sequence> {
+    fn sequence(&self) -> Sequence {
+        Sequence::LowestFirst
+    }
+
+    /// `None` if it never puts one job before another.
+    fn turns(&self) -> Option<Turns> {
         None
     }
 
@@ -52,6 +57,17 @@ pub(crate) enum Coupling {
 pub(crate) enum Sequence {
     AsReady,
     LowestFirst,
+}
+
+/// How jobs that are in each other's way divide the time.
+#[derive(Clone, Copy)]
+pub(crate) enum Turns {
+    /// The best by [`Bssi`] takes all that it can use.
+    Ranked(sincronia::Weighting),
+    /// Each sends as many chunks.
+    ByChunk,
+    /// Each sends as many iterations, since all its tensors wait in one queue.
+    ByIteration,
 }
 
 /// `None` lets each host send each whole tensor as soon as it has it.
@@ -109,11 +125,14 @@ impl Settings {
         (self.build)(self)
     }
 
-    /// `None` if more than the links' rates decides when a job's tensors arrive.
+    /// `None` if compression also decides when a job's tensors arrive.
     pub fn sequence(&self) -> Option<Sequence> {
-        self.scheduler()
-            .map_or(Some(Sequence::AsReady), |scheduler| scheduler.sequence())
-            .filter(|_| !self.compression)
+        let sequence = self.scheduler().map_or(Sequence::AsReady, |scheduler| scheduler.sequence());
+        (!self.compression).then_some(sequence)
+    }
+
+    pub fn turns(&self) -> Option<Turns> {
+        self.scheduler()?.turns()
     }
 
     /// Whether it ranks jobs against each other.

@@ -16,8 +16,8 @@ impl Scheduler for ReadyAndGo {
         board.release_whole(job, layer);
     }
 
-    fn sequence(&self) -> Option<Sequence> {
-        Some(Sequence::AsReady)
+    fn sequence(&self) -> Sequence {
+        Sequence::AsReady
     }
 
     fn chunk_done(&mut self, _: &mut Board, _: JobId) {}

@@ -5,7 +5,7 @@
 //! ready tensor and every done chunk ranks all candidates afresh.
 
 use super::bssi::Bssi;
-use super::{Board, Build, Coupling, Entry, Scheduler, Settings};
+use super::{Board, Build, Coupling, Entry, Scheduler, Settings, Turns};
 use crate::ids::JobId;
 use crate::network::Priority;
 use crate::registry::{Registered, Registry};
@@ -23,50 +23,54 @@ pub(super) const SINCRONIA_EXCLUSIVE: Registered<Build> = Registered::new(
     |settings| Sincronia::boxed(settings, true),
 );
 
-/// The weight of a job's candidate layer, now. A heavier one ranks better.
-pub(super) type Weighting = fn(&Entry, usize, Time) -> f64;
+/// The weight of a job's candidate layer. A heavier one ranks better.
+pub(crate) type Weighting = fn(&Standing) -> f64;
+
+/// What a weighting knows of a job and its candidate layer.
+pub(crate) struct Standing {
+    /// Of the layer's tensor.
+    pub share_left: f64,
+    /// The share of the model's layers that are below it.
+    pub depth: f64,
+    /// How long the job's hosts have had nothing to compute, in all.
+    pub idle_s: f64,
+}
 
 pub(crate) const WEIGHTINGS: Registry<Weighting> = Registry {
     key: "policy.weighting",
     noun: "weighting",
     entries: &[
-        Registered::new(
-            "none",
-            "All tensors weigh the same, so small ones go first.",
-            |_, _, _| 1.0,
-        ),
+        Registered::new("none", "All tensors weigh the same, so small ones go first.", |_| 1.0),
         Registered::new(
             "remaining-sizes-more",
             "Favours tensors with a larger share left to send.",
-            |job, layer, _| share_left(job, layer),
+            |job| job.share_left,
         ),
-        Registered::new(
-            "remaining-sizes-less",
-            "Favours tensors that are nearly sent.",
-            |job, layer, _| 1.0 - share_left(job, layer),
-        ),
+        Registered::new("remaining-sizes-less", "Favours tensors that are nearly sent.", |job| {
+            1.0 - job.share_left
+        }),
         Registered::new(
             "layer",
             "Favours the layers that the next forward pass needs first.",
-            |job, layer, _| 1.0 - layer as f64 / job.layer_count() as f64,
+            |job| 1.0 - job.depth,
         ),
         Registered::new(
             "idle",
             "Favours jobs whose GPUs have been waiting longest for communication.",
-            |job, _, now| {
-                job.busy_until
-                    .iter()
-                    .map(|busy_until| now.since(*busy_until))
-                    .sum::<Time>()
-                    .seconds()
-                    * (job.tree.hosts().len() / job.busy_until.len()) as f64
-            },
+            |job| job.idle_s,
         ),
     ],
 };
 
-fn share_left(job: &Entry, layer: usize) -> f64 {
-    job.remaining(layer).0 as f64 / job.size(layer).0 as f64
+impl Standing {
+    fn of(job: &Entry, layer: usize, now: Time) -> Self {
+        let idle: Time = job.busy_until.iter().map(|busy_until| now.since(*busy_until)).sum();
+        Self {
+            share_left: job.remaining(layer).0 as f64 / job.size(layer).0 as f64,
+            depth: layer as f64 / job.layer_count() as f64,
+            idle_s: idle.seconds() * (job.tree.hosts().len() / job.busy_until.len()) as f64,
+        }
+    }
 }
 
 struct Sincronia {
@@ -88,15 +92,16 @@ impl Sincronia {
     }
 
     fn reschedule(&mut self, board: &mut Board) {
-        self.bssi.clear();
         self.candidates.clear();
-        for (job, entry) in board.entries() {
+        self.bssi.seat(board.entries().filter_map(|(job, entry)| {
             let candidate = entry.sending().or(entry.lowest_ready());
-            if let Some(layer) = candidate.filter(|layer| entry.remaining(*layer).0 > 0) {
-                let weight = (self.settings.weighting)(entry, layer, board.now);
-                self.bssi.add(entry.tree.hosts(), entry.remaining(layer), weight);
-                self.candidates.push((job, layer));
-            }
+            self.candidates.push((job, candidate.filter(|layer| entry.remaining(*layer).0 > 0)?));
+            Some(entry.tree.hosts())
+        }));
+        for (candidate, &(job, layer)) in self.candidates.iter().enumerate() {
+            let entry = board.entry(job);
+            let weight = (self.settings.weighting)(&Standing::of(entry, layer, board.now));
+            self.bssi.enter(candidate, entry.remaining(layer), weight);
         }
         for (rank, candidate) in (1..).zip(self.bssi.rank()) {
             let (job, layer) = self.candidates[candidate];
@@ -125,6 +130,10 @@ impl Scheduler for Sincronia {
 
     fn coupling(&self) -> Coupling {
         if self.is_exclusive { Coupling::Switches } else { Coupling::Cables }
+    }
+
+    fn turns(&self) -> Option<Turns> {
+        Some(Turns::Ranked(self.settings.weighting))
     }
 
     fn job_stopped(&mut self, board: &mut Board, job: JobId) {
