@@ -69,8 +69,9 @@ impl Groups {
             if let Some(used) = self.used_by.get(&job).filter(|_| group.insert(job)) {
                 unvisited.extend(
                     used.iter()
-                        .filter(|resource| seen.insert(**resource))
-                        .flat_map(|resource| &self.users[resource]),
+                        .map(|resource| (resource, &self.users[resource]))
+                        .filter(|(resource, users)| users.len() > 1 && seen.insert(**resource))
+                        .flat_map(|(_, users)| users),
                 );
             }
         }
