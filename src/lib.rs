@@ -23,12 +23,14 @@
 mod clock;
 mod closer;
 mod cluster;
+mod compare;
 mod error;
 mod export;
 mod ids;
 mod lean;
 mod limits;
 mod link;
+mod measure;
 mod network;
 mod proto;
 mod random;
@@ -38,8 +40,10 @@ mod scenario;
 mod schedule;
 mod sim;
 mod sort;
+mod sweep;
 mod training;
 mod units;
+mod vary;
 mod workload;
 
 pub use error::Error;
@@ -70,8 +74,10 @@ pub mod federated {
 #[doc(hidden)]
 pub mod unstable {
     pub use crate::closer::look_closer;
-    pub use crate::export::{decisions, parameters};
+    pub use crate::compare::*;
+    pub use crate::export::*;
     pub use crate::link::{ENGINE_VERSION, LONGEST_FRAGMENT, Shared};
+    pub use crate::measure::*;
     pub use crate::proto::view_state::Selection;
     pub use crate::proto::{ViewState, workers};
     use crate::registry::menu;
@@ -81,9 +87,11 @@ pub mod unstable {
     pub use crate::scenario::{Draft, locate};
     pub use crate::schedule::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
+    pub use crate::sweep::*;
     pub use crate::training::federated::{ClientSpan, Ending};
     pub use crate::training::{Deed, Step, WorkerSpan};
     pub use crate::units::format_seconds;
+    pub use crate::vary::{Axis, change, with_settings};
     pub use crate::workload::{Inspection, LargestJob, Totals, inspect};
     use crate::{schedule, sim, training, workload};
 

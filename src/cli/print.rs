@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use trainyard::unstable::{decisions, format_seconds, parameters};
-use trainyard::{JobReport, OrganisationReport, Report, TimeSplit};
+use trainyard::unstable::{decisions, format_seconds, jobs_csv, parameters};
+use trainyard::{JobReport, OrganisationReport, Report};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -24,7 +24,7 @@ pub fn report(report: &Report, format: Format, out: &mut impl Write) -> io::Resu
     match format {
         Format::Table => table(report, out),
         Format::Json => json(report, out),
-        Format::Csv => csv(report, out),
+        Format::Csv => out.write_all(&jobs_csv(report)),
         Format::Decisions => out.write_all(&decisions(report)),
         Format::Parameters => out.write_all(&parameters(report)),
     }
@@ -44,12 +44,6 @@ pub fn warnings(warnings: &[String]) {
 /// A user's text without the control characters that a terminal would obey.
 pub fn plain(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
-}
-
-/// A user's text that a spreadsheet will not take for a formula.
-fn inert(text: &str) -> String {
-    let prefix = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-    format!("{prefix}{text}")
 }
 
 fn table(report: &Report, out: &mut impl Write) -> io::Result<()> {
@@ -199,32 +193,4 @@ pub fn columns<const N: usize>(
         writeln!(out, "{}", cells.collect::<Vec<_>>().join("  "))?;
     }
     Ok(())
-}
-
-fn csv(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record([
-        "name",
-        "model",
-        "gpus",
-        "state",
-        "submit_s",
-        "start_s",
-        "finish_s",
-        "waiting_s",
-        "compute_s",
-        "communication_s",
-        "contention_s",
-        "lost_s",
-        "slowdown",
-    ])?;
-    for job in &report.jobs {
-        let TimeSplit { waiting, compute, communication, contention, lost, .. } = job.time_s;
-        writer.serialize((
-            (inert(&job.name), job.model.as_deref().map(inert), job.gpus, job.state),
-            (job.submit_s, job.start_s, job.finish_s),
-            (waiting, compute, communication, contention, lost, job.slowdown),
-        ))?;
-    }
-    out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
 }

@@ -146,7 +146,7 @@ impl Cluster {
 }
 
 /// The number of children of every switch, level by level from the hosts up.
-fn children_by_level(levels: &[scenario::Level]) -> Result<Vec<Vec<u32>>> {
+pub(crate) fn children_by_level(levels: &[scenario::Level]) -> Result<Vec<Vec<u32>>> {
     let mut by_level = Vec::new();
     let mut switches = 1;
     for (position, level) in levels.iter().enumerate().rev() {

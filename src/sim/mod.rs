@@ -163,6 +163,10 @@ impl Simulation {
         (self.ended as f64 + training.sum::<f64>()) / self.outcomes.len().max(1) as f64
     }
 
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
     fn is_stalled(&self) -> bool {
         self.running.is_empty()
             && self.arrivals.is_empty()

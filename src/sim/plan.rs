@@ -82,7 +82,7 @@ impl Fidelity {
     }
 }
 
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub scenario: Scenario,
     pub cluster: Arc<Cluster>,
     pub fidelity: Fidelity,

@@ -8,7 +8,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::{BuildRule, Pass, Rule};
+use super::{BuildRule, Foresight, Pass, Rule};
 use crate::ids::JobId;
 use crate::registry::Registered;
 use crate::schedule::pool::{Place, Pool};
@@ -34,6 +34,10 @@ struct Reservation {
 }
 
 impl Rule for Conservative {
+    fn foresight(&self) -> Foresight {
+        Foresight::Estimates
+    }
+
     fn schedule(&mut self, pass: &mut Pass<'_>) {
         if pass.is_preemptive() {
             pass.start_front();

@@ -4,7 +4,7 @@
 //! estimates. A later job starts if it should end by then, or if the blocked job could still be
 //! placed then with that one running.
 
-use super::{BuildRule, Pass, Rule};
+use super::{BuildRule, Foresight, Pass, Rule};
 use crate::ids::JobId;
 use crate::registry::Registered;
 use crate::schedule::pool::Pool;
@@ -19,6 +19,10 @@ pub(in crate::schedule) const EASY: Registered<BuildRule> = Registered::new(
 struct Easy;
 
 impl Rule for Easy {
+    fn foresight(&self) -> Foresight {
+        Foresight::Estimates
+    }
+
     fn schedule(&mut self, pass: &mut Pass<'_>) {
         let Some(blocked) = pass.start_front() else { return };
         let mut reservation = None;

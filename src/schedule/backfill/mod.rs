@@ -7,12 +7,17 @@ pub(super) use conservative::CONSERVATIVE;
 pub(super) use easy::EASY;
 
 use super::pass::Pass;
+use super::queue::Foresight;
 use crate::registry::{Registered, Registry};
 use crate::units::Time;
 
 pub(crate) trait Rule {
     /// Called once in each instant that a job arrives, finishes or is demoted.
     fn schedule(&mut self, pass: &mut Pass<'_>);
+
+    fn foresight(&self) -> Foresight {
+        Foresight::None
+    }
 
     /// When it needs a pass, even if nothing else happens.
     fn next_pass(&self) -> Time {

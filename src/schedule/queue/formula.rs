@@ -1,6 +1,6 @@
 //! The user's own priority.
 
-use super::{Drift, Order, Queue, Standing, backfill, highest_first};
+use super::{Drift, Foresight, Order, Queue, Standing, backfill, highest_first};
 use crate::registry::Registered;
 use crate::schedule::formula::Formula;
 use crate::units::Bytes;
@@ -13,7 +13,8 @@ pub(super) const FORMULA: Registered<Queue> = Registered::new(
             let over =
                 |variables| Formula::new(&policy.queue_formula, "policy.queue_formula", variables);
             let drift = if over(&VARIABLES[..STEADY]).is_ok() { Drift::None } else { Drift::Any };
-            Ok(Box::new(ByFormula { formula: over(&VARIABLES)?, drift }))
+            let reads_estimates = policy.queue_formula.contains("estimate");
+            Ok(Box::new(ByFormula { formula: over(&VARIABLES)?, drift, reads_estimates }))
         },
         backfill: backfill::EASY.value,
     },
@@ -39,6 +40,7 @@ const STEADY: usize = 8;
 struct ByFormula {
     formula: Formula,
     drift: Drift,
+    reads_estimates: bool,
 }
 
 impl Order for ByFormula {
@@ -63,6 +65,10 @@ impl Order for ByFormula {
 
     fn drift(&self) -> Drift {
         self.drift
+    }
+
+    fn foresight(&self) -> Foresight {
+        if self.reads_estimates { Foresight::Estimates } else { Foresight::None }
     }
 
     fn reads_owners(&self) -> bool {

@@ -39,12 +39,32 @@ pub(crate) enum Drift {
     Any,
 }
 
+/// What a policy uses of how long jobs will run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Foresight {
+    None,
+    Estimates,
+    Truth,
+}
+
+/// That of a checked policy's order and backfill rule together.
+pub(crate) fn foresight(policy: &Policy) -> Foresight {
+    let Ok(queue) = QUEUES.find(&policy.queue) else { return Foresight::None };
+    let stated = policy.backfill.as_ref().and_then(|name| backfill::BACKFILLS.find(name).ok());
+    let of_order = (queue.order)(policy).map_or(Foresight::None, |order| order.foresight());
+    of_order.max(stated.unwrap_or(&queue.backfill)().foresight())
+}
+
 /// Lower keys go first, and ties keep their previous order.
 pub(crate) trait Order {
     fn key(&self, job: &Standing<'_>) -> u128;
 
     fn drift(&self) -> Drift {
         Drift::None
+    }
+
+    fn foresight(&self) -> Foresight {
+        Foresight::None
     }
 
     fn reads_owners(&self) -> bool {

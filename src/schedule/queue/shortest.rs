@@ -1,6 +1,6 @@
 //! Shortest first: by estimate, or preemptively by what truly remains.
 
-use super::{Order, Queue, Standing, backfill};
+use super::{Foresight, Order, Queue, Standing, backfill};
 use crate::registry::Registered;
 
 pub(super) const SJF: Registered<Queue> = Registered::new(
@@ -35,6 +35,10 @@ impl Order for Shortest {
             Self::RemainingTime => job.left.picos(),
             Self::RemainingService => job.left.picos() * u128::from(job.size),
         }
+    }
+
+    fn foresight(&self) -> Foresight {
+        if *self == Self::Estimate { Foresight::Estimates } else { Foresight::Truth }
     }
 
     fn is_preemptive(&self) -> bool {

@@ -2,16 +2,21 @@
 //!
 //! A link is untrusted. It holds only text, and is inflated under a size limit.
 
+mod experiment;
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 use prost::Message;
 
+use crate::compare::Variant;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::measure::Figure;
 use crate::proto::{Envelope, TraceFile, ViewState};
 use crate::scenario::{FORMAT_VERSION, Input, Trace};
+use crate::sweep::Sweep;
 
 /// The release of this engine.
 pub const ENGINE_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -26,23 +31,42 @@ pub struct Shared {
     pub view: ViewState,
     /// The release that made it.
     pub engine: String,
+    /// A comparison, with its baseline first.
+    pub variants: Vec<Variant>,
+    /// A sweep of `input`.
+    pub sweep: Option<Sweep>,
+    /// The one that is drawn.
+    pub figure: Option<Figure>,
+    /// The scenario keys that a lesson shows. Empty shows all.
+    pub controls: Vec<String>,
 }
 
 impl Shared {
     pub fn new(input: Input, view: ViewState) -> Self {
-        Self { input, view, engine: ENGINE_VERSION.to_owned() }
+        Self {
+            input,
+            view,
+            engine: ENGINE_VERSION.to_owned(),
+            variants: Vec::new(),
+            sweep: None,
+            figure: None,
+            controls: Vec::new(),
+        }
     }
 
     /// The contents of a `.trainyard` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let file = |Trace { name, text }| TraceFile { name, text };
         let envelope = Envelope {
             version: FORMAT_VERSION,
             engine: self.engine.clone(),
             scenario: self.input.scenario.clone(),
-            trace: self.input.trace.clone().map(file),
-            data: self.input.data.clone().map(file),
+            trace: self.input.trace.clone().map(Into::into),
+            data: self.input.data.clone().map(Into::into),
             view: Some(self.view.clone()),
+            variants: experiment::pack(&self.variants, &self.input),
+            sweep: self.sweep.clone().map(Into::into),
+            figure: self.figure.map_or("", Figure::key).to_owned(),
+            controls: self.controls.clone(),
         };
         // Zlib's checksum catches a link that was changed on its way.
         compress_to_vec_zlib(&envelope.encode_to_vec(), 6)
@@ -88,16 +112,36 @@ impl Shared {
             })?;
         let envelope =
             Envelope::decode(inflated.as_slice()).ok().filter(|envelope| envelope.version > 0);
-        let Envelope { version, engine, scenario, trace, data, view } =
-            envelope.ok_or_else(|| damaged(noun, NOT_OURS))?;
+        let Envelope {
+            version,
+            engine,
+            scenario,
+            trace,
+            data,
+            view,
+            variants,
+            sweep,
+            figure,
+            controls,
+        } = envelope.ok_or_else(|| damaged(noun, NOT_OURS))?;
         if version > FORMAT_VERSION {
             return Err(Error::new(format!(
                 "this {noun} has format version {version}, and needs a newer Trainyard. This one reads version {FORMAT_VERSION}."
             )));
         }
-        let [trace, data] =
-            [trace, data].map(|file| file.map(|TraceFile { name, text }| Trace { name, text }));
-        Ok(Self { input: Input { scenario, trace, data }, view: view.unwrap_or_default(), engine })
+        let input = Input { scenario, trace: trace.map(Into::into), data: data.map(Into::into) };
+        let unusable = |error| Error::new(format!("this {noun} cannot be opened: {error}"));
+        let sweep = sweep.map(Sweep::from);
+        sweep.iter().try_for_each(Sweep::check).map_err(unusable)?;
+        Ok(Self {
+            variants: experiment::unpack(variants, &input).map_err(unusable)?,
+            input,
+            view: view.unwrap_or_default(),
+            engine,
+            sweep,
+            figure: Figure::named(&figure).ok(),
+            controls,
+        })
     }
 
     /// A caution if another release made it, since a corrected model can change its figures.
@@ -106,6 +150,18 @@ impl Shared {
             let engine = crate::error::excerpt(&self.engine);
             format!("This run was shared from Trainyard {engine}, and this is {ENGINE_VERSION}. A correction to a model may have changed its figures.")
         })
+    }
+}
+
+impl From<Trace> for TraceFile {
+    fn from(Trace { name, text }: Trace) -> Self {
+        Self { name, text }
+    }
+}
+
+impl From<TraceFile> for Trace {
+    fn from(TraceFile { name, text }: TraceFile) -> Self {
+        Self { name, text }
     }
 }
 

@@ -1,0 +1,145 @@
+//! A finished run, cut down to what comparisons and sweeps need.
+
+mod caveats;
+mod difference;
+mod figure;
+mod trim;
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+pub use difference::{Difference, Verdict};
+pub use figure::{Figure, Unit};
+pub use trim::Trim;
+
+use crate::report::{JobReport, JobState, OrganisationReport, Report, Summary};
+use crate::sim::Simulation;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub seed: u64,
+    pub fidelity: String,
+    /// By [`Figure`]. `None` where the run has no such thing, as for a mean of no jobs.
+    pub figures: Vec<Option<f64>>,
+    pub organisations: Vec<OrganisationWaits>,
+    /// The cluster's GPUs, or its cores if it has none, times the makespan.
+    pub capacity_hours: f64,
+    /// The share by which the fidelity may have put running times off.
+    pub error: f64,
+    /// Whether the queue policy knew how long jobs would truly run.
+    pub knows_durations: bool,
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Each is `None` if none of its jobs finished.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OrganisationWaits {
+    pub name: String,
+    pub mean_s: Option<f64>,
+    pub median_s: Option<f64>,
+    pub p95_s: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobResult {
+    pub name: String,
+    pub wait_s: f64,
+    /// `None` unless it finished.
+    pub jct_s: Option<f64>,
+}
+
+impl Measurement {
+    pub fn get(&self, figure: Figure) -> Option<f64> {
+        *self.figures.get(figure as usize)?
+    }
+}
+
+/// `report` is that of `simulation`.
+pub fn measure(simulation: &Simulation, report: &Report, trim: Trim) -> Measurement {
+    let plan = simulation.plan();
+    let (cluster, makespan_s) = (&plan.cluster, report.summary.makespan_s);
+    let jobs = trim.apply(&report.jobs);
+    let summary = Summary::new(&jobs, makespan_s, cluster, None);
+    let finished = || jobs.iter().filter(|job| job.state == JobState::Finished);
+    let mean = |of: fn(&JobReport) -> Option<f64>| {
+        let values = finished().filter_map(of);
+        let (sum, count) = values.fold((0.0, 0.0), |(sum, count), one| (sum + one, count + 1.0));
+        (count > 0.0).then(|| sum / count)
+    };
+    let (gpus, cores) = (cluster.total_gpus(), cluster.total_cpus().unwrap_or(0));
+    let usage = |whole_run: Option<f64>, capacity: u64, size| match jobs {
+        _ if capacity == 0 => None,
+        Cow::Borrowed(_) => whole_run,
+        Cow::Owned(_) => Some(trim::mean_held(&report.jobs, &jobs, size)? / capacity as f64),
+    };
+    let if_finished = |value| (summary.finished > 0).then_some(value);
+    let has_held_gpus = jobs.iter().any(|job| job.gpus > 0 && job.time_s.running() > 0.0);
+    let if_held = |value| has_held_gpus.then_some(value);
+    let figures = Figure::ALL.map(|figure| match figure {
+        Figure::MeanJct => if_finished(summary.mean_jct_s),
+        Figure::P95Jct => if_finished(summary.p95_jct_s),
+        Figure::MeanWait => if_finished(summary.mean_wait_s),
+        Figure::P95Wait => if_finished(summary.p95_wait_s),
+        Figure::Makespan => Some(makespan_s),
+        Figure::MeanStep => mean(|job| {
+            let training = job.training.as_ref().filter(|training| training.iterations > 0)?;
+            Some(training.host_completion_s / training.iterations as f64)
+        }),
+        Figure::GpuUse => usage(Some(summary.gpu_use), gpus, |job| job.gpus),
+        Figure::CpuUse => usage(summary.cpu_use, cores, |job| job.cpus),
+        Figure::Communication => if_held(summary.communication_share),
+        Figure::Contention => if_held(summary.contention_share),
+        Figure::Lost => if_held(summary.lost_share),
+        Figure::Goodput => if_held(summary.goodput),
+        Figure::Preemptions => {
+            Some(jobs.iter().fold(0.0, |sum, job| sum + f64::from(job.preemptions)))
+        }
+        Figure::Finished => Some(summary.finished as f64),
+        Figure::Rejected => Some(summary.rejected as f64),
+        Figure::Failed => Some(summary.failed as f64),
+        Figure::MeanRound => mean(|job| Some(job.federated.as_ref()?.mean_round_s)),
+        Figure::Accuracy => mean(|job| job.accuracy),
+    });
+    let organisations = OrganisationReport::all(&plan.organisations, &jobs).into_iter().map(|it| {
+        let [mean_s, median_s, p95_s] = [it.mean_wait_s, it.median_wait_s, it.p95_wait_s]
+            .map(|wait| (it.finished > 0).then_some(wait));
+        OrganisationWaits { name: it.name, mean_s, median_s, p95_s }
+    });
+    let error = caveats::fidelity_error(plan, report);
+    Measurement {
+        seed: report.seed,
+        fidelity: report.fidelity.clone(),
+        figures: figures.into(),
+        organisations: organisations.collect(),
+        capacity_hours: if gpus > 0 { gpus } else { cores } as f64 * makespan_s / 3_600.0,
+        error,
+        knows_durations: caveats::foreknowledge(plan).is_some(),
+        assumptions: caveats::assumptions(plan, report, error),
+        warnings: report.warnings.clone(),
+    }
+}
+
+/// In the report's order.
+pub fn job_results(report: &Report) -> Vec<JobResult> {
+    let results = report.jobs.iter().map(|job| JobResult {
+        name: job.name.clone(),
+        wait_s: job.time_s.waiting,
+        jct_s: (job.state == JobState::Finished).then(|| job.time_s.total()),
+    });
+    results.collect()
+}
+
+/// For when runs finish different numbers of jobs.
+pub(crate) const OTHER_JOBS: &str = "Some runs finish more jobs than others. Means and percentiles are over finished jobs, so they are not of the same jobs.";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_figure_is_at_its_own_position() {
+        assert!((0..).zip(Figure::ALL).all(|(position, figure)| figure as usize == position));
+    }
+}
