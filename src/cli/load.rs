@@ -4,13 +4,13 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use trainyard::unstable::{Draft, Shared, data_file, locate};
+use trainyard::unstable::{Draft, Shared, change, data_file, locate};
 use trainyard::{Error, Input, Simulation};
 
 /// What the user must fix.
 pub struct BadInput(pub String);
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Source {
     /// A TOML or JSON scenario, a .trainyard file, or a link
     scenario: String,
@@ -28,7 +28,7 @@ pub struct Source {
     settings: Vec<(String, String)>,
 }
 
-fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+pub fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text
         .split_once('=')
         .filter(|(key, _)| !key.trim().is_empty())
@@ -39,7 +39,32 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
 impl Source {
     /// The input, with its settings changed and its files read, and its simulation.
     pub fn load(&self) -> Result<(Input, Simulation), BadInput> {
-        let (mut input, folder) = self.open()?;
+        let (shared, folder) = self.open()?;
+        self.prepare(shared.input, folder)
+    }
+
+    /// The same input, with whatever else its link or file holds.
+    pub fn load_shared(&self) -> Result<Shared, BadInput> {
+        let (shared, folder) = self.open()?;
+        Ok(Shared { input: self.prepare(shared.input, folder)?.0, ..shared })
+    }
+
+    /// The same flags, for another scenario.
+    pub fn with_scenario(&self, scenario: &str) -> Self {
+        Self { scenario: scenario.to_owned(), ..self.clone() }
+    }
+
+    /// A file's name, without its folder and its extension.
+    pub fn short_name(&self) -> Option<&str> {
+        Path::new(&self.scenario).file_stem()?.to_str().filter(|_| !self.is_link())
+    }
+
+    /// Applies the flags, and reads the files that the scenario names from `folder`.
+    pub fn prepare(
+        &self,
+        mut input: Input,
+        folder: Option<&Path>,
+    ) -> Result<(Input, Simulation), BadInput> {
         let as_written = input.scenario.clone();
         let explain = |error| self.explain(error, &as_written);
         let mut draft = Draft::read(&as_written).map_err(explain)?;
@@ -49,7 +74,7 @@ impl Source {
         if self.hardware.is_some() || !self.settings.is_empty() {
             self.settings
                 .iter()
-                .try_for_each(|(key, value)| draft.set(key, value))
+                .try_for_each(|(key, value)| change(&mut draft, key, value))
                 .map_err(explain)?;
             input.scenario = draft.to_string();
         }
@@ -76,20 +101,23 @@ impl Source {
     }
 
     /// The input, and the folder that its other files are named from. A shared run may name no file.
-    fn open(&self) -> Result<(Input, Option<&Path>), BadInput> {
+    fn open(&self) -> Result<(Shared, Option<&Path>), BadInput> {
         let path = Path::new(&self.scenario);
         let shared = if self.is_link() {
             Shared::from_link(&self.scenario)
         } else if path.extension().is_some_and(|extension| extension == "trainyard") {
             Shared::from_bytes(&fs::read(path).map_err(|error| unreadable(path, &error))?)
         } else {
-            return Ok((Input::new(read_text(path)?), path.parent()));
+            return Ok((
+                Shared::new(Input::new(read_text(path)?), Default::default()),
+                path.parent(),
+            ));
         };
         let shared = shared.map_err(|error| BadInput(error.to_string()))?;
         if let Some(note) = shared.version_note() {
-            eprintln!("note: {}", crate::print::plain(&note));
+            crate::print::note(&note);
         }
-        Ok((shared.input, None))
+        Ok((shared, None))
     }
 
     /// Puts an error in terms of what the user wrote, which `--set` may have changed since.

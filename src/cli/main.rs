@@ -1,22 +1,29 @@
 //! The `trainyard` command. Results go to standard output, and all else to standard error.
 
+mod compare;
+mod failure;
 mod inspect;
 mod load;
+mod pool;
 mod print;
+mod progress;
+mod share;
+mod sweep;
 
 use std::fmt::Write as _;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use clap::{Parser, Subcommand};
+use failure::Failure;
 use load::{BadInput, Source};
 use print::Format;
+use progress::Progress;
 use trainyard::unstable::{
-    HARDWARE, LONGEST_FRAGMENT, MENUS, Shared, format_seconds, look_closer, parse_seconds,
+    HARDWARE, MENUS, Watch, format_seconds, look_closer, parse_seconds, watch,
 };
-use trainyard::{Input, Report, Simulation};
+use trainyard::{Report, Simulation};
 
 /// Simulates a shared machine-learning cluster, and says where every second of every job went.
 #[derive(Parser)]
@@ -36,6 +43,10 @@ enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
+    /// Runs variants of a scenario, and prints them side by side
+    Compare(compare::Request),
+    /// Runs a scenario for each value of some settings and each seed, on every core
+    Sweep(sweep::Request),
     /// Says what a trace holds, and what of it is skipped
     Inspect(inspect::Request),
     /// Runs a scenario, and prints a small one of the jobs that were running at one moment
@@ -49,44 +60,51 @@ enum Command {
         fidelity: String,
     },
     /// Prints a link that opens the scenario on the page
-    Link {
-        #[command(flatten)]
-        source: Source,
-        /// Where the page is served
-        #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
-        base: String,
-    },
+    Link(share::Link),
+    /// Prints the scenario, with its flags applied, as TOML or a .trainyard file
+    Export(share::Export),
 }
 
 fn main() -> ExitCode {
     let mut out = io::BufWriter::with_capacity(1 << 18, io::stdout().lock());
-    let written = match Arguments::parse().command {
-        Command::Run { source, format } => run(&source)
-            .map(|(_, report)| print::report(&ManuallyDrop::new(report), format, &mut out)),
-        Command::Closer { source, at, fidelity } => run(&source).and_then(|(input, report)| {
-            let text = look_closer(&input.scenario, &report, at, &fidelity)
-                .map_err(|error| BadInput(error.to_string()))?;
-            Ok(write!(out, "{text}"))
-        }),
-        Command::Inspect(request) => request.answer(&mut out),
-        Command::Link { source, base } => link(&source, &base).map(|link| writeln!(out, "{link}")),
-    };
-    match written.map(|written| written.and_then(|()| out.flush())) {
-        Err(BadInput(message)) => {
+    match answer(Arguments::parse().command, &mut out).and_then(|()| Ok(out.flush()?)) {
+        Err(Failure::Input(BadInput(message))) => {
             eprintln!("error: {}", print::plain(&message));
             ExitCode::from(2)
         }
-        Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
+        Err(Failure::Output(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
             eprintln!("error: cannot write the result: {error}");
             ExitCode::FAILURE
         }
-        Ok(_) => ExitCode::SUCCESS,
+        _ => ExitCode::SUCCESS,
     }
 }
 
-fn run(source: &Source) -> Result<(Input, Report), BadInput> {
+fn answer(command: Command, out: &mut impl Write) -> Result<(), Failure> {
+    match command {
+        Command::Run { source, format } => {
+            let (_, mut simulation) = source.load()?;
+            if let Format::Perfetto = format {
+                watch(&mut simulation, Watch::default());
+            }
+            let report = ManuallyDrop::new(run(&mut simulation));
+            Ok(print::report(simulation, &report, format, out)?)
+        }
+        Command::Closer { source, at, fidelity } => {
+            let (input, mut simulation) = source.load()?;
+            let text = look_closer(&input.scenario, &run(&mut simulation), at, &fidelity)?;
+            Ok(write!(out, "{text}")?)
+        }
+        Command::Compare(request) => request.answer(out),
+        Command::Sweep(request) => request.answer(out),
+        Command::Inspect(request) => Ok(request.answer(out)??),
+        Command::Link(request) => request.answer(out),
+        Command::Export(request) => request.answer(out),
+    }
+}
+
+fn run(simulation: &mut Simulation) -> Report {
     const LONG_RUN_SECONDS: f64 = 10.0;
-    let (input, mut simulation) = source.load()?;
     if let Some(seconds) =
         simulation.estimated_seconds().filter(|seconds| *seconds > LONG_RUN_SECONDS)
     {
@@ -95,43 +113,14 @@ fn run(source: &Source) -> Result<(Input, Report), BadInput> {
             "note: simulating every packet will take about {time}. For a quick answer, add --set network.fidelity=flow"
         );
     }
-    advance_with_progress(&mut simulation);
+    let mut progress = Progress::new();
+    while simulation.advance() {
+        progress.show(|| format!("{:.0}% done", 100.0 * simulation.progress()));
+    }
+    progress.clear();
     let report = simulation.report();
     print::warnings(&report.warnings);
-    // The process is about to end, which frees a long run far sooner than dropping it would.
-    std::mem::forget(simulation);
-    Ok((input, report))
-}
-
-fn advance_with_progress(simulation: &mut Simulation) {
-    const CLEAR_LINE: &str = "\r\x1b[K";
-    let is_watched = io::stderr().is_terminal();
-    let mut last_shown = Instant::now();
-    while simulation.advance() {
-        if is_watched && last_shown.elapsed() > Duration::from_millis(250) {
-            eprint!("{CLEAR_LINE}{:.0}% done", 100.0 * simulation.progress());
-            last_shown = Instant::now();
-        }
-    }
-    if is_watched {
-        eprint!("{CLEAR_LINE}");
-    }
-}
-
-fn link(source: &Source, base: &str) -> Result<String, BadInput> {
-    let (input, _) = source.load()?;
-    for file in input.trace.iter().chain(&input.data) {
-        eprintln!(
-            "note: the link holds all of {}, with any names in it.",
-            print::plain(&file.name)
-        );
-    }
-    let fragment = Shared::new(input, Default::default()).to_fragment().ok_or_else(|| {
-        BadInput(format!(
-            "this run needs a link of over {LONGEST_FRAGMENT} characters. Send its files, or open them on the page, where Share saves one .trainyard file."
-        ))
-    })?;
-    Ok(format!("{}#{fragment}", base.split('#').next().unwrap_or(base)))
+    report
 }
 
 fn choices() -> String {

@@ -1,9 +1,12 @@
 //! A report as a table, JSON or CSV.
 
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 
-use trainyard::unstable::{decisions, format_seconds, jobs_csv, parameters};
-use trainyard::{JobReport, OrganisationReport, Report};
+use trainyard::unstable::{
+    clock_seconds, decisions, format_seconds, jobs_csv, layout, parameters, perfetto, recording,
+};
+use trainyard::{JobReport, OrganisationReport, Report, Simulation};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -18,21 +21,56 @@ pub enum Format {
     Decisions,
     /// The model that federated learning ends with, as one `scheduler.GlobalParams` message
     Parameters,
+    /// The timeline, as a trace that Perfetto opens
+    Perfetto,
 }
 
-pub fn report(report: &Report, format: Format, out: &mut impl Write) -> io::Result<()> {
+pub fn report(
+    simulation: Simulation,
+    report: &Report,
+    format: Format,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    // The process is about to end, which frees a long run far sooner than dropping it would.
+    let simulation = ManuallyDrop::new(simulation);
     match format {
         Format::Table => table(report, out),
         Format::Json => json(report, out),
         Format::Csv => out.write_all(&jobs_csv(report)),
         Format::Decisions => out.write_all(&decisions(report)),
         Format::Parameters => out.write_all(&parameters(report)),
+        Format::Perfetto => timeline(ManuallyDrop::into_inner(simulation), report, out),
     }
+}
+
+fn timeline(simulation: Simulation, report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let (layout, end_s) = (layout(&simulation), clock_seconds(&simulation));
+    let recording = recording(simulation);
+    if recording.until_s < end_s {
+        let until = format_seconds(recording.until_s);
+        note(&format!(
+            "the trace has every job's waits and runs, but steps for only the first {until}."
+        ));
+    }
+    out.write_all(&perfetto(report, &layout, &recording))
 }
 
 pub fn json(value: &impl serde::Serialize, out: &mut impl Write) -> io::Result<()> {
     serde_json::to_writer(&mut *out, value)?;
     writeln!(out)
+}
+
+pub fn note(text: &str) {
+    eprintln!("note: {}", plain(text));
+}
+
+pub fn list(
+    title: &str,
+    items: impl IntoIterator<Item = String>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    writeln!(out, "{}:", plain(title))?;
+    items.into_iter().try_for_each(|item| writeln!(out, "  {}", plain(&item)))
 }
 
 pub fn warnings(warnings: &[String]) {
@@ -181,16 +219,27 @@ pub fn columns<const N: usize>(
     text_columns: usize,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    const WIDEST: usize = 60;
     rows.insert(0, header.map(str::to_owned));
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST)
-    });
-    for row in &rows {
-        let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
+    grid(&rows, text_columns, out)
+}
+
+/// The same, with the header as the first row. Later rows may be shorter.
+pub fn grid(
+    rows: &[impl AsRef<[String]>],
+    text_columns: usize,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    const WIDEST: usize = 60;
+    let width = |column: usize| {
+        let cells = rows.iter().filter_map(|row| row.as_ref().get(column));
+        cells.map(|cell| cell.chars().count().min(WIDEST)).max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    for row in rows {
+        let cells = row.as_ref().iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
             if column < text_columns { format!("{cell:width$}") } else { format!("{cell:>width$}") }
         });
-        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  "))?;
+        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
     }
     Ok(())
 }

@@ -35,10 +35,6 @@ impl Axis {
     pub(crate) fn check(&self) -> Result<()> {
         let key = excerpt(&self.key);
         require(!self.values.is_empty(), &key, "give at least one value.")?;
-        let is_file = key == "workload.trace"
-            || key.ends_with(".federated.data")
-                && self.values.iter().any(|name| crate::scenario::Federated::is_file(name));
-        require(!is_file, &key, "files cannot be varied here. Compare a scenario for each.")?;
         let mut seen = BTreeSet::new();
         for value in &self.values {
             require(!value.is_empty(), &key, "one value is empty. Remove its comma.")?;

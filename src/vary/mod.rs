@@ -7,12 +7,17 @@ pub use axis::Axis;
 
 use crate::error::{Error, Result, require};
 use crate::limits;
-use crate::scenario::{Draft, Input, Scenario};
+use crate::scenario::{Draft, Federated, Input, Scenario};
 
-/// `input`, with each key set as [`change`] does.
+/// `input`, with each key set as [`change`] does. It keeps its files.
 pub fn with_settings(input: &Input, settings: &[(&str, &str)]) -> Result<Input> {
     let mut draft = Draft::read(&input.scenario)?;
-    settings.iter().try_for_each(|(key, value)| change(&mut draft, key, value))?;
+    for (key, value) in settings {
+        let is_file = *key == "workload.trace"
+            || key.ends_with(".federated.data") && Federated::is_file(value);
+        require(!is_file, key, "a file cannot be changed here. Compare a scenario for each file.")?;
+        change(&mut draft, key, value)?;
+    }
     Ok(Input { scenario: draft.to_string(), trace: input.trace.clone(), data: input.data.clone() })
 }
 

@@ -18,7 +18,7 @@ pub fn trainyard(words: &[&str]) -> Output {
     Output { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
-fn file(folder: &TempDir, name: &str, contents: impl AsRef<[u8]>) -> String {
+pub fn file(folder: &TempDir, name: &str, contents: impl AsRef<[u8]>) -> String {
     let path = folder.path().join(name);
     fs::write(&path, contents).unwrap();
     path.to_str().unwrap().to_owned()

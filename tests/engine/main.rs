@@ -3,9 +3,11 @@
 mod accounts;
 mod cli;
 mod collectives;
+mod compare;
 mod dispatch;
 mod docs;
 mod examples;
+mod exports;
 mod failures;
 mod fast;
 mod federated;
@@ -21,6 +23,7 @@ mod rings;
 mod scenarios;
 mod servers;
 mod snapshot;
+mod sweep;
 mod traces;
 mod wire;
 

@@ -1,0 +1,91 @@
+//! Links and `.trainyard` files, and the `link` and `export` commands.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use trainyard::unstable::{Draft, LONGEST_FRAGMENT, Shared, scenario_toml};
+
+use crate::failure::Failure;
+use crate::load::{BadInput, Source};
+use crate::print::note;
+
+#[derive(clap::Args)]
+pub struct Page {
+    /// Where the page that a link opens is served
+    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
+    base: String,
+}
+
+impl Page {
+    pub fn link(&self, shared: &Shared, out: &mut impl Write) -> Result<(), Failure> {
+        let fragment = shared.to_fragment().ok_or_else(|| {
+            BadInput(format!(
+                "this needs a link of over {LONGEST_FRAGMENT} characters. Send one file, which `export`, `compare` and `sweep` write with --format trainyard."
+            ))
+        })?;
+        let inputs = shared.variants.iter().map(|variant| &variant.input).chain([&shared.input]);
+        let files = inputs.flat_map(|input| input.trace.iter().chain(&input.data));
+        for name in files.map(|file| &file.name).collect::<BTreeSet<_>>() {
+            note(&format!("the link holds all of {name}, with any names in it."));
+        }
+        Ok(writeln!(out, "{}#{fragment}", self.base.split('#').next().unwrap_or_default())?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Link {
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    page: Page,
+    /// Makes a lesson, whose page shows only these settings' controls
+    #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
+    controls: Vec<String>,
+}
+
+impl Link {
+    pub fn answer(self, out: &mut impl Write) -> Result<(), Failure> {
+        let shared = Shared::new(self.source.load()?.0, Default::default());
+        let draft = Draft::read(&shared.input.scenario)?;
+        if let Some(key) =
+            self.controls.iter().find(|key| key.is_empty() || draft.effective(key).is_none())
+        {
+            let fix = "Check its spelling, or give it a value with --set";
+            return Err(BadInput(format!("--controls: the scenario has no `{key}`. {fix}.")).into());
+        }
+        self.page.link(&Shared { controls: self.controls, ..shared }, out)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Export {
+    #[command(flatten)]
+    source: Source,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// The scenario alone
+    #[default]
+    Toml,
+    /// One file that holds its trace and data too
+    Trainyard,
+}
+
+impl Export {
+    pub fn answer(self, out: &mut impl Write) -> Result<(), Failure> {
+        let (input, _) = self.source.load()?;
+        let bytes = match self.format {
+            Format::Toml => {
+                for file in input.trace.iter().chain(&input.data) {
+                    note(&format!("the scenario needs {}, which is not in it.", file.name));
+                }
+                scenario_toml(&input)?.into_bytes()
+            }
+            Format::Trainyard => Shared::new(input, Default::default()).to_bytes(),
+        };
+        Ok(out.write_all(&bytes)?)
+    }
+}

@@ -1,0 +1,88 @@
+//! A file of finished runs, from which a sweep resumes.
+//!
+//! Each line is one run, under a digest of all that decides it. So journals can be joined in any
+//! order, a changed scenario finds nothing stale, and a line that a kill cut short loses one run.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use trainyard::Input;
+use trainyard::unstable::{ENGINE_VERSION, Figure, Measurement, Sweep};
+use xxhash_rust::xxh64::xxh64;
+
+use crate::load::BadInput;
+use crate::print::note;
+
+const LINE_START: &[u8] = br#"{"run":""#;
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    run: String,
+    result: Measurement,
+}
+
+pub struct Journal<'a> {
+    file: File,
+    path: PathBuf,
+    sweep: &'a Sweep,
+    /// Of what all the runs share.
+    digest: u64,
+    found: BTreeMap<String, Measurement>,
+}
+
+impl<'a> Journal<'a> {
+    pub fn open(path: &Path, sweep: &'a Sweep, base: &Input) -> Result<Self, BadInput> {
+        let refusal = |cause: &str| BadInput(format!("--journal {}: {cause}", path.display()));
+        let unusable = |error: io::Error| refusal(&error.to_string());
+        let bytes = if path.is_file() { fs::read(path).map_err(unusable)? } else { Vec::new() };
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
+        let (mut found, mut damaged) = (BTreeMap::new(), 0);
+        for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.is_empty()) {
+            match serde_json::from_slice(line) {
+                Ok(Line { run, result }) => drop(found.insert(run, result)),
+                Err(_) if !found.is_empty() => damaged += 1,
+                Err(_) if line.iter().zip(LINE_START).all(|(a, b)| a == b) => damaged += 1,
+                Err(_) => {
+                    return Err(refusal(&format!(
+                        "line {number} is not from a sweep's journal, so the file is left alone. Name a new one."
+                    )));
+                }
+            }
+        }
+        if damaged > 0 {
+            note(&format!("{damaged} of the journal's lines are incomplete, and are ignored."));
+        }
+        let mut file = File::options().append(true).create(true).open(path).map_err(unusable)?;
+        if bytes.last().is_some_and(|last| *last != b'\n') {
+            writeln!(file).map_err(unusable)?;
+        }
+        let digest = digest(&(ENGINE_VERSION, Figure::ALL, base, sweep.trim), 0);
+        Ok(Self { file, path: path.to_owned(), sweep, digest, found })
+    }
+
+    pub fn take(&mut self, run: usize) -> Option<Measurement> {
+        self.found.remove(&self.name(run))
+    }
+
+    pub fn record(&mut self, run: usize, result: &Measurement) -> io::Result<()> {
+        let mut line = serde_json::to_vec(&Line { run: self.name(run), result: result.clone() })?;
+        line.push(b'\n');
+        let path = self.path.display();
+        self.file.write_all(&line).map_err(|error| io::Error::other(format!("{path}: {error}")))
+    }
+
+    /// It stays the same when the sweep gains seeds or values.
+    fn name(&self, run: usize) -> String {
+        let keys = self.sweep.axes.iter().map(|axis| &axis.key);
+        let settings: Vec<_> = keys.zip(self.sweep.values(run)).collect();
+        format!("{:016x}", digest(&(settings, run / self.sweep.points()), self.digest))
+    }
+}
+
+fn digest(value: &impl Serialize, seed: u64) -> u64 {
+    xxh64(&serde_json::to_vec(value).expect("plain data is JSON"), seed)
+}

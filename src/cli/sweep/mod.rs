@@ -1,0 +1,183 @@
+//! The `sweep` command.
+
+mod journal;
+mod shard;
+mod table;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use journal::Journal;
+use shard::Shard;
+use trainyard::unstable::{
+    Axis, Figure, Measurement, Shared, Sweep, Trim, measure, summarise, sweep_header, sweep_row,
+};
+use trainyard::{Error, Input, Simulation};
+
+use crate::failure::Failure;
+use crate::load::Source;
+use crate::pool::{Pool, Stop};
+use crate::print::note;
+use crate::progress::Progress;
+use crate::share::Page;
+
+#[derive(clap::Args)]
+pub struct Request {
+    #[command(flatten)]
+    source: Source,
+    /// A setting and its values, such as hosts=8,16 or load=1,1.5. A KEY alone takes every choice
+    #[arg(long, value_name = "KEY=A,B", value_parser = Axis::parse)]
+    vary: Vec<Axis>,
+    /// How many seeds each point gets, counting up from the scenario's own [default: 1]
+    #[arg(long, value_name = "N")]
+    seeds: Option<u32>,
+    /// Leaves this share of the jobs, the first to arrive, out of the figures, such as 10%
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    warm_up: Option<f64>,
+    /// The same for the last to arrive
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    drain: Option<f64>,
+    /// Does only part I of N, counting from 1
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    /// Records each run in this file, and does not repeat those that it has
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// The CSV column that the table or the link shows [default: mean_jct_s]
+    #[arg(long, value_name = "NAME", value_parser = Figure::named)]
+    figure: Option<Figure>,
+    #[command(flatten)]
+    page: Page,
+    #[command(flatten)]
+    pool: Pool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// One row for each run
+    #[default]
+    Csv,
+    /// Means and differences, with 95% confidence intervals
+    Table,
+    /// Runs nothing, and prints a link to the sweep
+    Link,
+    /// The same as a .trainyard file
+    Trainyard,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse().ok().map(|number: f64| number / whole);
+    share.filter(|share| (0.0..1.0).contains(share)).ok_or("write a share of the jobs, such as 10%")
+}
+
+impl Request {
+    pub fn answer(&self, out: &mut impl Write) -> Result<(), Failure> {
+        // An absurd size is refused before a large trace is read.
+        self.sweep(Sweep::default())?;
+        let Shared { input, sweep, figure, .. } = self.source.load_shared()?;
+        let (sweep, figure) = (self.sweep(sweep.unwrap_or_default())?, self.figure.or(figure));
+        self.check_points(&sweep, &input)?;
+        if let Format::Link | Format::Trainyard = self.format {
+            let shared =
+                Shared { sweep: Some(sweep), figure, ..Shared::new(input, Default::default()) };
+            return match self.format {
+                Format::Link => self.page.link(&shared, out),
+                _ => Ok(out.write_all(&shared.to_bytes())?),
+            };
+        }
+        let figure = figure.unwrap_or(Figure::MeanJct);
+        let summary = summarise(&sweep, &self.run(&sweep, &input, out)?, figure);
+        if self.format == Format::Table {
+            return Ok(table::print(&sweep, &summary, figure, out)?);
+        }
+        summary.assumptions.iter().chain(&summary.notes).for_each(|caveat| note(caveat));
+        Ok(())
+    }
+
+    /// `shared`, with whatever the flags replace.
+    fn sweep(&self, shared: Sweep) -> Result<Sweep, Error> {
+        let sweep = Sweep {
+            axes: if self.vary.is_empty() { shared.axes } else { self.vary.clone() },
+            seeds: self.seeds.unwrap_or(shared.seeds),
+            trim: Trim {
+                warm_up: self.warm_up.unwrap_or(shared.trim.warm_up),
+                drain: self.drain.unwrap_or(shared.trim.drain),
+            },
+        };
+        sweep.check().map(|()| sweep)
+    }
+
+    /// Sets up one run of each point, so that a misspelt value is not found hours later.
+    fn check_points(&self, sweep: &Sweep, base: &Input) -> Result<(), Failure> {
+        let runs: Vec<usize> = self.shard.of(sweep.runs()).take(sweep.points()).collect();
+        self.pool.run(
+            &runs,
+            |run, _| Simulation::new(&sweep.input(base, run)?).map(drop),
+            |run, checked| checked.map_err(|error| refusal(sweep, run, error)),
+        )
+    }
+
+    /// The results by run. As CSV, each row is printed once all before it have been.
+    fn run(
+        &self,
+        sweep: &Sweep,
+        base: &Input,
+        out: &mut impl Write,
+    ) -> Result<Vec<Option<Measurement>>, Failure> {
+        let runs = self.shard.of(sweep.runs());
+        let mut done = vec![None; sweep.runs()];
+        let mut journal =
+            self.journal.as_ref().map(|it| Journal::open(it, sweep, base)).transpose()?;
+        if let Some(journal) = &mut journal {
+            runs.clone().for_each(|run| done[run] = journal.take(run));
+        }
+        let left: Vec<usize> = runs.clone().filter(|run| done[*run].is_none()).collect();
+        let (mut ended, all) = (runs.len() - left.len(), runs.len());
+        if ended > 0 {
+            note(&format!("the journal has {ended} of the {all} runs."));
+        }
+
+        let is_csv = self.format == Format::Csv;
+        if is_csv {
+            out.write_all(&sweep_header(sweep))?;
+        }
+        let mut unprinted = runs;
+        let mut print = |done: &[Option<Measurement>]| {
+            while let Some(result) =
+                done[unprinted.clone()].first().and_then(Option::as_ref).filter(|_| is_csv)
+            {
+                out.write_all(&sweep_row(sweep, unprinted.start, result))?;
+                unprinted.start += 1;
+            }
+            out.flush()
+        };
+        print(&done)?;
+
+        let work = |run, stop: &Stop| {
+            let mut simulation = Simulation::new(&sweep.input(base, run)?)?;
+            stop.finish(&mut simulation);
+            let report = simulation.report();
+            Ok(measure(&simulation, &report, sweep.trim))
+        };
+        let mut progress = Progress::new();
+        self.pool.run(&left, work, |run, result| {
+            let result = result.map_err(|error| refusal(sweep, run, error))?;
+            journal.iter_mut().try_for_each(|journal| journal.record(run, &result))?;
+            (done[run], ended) = (Some(result), ended + 1);
+            progress.clear();
+            print(&done)?;
+            progress.show(|| format!("{ended} of {all} runs done"));
+            Ok::<_, Failure>(())
+        })?;
+        Ok(done)
+    }
+}
+
+fn refusal(sweep: &Sweep, run: usize, error: Error) -> Failure {
+    let settings = sweep.axes.iter().zip(sweep.values(run));
+    let settings: String = settings.map(|(axis, value)| format!(" {}={value}", axis.key)).collect();
+    Failure::of(&format!("the run{settings}"), error)
+}

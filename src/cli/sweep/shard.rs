@@ -1,0 +1,32 @@
+//! One machine's part of a sweep.
+
+use std::ops::Range;
+use std::str::FromStr;
+
+#[derive(Clone, Copy)]
+pub struct Shard {
+    /// From 1.
+    number: u32,
+    count: u32,
+}
+
+impl Shard {
+    /// Shards are consecutive, so their rows in turn are those of the whole.
+    pub fn of(self, runs: usize) -> Range<usize> {
+        let end = |number| (runs as u64 * u64::from(number)).div_ceil(self.count.into()) as usize;
+        end(self.number - 1)..end(self.number)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let shard = text.split_once('/').and_then(|(number, count)| {
+            Some(Self { number: number.parse().ok()?, count: count.parse().ok()? })
+        });
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.number))
+            .ok_or("write I/N with I from 1 to N, such as 2/8")
+    }
+}

@@ -1,0 +1,47 @@
+//! A sweep's means and differences, for people.
+
+use std::io::{self, Write};
+
+use trainyard::unstable::{Figure, Point, Sweep, SweepSummary, Unit, Verdict};
+
+use crate::print::{grid, list, plain};
+
+pub fn print(
+    sweep: &Sweep,
+    summary: &SweepSummary,
+    figure: Figure,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let against = sweep.axes.last().map(|axis| format!("against {}", plain(&axis.values[0])));
+    let headings = ["runs", figure.label(), "95%", &against.unwrap_or_default(), "95%", "", ""];
+    let header = sweep.axes.iter().map(|axis| &*axis.key).chain(headings).map(plain).collect();
+    let rows = summary.points.iter().map(|point| row(point, figure.unit()));
+    grid(&[header].into_iter().chain(rows).collect::<Vec<_>>(), sweep.axes.len(), out)?;
+    if summary.points.iter().any(|point| point.knows_durations) {
+        writeln!(out, "\n* knows true durations")?;
+    }
+    writeln!(out)?;
+    list("Assumptions and notes", summary.assumptions.iter().chain(&summary.notes).cloned(), out)
+}
+
+fn row(point: &Point, unit: Unit) -> Vec<String> {
+    let mut cells: Vec<String> = point.values.iter().map(|value| plain(value)).collect();
+    if let Some(last) = cells.last_mut().filter(|_| point.knows_durations) {
+        last.push('*');
+    }
+    let margin =
+        |of: Option<f64>| of.map_or(String::new(), |it| format!("±{}", unit.show_size(it)));
+    cells.extend(match point.estimate {
+        Some(it) => [it.runs.to_string(), unit.show(it.mean), margin(it.margin)],
+        None => ["0", "-", ""].map(Into::into),
+    });
+    if let Some(it) = point.difference {
+        let share = it.relative.filter(|_| unit == Unit::Seconds && it.verdict != Verdict::Same);
+        let share = share.map_or(String::new(), |share| format!("{:+.1}%", 100.0 * share));
+        // One seed cannot show that a difference is beyond chance.
+        let is_untested = it.verdict == Verdict::Clear && it.margin.is_none();
+        let verdict = if is_untested { "" } else { it.verdict.phrase() };
+        cells.extend([unit.show_change(it.change), margin(it.margin), share, verdict.into()]);
+    }
+    cells
+}
