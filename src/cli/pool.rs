@@ -40,22 +40,22 @@ impl Pool {
         let (next, stop, work) = (&AtomicUsize::new(0), &Stop(AtomicBool::new(false)), &work);
         let (sender, results) = mpsc::channel();
         thread::scope(|scope| {
-            for started in 0..threads.min(tasks.len()) {
-                let sender = sender.clone();
-                let worker = move || {
+            let worker = |sender: mpsc::Sender<_>| {
+                move || {
                     while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
                         if sender.send((*task, work(*task, stop))).is_err() {
                             break;
                         }
                     }
-                };
-                let spawned =
-                    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
-                // If the system allows fewer threads, those do all the work.
-                if let Err(error) = spawned {
-                    assert!(started > 0, "cannot start a thread: {error}");
-                    break;
                 }
+            };
+            // If the system allows fewer threads, or none, those that there are do all the work.
+            let started = (0..threads.min(tasks.len())).map_while(|_| {
+                let builder = thread::Builder::new().stack_size(STACK_BYTES);
+                builder.spawn_scoped(scope, worker(sender.clone())).ok()
+            });
+            if started.count() == 0 {
+                return tasks.iter().try_for_each(|task| take(*task, work(*task, stop)));
             }
             drop(sender);
             let taken = results.into_iter().try_for_each(|(task, result)| take(task, result));

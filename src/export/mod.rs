@@ -11,17 +11,21 @@ pub use protobuf::{decisions, parameters};
 pub use tables::{comparison_csv, jobs_csv, sweep_csv, sweep_header, sweep_row};
 
 use crate::error::Result;
-use crate::scenario::{Draft, Input};
+use crate::scenario::{Draft, Federated, Input};
 
-/// The scenario as TOML, with its comments. It names its trace, which must be put beside it.
+/// The scenario as TOML, with its comments. It names its trace and data as files beside it.
 pub fn scenario_toml(input: &Input) -> Result<String> {
     let mut draft = Draft::read(&input.scenario)?;
-    if let Some(trace) = &input.trace {
-        let named = draft.get("workload.trace");
-        if named.as_ref().and_then(|path| path.rsplit(['/', '\\']).next()) != Some(&trace.name) {
-            // A link is untrusted, so its trace's name must not lead to another folder.
-            let name = trace.name.rsplit(['/', '\\']).next().unwrap_or_default();
-            draft.set("workload.trace", &toml_edit::Value::from(name).to_string())?;
+    let data_keys = (0..draft.count("jobs")).map(|job| format!("jobs.{job}.federated.data"));
+    let data_keys =
+        data_keys.filter(|key| draft.get(key).is_some_and(|it| Federated::is_file(&it)));
+    let files =
+        data_keys.map(|key| (key, &input.data)).chain([("workload.trace".into(), &input.trace)]);
+    for (key, file) in files.collect::<Vec<_>>() {
+        // A link is untrusted, so the name of a file in it must not lead to another folder.
+        let name = file.as_ref().and_then(|file| file.name.rsplit(['/', '\\']).next());
+        if let Some(name) = name.filter(|name| draft.get(&key).as_deref() != Some(name)) {
+            draft.set(&key, &toml_edit::Value::from(name).to_string())?;
         }
     }
     Ok(draft.to_string())

@@ -13,6 +13,9 @@ use crate::sort::Sort;
 use crate::training::{Deed, Step};
 
 const CLUSTER: usize = 1;
+/// Perfetto reads a fraction of a microsecond through a double, which in a longer trace than this
+/// can be a nanosecond off. Slices that touch would overlap, and it would drop some.
+const LONGEST_IN_NANOS_S: f64 = 1e6;
 
 /// Whole nanoseconds, so that slices which touch still do when they are read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,12 +25,19 @@ impl Nanos {
     fn of(seconds: f64) -> Self {
         Self((seconds * 1e9 + 0.5) as i64)
     }
+
+    fn floor(self, grain: Self) -> Self {
+        Self(self.0 - self.0 % grain.0)
+    }
 }
 
 /// In the format's unit, the microsecond.
 impl fmt::Display for Nanos {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{:03}", self.0 / 1_000, self.0 % 1_000)
+        match (self.0 / 1_000, self.0 % 1_000) {
+            (micros, 0) => write!(f, "{micros}"),
+            (micros, nanos) => write!(f, "{micros}.{nanos:03}"),
+        }
     }
 }
 
@@ -74,11 +84,12 @@ impl Lane {
 
 /// Every job's waits and stints, with whatever steps and link loads `recording` has.
 pub fn perfetto(report: &Report, layout: &Layout, recording: &Recording) -> Vec<u8> {
-    let mut trace = Trace { text: String::new(), threads: report.jobs.len() + CLUSTER };
     let times = report.jobs.iter().filter(|job| job.state != JobState::Future).flat_map(|job| {
         each_stint(job).map(|(start, end, _)| end.unwrap_or(start)).chain([job.submit_s])
     });
     let end_s = times.chain(recording.spans.iter().map(|span| span.end_s)).fold(0.0, f64::max);
+    let grain = Nanos(if end_s > LONGEST_IN_NANOS_S { 1_000 } else { 1 });
+    let mut trace = Trace { text: String::new(), grain, threads: report.jobs.len() + CLUSTER };
     let mut by_job: Vec<Vec<Slice>> = report.jobs.iter().map(|job| states(job, end_s)).collect();
     trace.name("process", CLUSTER, CLUSTER, &report.name);
     trace.usage(report, &by_job);
@@ -144,6 +155,8 @@ fn steps(recording: &Recording) -> impl Iterator<Item = (u32, Slice)> + '_ {
 
 struct Trace {
     text: String,
+    /// Every time is a multiple of this.
+    grain: Nanos,
     /// The last number that a process or thread was given.
     threads: usize,
 }
@@ -161,6 +174,7 @@ impl Trace {
     }
 
     fn counter(&mut self, name: &str, unit: &str, at: Nanos, value: f64) {
+        let at = at.floor(self.grain);
         self.event('C', CLUSTER, name, format_args!(r#""ts":{at},"args":{{"{unit}":{value}}}"#));
     }
 
@@ -216,6 +230,7 @@ impl Trace {
                     busy_until.len() - 1
                 });
                 busy_until[free] = *until;
+                let (from, until) = (from.floor(self.grain), until.floor(self.grain));
                 let (thread, length) = (first + free, Nanos(until.0 - from.0));
                 let rest =
                     format_args!(r#""tid":{thread},"ts":{from},"dur":{length},"args":{details}"#);

@@ -5,16 +5,17 @@ use crate::schedule::queue::{Foresight, foresight};
 use crate::sim::plan::{Fidelity, Plan};
 use crate::units::{Time, share};
 
-/// The worst errors of `flow` against packets, from `docs/validation.md`.
+/// The worst errors of `flow` against packets, as `docs/experiments.md` lists them.
 const ALONE: f64 = 0.000_3;
 const SHARING: f64 = 0.02;
 const SINCRONIA: f64 = 0.16;
-const SMALL_TENSORS: f64 = 0.22;
-const SMALL_TENSORS_UNDER_SINCRONIA: f64 = 0.48;
-/// The largest mean error of `fast` against `flow`, from the same page.
+const SMALL_TENSORS_ALONE: f64 = 0.044;
+const SMALL_TENSORS: f64 = 0.23;
+const SMALL_TENSORS_UNDER_SINCRONIA: f64 = 0.49;
+/// The largest mean error of `fast` against `flow`, from `docs/validation.md`.
 const FAST: f64 = 0.028;
 /// A tensor is small up to this many slot windows.
-const FEW_WINDOWS: u64 = 4;
+const FEW_WINDOWS: u64 = 5;
 
 /// The share by which the fidelity may have put running times off.
 pub(super) fn fidelity_error(plan: &Plan, report: &Report) -> f64 {
@@ -23,7 +24,8 @@ pub(super) fn fidelity_error(plan: &Plan, report: &Report) -> f64 {
     }
     let is_contended = report.jobs.iter().any(|job| job.time_s.contention > 0.0);
     let of_flow = match (has_small_tensors(plan, report), plan.training.collective.is_ranked()) {
-        _ if !is_contended => ALONE,
+        (false, _) if !is_contended => ALONE,
+        (true, _) if !is_contended => SMALL_TENSORS_ALONE,
         (false, false) => SHARING,
         (false, true) => SINCRONIA,
         (true, false) => SMALL_TENSORS,

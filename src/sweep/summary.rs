@@ -65,6 +65,10 @@ pub fn summarise(sweep: &Sweep, done: &[Option<Measurement>], figure: Figure) ->
             seeds_change_nothing,
             "Seeds change nothing here: each gave the same figures. For chance to play a part, set `workload.jitter` or generate the jobs.",
         ),
+        (
+            runs().next().is_some() && runs().all(|run| run.get(figure).is_none()),
+            "No run has this figure, as its jobs or its fidelity give none.",
+        ),
         (jobs_differ, OTHER_JOBS),
         (
             fidelities.len() > 1 && !varies_fidelity,

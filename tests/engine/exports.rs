@@ -85,6 +85,14 @@ fn no_slices_overlap_on_a_thread() {
     }
 }
 
+/// Perfetto 52 drops four of this example's slices if their times have fractions.
+#[test]
+fn a_trace_of_months_is_in_whole_microseconds() {
+    let events = events(&["examples/checkpoints.toml"]);
+    let times = events.iter().filter(|it| it["ph"] == "X").flat_map(|it| [&it["ts"], &it["dur"]]);
+    assert!(times.map(|time| time.as_u64().unwrap()).max() > Some(1 << 42));
+}
+
 #[test]
 fn no_name_becomes_a_formula() {
     let names = ["=1+1", "+1", "-1", "@x", "\tx", " =1", "\n=1", "a=1", "é, \"b\""];
@@ -116,6 +124,8 @@ fn exported_scenarios_run_as_their_flags_did() {
     }
     let from_a_link = Input::new("").with_trace("../../secret.csv", trace);
     assert!(scenario_toml(&from_a_link).unwrap().contains("trace = \"secret.csv\""));
+    let learning = Input::new("[[jobs]]\nfederated.data = 'old.csv'").with_data("new.csv", "");
+    assert!(scenario_toml(&learning).unwrap().contains("data = \"new.csv\""));
 }
 
 #[cfg(unix)]

@@ -93,7 +93,7 @@ impl Request {
         if self.format == Format::Table {
             return Ok(table::print(&sweep, &summary, figure, out)?);
         }
-        summary.assumptions.iter().chain(&summary.notes).for_each(|caveat| note(caveat));
+        summary.notes.iter().for_each(|text| note(text));
         Ok(())
     }
 
@@ -112,6 +112,8 @@ impl Request {
 
     /// Sets up one run of each point, so that a misspelt value is not found hours later.
     fn check_points(&self, sweep: &Sweep, base: &Input) -> Result<(), Failure> {
+        let last = sweep.runs() - 1;
+        sweep.input(base, last).map_err(|error| refusal(sweep, last, error))?;
         let runs: Vec<usize> = self.shard.of(sweep.runs()).take(sweep.points()).collect();
         self.pool.run(
             &runs,

@@ -12,9 +12,11 @@ pub fn print(
     figure: Figure,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let against = sweep.axes.last().map(|axis| format!("against {}", plain(&axis.values[0])));
-    let headings = ["runs", figure.label(), "95%", &against.unwrap_or_default(), "95%", "", ""];
-    let header = sweep.axes.iter().map(|axis| &*axis.key).chain(headings).map(plain).collect();
+    let keys = sweep.axes.iter().map(|axis| &*axis.key);
+    let mut header: Vec<String> = keys.chain(["runs", figure.label(), "95%"]).map(plain).collect();
+    if let Some(axis) = sweep.axes.last() {
+        header.extend([format!("against {}", plain(&axis.values[0])), "95%".into()]);
+    }
     let rows = summary.points.iter().map(|point| row(point, figure.unit()));
     grid(&[header].into_iter().chain(rows).collect::<Vec<_>>(), sweep.axes.len(), out)?;
     if summary.points.iter().any(|point| point.knows_durations) {
