@@ -23,7 +23,11 @@ pub struct Stop(AtomicBool);
 impl Stop {
     /// Runs to the end, unless the result is no longer wanted.
     pub fn finish(&self, simulation: &mut Simulation) {
-        while !self.0.load(Relaxed) && simulation.advance() {}
+        while simulation.advance() {
+            if self.0.load(Relaxed) {
+                break;
+            }
+        }
     }
 }
 
