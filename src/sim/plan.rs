@@ -84,7 +84,7 @@ impl Fidelity {
     }
 }
 
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub scenario: Scenario,
     pub cluster: Arc<Cluster>,
     gpu_types: GpuTypes,

@@ -49,7 +49,9 @@ impl Demand {
             .filter(|_| settings.switch_slots.is_none() && tree.hosts().len() > 1)?;
         let (cap, tail) = match job.sync {
             Sync::ParameterServer | Sync::Federated => return None,
-            Sync::Ring | Sync::Hierarchical if job.wiring.is_some() || cluster.has_lanes() => return None,
+            Sync::Ring | Sync::Hierarchical if job.wiring.is_some() || cluster.has_lanes() => {
+                return None;
+            }
             Sync::SwitchMl => settings.protocol.flow(cluster, tree, settings.protocol.slots),
             Sync::Ring | Sync::Hierarchical => {
                 let route = settings.transport.route(cluster, job);

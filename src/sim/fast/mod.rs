@@ -75,8 +75,9 @@ fn dearness(plan: &Plan) -> usize {
     let (count, chunks) = tensors.fold((1, 1), |(count, chunks), size| {
         (count + 1, chunks + plan.training.collective.chunks(size))
     });
-let passes = models.filter_map(|model| Some(model.layout()?.passes())).max().unwrap_or(1);
-    (chunks / count).isqrt().clamp(1, 8).max(passes.isqrt().min(16).into()) as usize}
+    let passes = models.filter_map(|model| Some(model.layout()?.passes())).max().unwrap_or(1);
+    (chunks / count).isqrt().clamp(1, 8).max(passes.isqrt().min(16).into()) as usize
+}
 
 impl Simulation {
     /// Begins an assignment. It has no rate until the end of the instant.
