@@ -20,9 +20,8 @@ fn every_example_gives_the_native_report() {
     let mut examples = examples::all();
     examples.sort_by_key(|example| example.file);
     let snapshots = examples.into_iter().map(|example| {
-        let report =
-            run(&example.input.scenario.into(), example.input.trace.map(|trace| trace.text))
-                .unwrap();
+        let trace = example.input.trace.map(|trace| trace.text);
+        let report = run(&example.input.scenario.into(), trace, None).unwrap();
         snapshot(example.file, &serde_wasm_bindgen::from_value(report).unwrap())
     });
     assert_eq!(snapshots.collect::<String>(), SNAPSHOTS);
@@ -32,7 +31,7 @@ fn every_example_gives_the_native_report() {
 fn an_object_goes_in_and_a_plain_object_comes_out() {
     let job = r#"{"gpus": 64, "duration": "2 h"}"#;
     let report =
-        run(&JSON::parse(&format!(r#"{{"jobs": [{job}, {job}]}}"#)).unwrap(), None).unwrap();
+        run(&JSON::parse(&format!(r#"{{"jobs": [{job}, {job}]}}"#)).unwrap(), None, None).unwrap();
     // A `Map` would be stringified as `{}`.
     let report: serde_json::Value =
         serde_json::from_str(&String::from(JSON::stringify(&report).unwrap())).unwrap();
@@ -46,7 +45,7 @@ fn bad_input_throws_an_error_that_names_the_cause() {
         ("sed = 1".into(), "line 1, column 1, sed: unknown key `sed`. Did you mean `seed`?"),
         (JsValue::NULL, "TOML or JSON"),
     ] {
-        let error = JsValue::from(run(&scenario, None).unwrap_err());
+        let error = JsValue::from(run(&scenario, None, None).unwrap_err());
         let message = Reflect::get(&error, &"message".into()).unwrap().as_string().unwrap();
         assert!(message.contains(cause), "{message}");
     }
@@ -54,6 +53,6 @@ fn bad_input_throws_an_error_that_names_the_cause() {
 
 #[wasm_bindgen_test]
 fn a_seed_too_long_for_a_number_comes_back_whole() {
-    let report = run(&"seed = 9007199254740993".into(), None).unwrap();
+    let report = run(&"seed = 9007199254740993".into(), None, None).unwrap();
     assert_eq!(u64::try_from(Reflect::get(&report, &"seed".into()).unwrap()), Ok((1 << 53) + 1));
 }

@@ -4,7 +4,10 @@
 mod cases;
 
 use cases::{CASES, input, quickest};
+use trainyard::Input;
 use trainyard_browser::{Browser, serve};
+
+const DIGITS: &str = include_str!("../../../examples/federated-digits.toml");
 
 /// It includes reading the scenario, which the native figure leaves out.
 const QUICKEST: &str =
@@ -25,8 +28,8 @@ async fn main() {
     let page = Browser::open(&serve().await).await;
     page.expect(".finding", "").await;
     println!("case              native     Chromium   ratio");
-    for (name, scenario, _) in CASES {
-        let input = input(scenario, "packet");
+    let cases = CASES.map(|(name, scenario, _)| (name, input(scenario, "packet")));
+    for (name, input) in cases.into_iter().chain([("digits", Input::new(DIGITS))]) {
         let native = quickest(&input);
         let chromium = page.script(QUICKEST, &[input.scenario.into()]).await.as_f64().unwrap();
         println!(

@@ -1,15 +1,20 @@
 //! The whole engine as a JavaScript module, for the page's workers and for anyone's scripts.
 
 use js_sys::Uint8Array;
-use trainyard_web::engine::dispatch;
+use trainyard_web::engine::{dispatch, service};
 use wasm_bindgen::prelude::*;
 
 /// Runs a scenario and returns its report as a plain object. Throws an `Error` on bad input.
 ///
-/// `scenario` is TOML or JSON text, or an object. `trace` is the text of a CSV file of jobs.
+/// `scenario` is TOML or JSON text, or an object. `trace` is the text of a CSV file of jobs,
+/// and `data` that of the file that federated jobs name to learn from.
 #[wasm_bindgen]
-pub fn run(scenario: JsValue, trace: Option<String>) -> Result<JsValue, JsError> {
-    trainyard_web::engine::run(&scenario, trace)
+pub fn run(
+    scenario: JsValue,
+    trace: Option<String>,
+    data: Option<String>,
+) -> Result<JsValue, JsError> {
+    trainyard_web::engine::run(&scenario, trace, data)
 }
 
 /// Schedules jobs onto workers. Organisations' usage carries over from call to call.
@@ -31,6 +36,31 @@ impl Dispatcher {
         workers: JsValue,
     ) -> Result<Vec<Uint8Array>, JsError> {
         dispatch::schedule(&mut self.0, &jobs, &workers)
+    }
+}
+
+/// The federated scheduler service: it registers and samples users, and keeps the global model.
+#[wasm_bindgen]
+pub struct SchedulerServer(trainyard::federated::SchedulerServer);
+
+#[wasm_bindgen]
+impl SchedulerServer {
+    /// The same seed and calls give the same samples. `FixedUsersToTrain` takes from `fixed_users`.
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        #[wasm_bindgen(unchecked_optional_param_type = "number | bigint")] seed: JsValue,
+        #[wasm_bindgen(unchecked_optional_param_type = "string[]")] fixed_users: JsValue,
+    ) -> Result<Self, JsError> {
+        service::server(&seed, &fixed_users).map(Self)
+    }
+
+    /// Makes a call of `protos/scheduler.proto`, from an encoded request to an encoded answer.
+    pub fn call(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "string")] name: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Uint8Array")] request: JsValue,
+    ) -> Result<Vec<u8>, JsError> {
+        service::call(&mut self.0, &name, &request)
     }
 }
 

@@ -4,6 +4,7 @@ mod client;
 pub mod dispatch;
 mod load;
 mod messages;
+pub mod service;
 mod worker;
 
 use js_sys::{BigInt, JSON, Number, Reflect};
@@ -16,7 +17,11 @@ pub use load::prefetch_on_first_use;
 pub(crate) use messages::{Fitted, Reply, Request, Results};
 
 /// Runs a scenario, given as text or as an object, and returns the report as a plain object.
-pub fn run(scenario: &JsValue, trace: Option<String>) -> Result<JsValue, JsError> {
+pub fn run(
+    scenario: &JsValue,
+    trace: Option<String>,
+    data: Option<String>,
+) -> Result<JsValue, JsError> {
     let as_json = || {
         JSON::stringify_with_replacer_and_space(scenario, &JsValue::NULL, &2.into())
             .ok()?
@@ -28,6 +33,9 @@ pub fn run(scenario: &JsValue, trace: Option<String>) -> Result<JsValue, JsError
     })?);
     if let Some(trace) = trace {
         input = input.with_trace("the trace", trace);
+    }
+    if let Some(data) = data {
+        input = input.with_data("the data", data);
     }
     let mut report = simulate(&input)?;
     let long_seed =

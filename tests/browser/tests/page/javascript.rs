@@ -1,6 +1,8 @@
 //! The built engine, used from a script.
 
 use serde_json::json;
+use trainyard::federated::SchedulerServer;
+use trainyard::{Input, simulate};
 
 use crate::open_page;
 
@@ -36,4 +38,47 @@ async fn the_dispatcher_takes_and_gives_protobuf_messages() {
     assert_eq!((&outcomes[0], &outcomes[1]), (&decisions, &decisions));
     assert!(outcomes[2].as_str().unwrap().starts_with("jobs[0] is not a Uint8Array"));
     assert!(outcomes[3].as_str().unwrap().starts_with("the rule must be"));
+}
+
+#[tokio::test]
+async fn the_scheduler_service_and_a_file_of_rows_give_the_native_results() {
+    let (_, page) = open_page().await;
+    let body = "const [users, request, scenario, rows] = arguments;
+    return import(new URL('engine.js', location)).then(async ({ default: init, run, SchedulerServer }) => {
+        await init();
+        const sample = (seed, name = 'SampleUsersToTrain', bytes = Uint8Array.from(request)) => {
+            try {
+                const server = new SchedulerServer(seed);
+                server.call('UpdateUserInstNum', Uint8Array.from(users));
+                return [...server.call(name, bytes)];
+            } catch (error) {
+                return error.message;
+            }
+        };
+        return [
+            [sample(), sample(7), sample(2n ** 63n)],
+            [sample(-1), sample(1, 'Exot'), sample(1, 'Exit', 'bytes')],
+            run(scenario, undefined, rows).jobs[0].federated.rounds[2].loss,
+        ];
+    })";
+    // Users `a` to `z` have 9 examples each, in one shard, and the only node asks for 5 of them.
+    let users = (b'a'..=b'z').flat_map(|name| [10, 5, 10, 1, name, 16, 9]).chain([16, 1]);
+    let (users, request): (Vec<u8>, _) = (users.collect(), [16, 5, 24, 1, 32, 1]);
+    let samples = [1, 7, 1 << 63].map(|seed| {
+        let mut server = SchedulerServer::new(seed);
+        server.call("UpdateUserInstNum", &users).unwrap();
+        server.call("SampleUsersToTrain", &request).unwrap()
+    });
+    let scenario = "cluster.cpus = 4
+        jobs = [{ sync = 'federated', cpus = 1, iterations = 3, federated = { data = 'a.csv', clients = 2 } }]";
+    let rows = "x,label\n1,a\n2,a\n8,b\n9,b\n3,a\n7,b";
+    let native = simulate(&Input::new(scenario).with_data("a.csv", rows)).unwrap();
+
+    let arguments = [json!(users), json!(request), json!(scenario), json!(rows)];
+    let outcomes = page.script(body, &arguments).await;
+    assert_eq!(outcomes[0], json!(samples));
+    for (at, cause) in ["give `seed` as", "Did you mean `Exit`?", "Uint8Array"].iter().enumerate() {
+        assert!(outcomes[1][at].as_str().unwrap().contains(cause), "{}", outcomes[1]);
+    }
+    assert_eq!(outcomes[2], json!(native.jobs[0].federated.as_ref().unwrap().rounds[2].loss));
 }
