@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
 use super::read::{is_json, read_tree, toml_error, without_byte_order_mark};
-use super::{Generator, HostGroup, Job, Level, Organisation, Scenario};
+use super::{Federated, Generator, HostGroup, Job, Level, Organisation, Scenario};
 use crate::error::{Error, Result};
 
 /// Keys that hold text even when it looks like a number.
@@ -177,9 +177,18 @@ impl Draft {
         if key.starts_with("cluster.hosts.") {
             cluster.hosts.push(HostGroup::default());
         } else if key.starts_with("jobs.") {
-            defaults
-                .jobs
-                .push(Job { parameter_server: Some(Default::default()), ..Job::default() });
+            let mut federated = Box::<Federated>::default();
+            match key.split_once(".federated.classes.") {
+                Some((job, _)) if self.item(&format!("{job}.federated.classes")).is_some() => {
+                    federated.classes = vec![Default::default()];
+                }
+                Some(_) => {
+                    drop(federated.classes.drain(..position(4)?.min(federated.classes.len())))
+                }
+                None => {}
+            }
+            let (parameter_server, federated) = (Some(Default::default()), Some(federated));
+            defaults.jobs.push(Job { parameter_server, federated, ..Job::default() });
         } else if key.starts_with("failures.") {
             defaults.failures.push(Default::default());
         } else if key.starts_with("organisations.") {

@@ -16,7 +16,8 @@ pub fn read() -> Option<Result<Shared, Error>> {
 /// `None` if the run is too large for a link.
 pub fn link(input: &Input, view: ViewState) -> Option<String> {
     // Text rarely deflates to a twentieth, and finding out for a large trace would stall the page.
-    let length = input.scenario.len() + input.trace.as_ref().map_or(0, |trace| trace.text.len());
+    let files = input.trace.iter().chain(&input.data).map(|file| file.text.len());
+    let length = input.scenario.len() + files.sum::<usize>();
     if length > 20 * trainyard::unstable::LONGEST_FRAGMENT {
         return None;
     }
@@ -25,7 +26,7 @@ pub fn link(input: &Input, view: ViewState) -> Option<String> {
     Some(format!("{}#{fragment}", address.split('#').next()?))
 }
 
-/// Back returns to the address before a `new_entry`. A trace too large for a link is left out.
+/// Back returns to the address before a `new_entry`. Files too large for a link are left out.
 pub fn write(input: &Input, view: ViewState, new_entry: bool) {
     let link = link(input, view.clone()).or_else(|| link(&Input::new(&input.scenario), view));
     let (Some(link), Ok(history)) = (link, window().history()) else { return };

@@ -11,7 +11,7 @@ use crate::state::{Action, Dispatch};
 
 const LARGEST_MB: f64 = 256.0;
 
-/// Opens scenarios before traces, so that the two can be dropped together.
+/// Opens scenarios before traces and data, so that they can be dropped together.
 pub fn open(files: Option<FileList>, dispatch: Dispatch) {
     let files = files.iter().flat_map(|list| (0..list.length()).filter_map(|at| list.get(at)));
     let (scenarios, traces): (Vec<File>, Vec<File>) =
@@ -51,7 +51,7 @@ async fn read(file: &File) -> Result<Action, String> {
     Ok(if is_scenario(&name) && !(name.ends_with(".json") && text.trim_start().starts_with('[')) {
         Action::OpenScenario { name, text }
     } else {
-        Action::OpenTrace { name, text }
+        Action::OpenTable { name, text }
     })
 }
 

@@ -12,6 +12,11 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// With the decimal that tells close models apart.
+pub fn accuracy(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
 /// With commas between thousands.
 pub fn grouped(number: u64) -> String {
     match number / 1_000 {

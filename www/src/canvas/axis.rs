@@ -159,21 +159,23 @@ impl Frame {
 }
 
 /// The shortest round interval of at least `seconds`.
-fn round_step(seconds: f64) -> f64 {
+pub fn round_step(seconds: f64) -> f64 {
     const DAY: f64 = 86_400.0;
     const CLOCK_STEPS: [f64; 13] = [
         10.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 900.0, 1_800.0, 3_600.0, 7_200.0, 21_600.0,
         43_200.0,
     ];
-    let decimal = |value: f64| {
-        let power = Math::pow(10.0, Math::log10(value).floor());
-        [1.0, 2.0, 5.0].into_iter().find(|step| step * power >= value).unwrap_or(10.0) * power
-    };
     if seconds <= 5.0 {
-        return decimal(seconds);
+        return decimal_step(seconds);
     }
     CLOCK_STEPS
         .into_iter()
         .find(|step| *step >= seconds)
-        .unwrap_or_else(|| DAY * decimal(seconds / DAY))
+        .unwrap_or_else(|| DAY * decimal_step(seconds / DAY))
+}
+
+/// The least of 1, 2 or 5 times a power of ten that is at least `value`.
+pub fn decimal_step(value: f64) -> f64 {
+    let power = Math::pow(10.0, Math::log10(value).floor());
+    [1.0, 2.0, 5.0].into_iter().find(|step| step * power >= value).unwrap_or(10.0) * power
 }

@@ -200,6 +200,13 @@ impl Painter {
         }
     }
 
+    /// A dashed line along the top of `rect`.
+    pub fn dashes(&self, rect: Rect, colour: &str) {
+        for dash in 0..(rect.width / 8.0) as u32 {
+            self.fill(Rect::new(rect.x + 8.0 * f64::from(dash), rect.y, 5.0, 1.0), colour);
+        }
+    }
+
     pub fn rounded(&self, rect: Rect, radius: f64, colour: &str) {
         self.trace_rounded(rect, radius);
         self.fill_with(colour);

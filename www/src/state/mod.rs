@@ -1,6 +1,7 @@
 //! Everything that the page knows, and the one reducer that changes it.
 
 mod closer;
+mod data;
 mod run;
 mod steps;
 mod traces;
@@ -10,10 +11,11 @@ mod view;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use trainyard::unstable::{Draft, Shared};
-use trainyard::{Error, Input};
+use trainyard::unstable::{Draft, Shared, data_file};
+use trainyard::{Error, Input, Trace};
 use yew::{Reducible, UseReducerDispatcher};
 
+pub use data::is_federated;
 pub use run::{Life, Run, Scene, cable, spans_of};
 pub use steps::Steps;
 use traces::Fitting;
@@ -66,8 +68,8 @@ pub struct State {
     pub notice: Option<Notice>,
     /// Empty until the engine has answered.
     pub model_names: Vec<String>,
-    /// What to go back to if the trace just opened cannot be read.
-    before_trace: Option<Same<Input>>,
+    /// What to go back to if the trace or data just opened cannot be read.
+    before_file: Option<Same<Input>>,
     fitting: Option<Fitting>,
     /// The run that a closer look was taken from, and whether it had finished.
     long_run: Option<(Same<Run>, bool)>,
@@ -115,13 +117,15 @@ pub enum Action {
     LookCloser(&'static str),
     Replace(Same<Input>),
     RemoveTrace,
+    RemoveData,
     FitCluster,
     OpenShared(Shared),
     OpenScenario {
         name: String,
         text: String,
     },
-    OpenTrace {
+    /// A trace, or data to learn from.
+    OpenTable {
         name: String,
         text: String,
     },
@@ -146,7 +150,7 @@ impl State {
             view: View::default(),
             notice: None,
             model_names: Vec::new(),
-            before_trace: None,
+            before_file: None,
             fitting: None,
             long_run: None,
         };
@@ -164,7 +168,7 @@ impl State {
             (self.input, self.may_be_long, self.status) = (input, false, Status::Starting);
             self.recall_long_run();
         }
-        (self.notice, self.before_trace, self.fitting) = (None, None, None);
+        (self.notice, self.before_file, self.fitting) = (None, None, None);
     }
 
     fn with_text(&self, text: String) -> Input {
@@ -194,7 +198,7 @@ impl State {
     fn tell(&mut self, sentence: &str, label: &'static str, input: Same<Input>) {
         let blank = Notice { text: String::new(), is_error: false, offers: Vec::new() };
         let notice = self.notice.get_or_insert(blank);
-        notice.text = format!("{} {sentence}", notice.text).trim_start().to_owned();
+        notice.text = format!("{} {sentence}", notice.text).trim().to_owned();
         notice.offers.push((label, input));
     }
 
@@ -214,16 +218,22 @@ impl State {
     fn open(&mut self, shared: Shared) {
         let note = shared.version_note();
         let mut input = shared.input;
-        // An address leaves out a trace that is too large for it, and a scenario only names one.
-        let named = Draft::read(&input.scenario).ok().and_then(|draft| draft.get("workload.trace"));
-        let is_named = |trace: &trainyard::Trace| {
-            named.as_ref().is_some_and(|named| named.ends_with(&trace.name))
-        };
-        let long_trace = self.long_run.as_ref().and_then(|(run, _)| run.input.trace.as_ref());
-        let held = self.input.trace.as_ref().or(long_trace);
-        input.trace = input.trace.or_else(|| held.cloned().filter(is_named));
-        self.replace(Same::new(input));
+        let has_tab = !shared.view.tab.is_empty();
         self.view = shared.view.into();
+        if let Ok(draft) = Draft::read(&input.scenario) {
+            // An address leaves out a file that is too large for it, and a scenario only names one.
+            let held = |of: fn(&Input) -> &Option<Trace>, named: Option<String>| {
+                let long_run = self.long_run.as_ref().and_then(|(run, _)| of(&run.input).as_ref());
+                let file = of(&self.input).as_ref().or(long_run)?;
+                named?.ends_with(&file.name).then(|| file.clone())
+            };
+            input.trace = input.trace.or_else(|| held(|it| &it.trace, draft.get("workload.trace")));
+            input.data = input.data.or_else(|| held(|it| &it.data, data_file(&draft)));
+            if !has_tab && !data::federated_jobs(&draft).is_empty() {
+                self.view.tab = Tab::Federated;
+            }
+        }
+        self.replace(Same::new(input));
         self.notice = note.map(|text| Notice { text, is_error: false, offers: Vec::new() });
     }
 
@@ -243,9 +253,9 @@ impl State {
                 if was_stopped { Status::Stopped } else { Status::Finished }
             }
             Some(Reply::Refused(error)) => {
-                match self.before_trace.take().filter(|_| error.trace.is_some()) {
+                match self.before_file.take().filter(|_| error.trace.is_some()) {
                     Some(before) => {
-                        // Its columns or its models may only need mapping, which the trace's card offers.
+                        // Its columns or its models may only need mapping, which the form offers.
                         let offers = vec![("Load it anyway", self.input.clone())];
                         self.replace(before);
                         self.notice =
@@ -276,8 +286,15 @@ impl State {
             Action::LookCloser(fidelity) => self.look_closer(fidelity),
             Action::Replace(input) => self.replace(input),
             Action::RemoveTrace => {
-                self.replace(Same::new(Input::new(&self.input.scenario)));
+                let mut input = (*self.input).clone();
+                input.trace = None;
+                self.replace(Same::new(input));
                 self.edit(|draft| draft.remove("workload.trace"));
+            }
+            Action::RemoveData => {
+                if let Err(error) = self.remove_data() {
+                    self.complain(error.to_string());
+                }
             }
             Action::OpenShared(shared) => self.open(shared),
             Action::OpenScenario { name, text } => match Draft::read(&text) {
@@ -290,8 +307,8 @@ impl State {
                         Some(Notice { text: format!("{name}: {error}"), is_error: true, offers });
                 }
             },
-            Action::OpenTrace { name, text } => {
-                if let Err(error) = self.open_trace(&name, &text) {
+            Action::OpenTable { name, text } => {
+                if let Err(error) = self.open_table(&name, &text) {
                     self.complain(format!("Fix the scenario before opening {name}: {error}"));
                 }
             }
@@ -301,7 +318,7 @@ impl State {
                 self.run_again();
             }
             Action::FitCluster => {
-                (self.fitting, self.before_trace) = (Some(Fitting::Use), None);
+                (self.fitting, self.before_file) = (Some(Fitting::Use), None);
                 self.run_again();
             }
             Action::Hear(input, reply) if input == self.input => self.hear(reply),

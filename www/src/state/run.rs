@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 pub(super) use trainyard::unstable::each_stint as stints;
 use trainyard::unstable::{CableSeries, Layout, LayoutNode, Recording, Series, SpanRecord};
-use trainyard::{FailureReport, HostShare, Input, JobReport, JobState, Report};
+use trainyard::{
+    FailureReport, FederatedReport, HostShare, Input, JobReport, JobState, Report, RoundReport,
+};
 
 use super::usage::Usages;
 use super::{Same, Steps, Tab, Window};
@@ -25,9 +27,13 @@ pub struct Run {
     pub usage: Usages,
     /// The names of the organisations that have jobs.
     pub owners: Rc<Vec<String>>,
+    /// The federated jobs that have started.
+    pub federated: Vec<u32>,
+    /// Whether there are no others, so that figures about GPUs would say nothing.
+    pub is_all_federated: bool,
     /// Those that have something to show.
     pub tabs: Vec<Tab>,
-    /// What use is counted in: `GPU`, or `core` on a cluster without GPUs.
+    /// What use is counted in: `GPU`, or `core` where GPUs play no part.
     pub unit: &'static str,
     /// How many of them the cluster has.
     pub capacity: f64,
@@ -65,13 +71,24 @@ impl Run {
             trains: jobs[job].training.is_some(),
         };
         let lives: Vec<Life> = queued.into_iter().map(life).collect();
-        let cores = layout.nodes.iter().filter_map(|node| node.cpus).map(f64::from).sum();
-        let counts_gpus = layout.total_gpus > 0;
+        let cores: f64 = layout.nodes.iter().filter_map(|node| node.cpus).map(f64::from).sum();
+        let federated: Vec<u32> =
+            (0..jobs.len() as u32).filter(|job| jobs[*job as usize].federated.is_some()).collect();
+        let is_all_federated = !federated.is_empty()
+            && jobs.iter().all(|job| job.sync.as_deref() == Some("federated"));
+        let uses_only_cores =
+            is_all_federated && cores > 0.0 && jobs.iter().all(|job| job.gpus == 0);
+        let counts_gpus = layout.total_gpus > 0 && !uses_only_cores;
         let usage = Usages::new(&report, &lives, counts_gpus);
         let owners = report.organisations.iter().filter(|of| of.jobs > 0 && !of.name.is_empty());
         Self {
             owners: Rc::new(owners.map(|owner| owner.name.clone()).collect()),
-            opening_moment: busiest_moment(&recording.series, &usage.all.held),
+            opening_moment: match is_all_federated {
+                true => from + 0.6 * (until - from),
+                false => busiest_moment(&recording.series, &usage.all.held),
+            },
+            federated,
+            is_all_federated,
             extent: Window { from, until },
             tabs: Tab::ALL.into_iter().filter(|tab| tab.suits(&report)).collect(),
             unit: if counts_gpus { "GPU" } else { "core" },
@@ -86,7 +103,25 @@ impl Run {
     }
 
     pub fn counts_gpus(&self) -> bool {
-        self.layout.total_gpus > 0
+        self.unit == "GPU"
+    }
+
+    pub fn federation(&self, job: u32) -> Option<&FederatedReport> {
+        self.job(job).federated.as_deref()
+    }
+
+    /// Those that have ended. Other jobs than federated ones have none.
+    pub fn rounds(&self, job: u32) -> &[RoundReport] {
+        self.federation(job).map_or(&[], |federated| &federated.rounds)
+    }
+
+    /// The federated job to show: the selected one, or else the soonest to reach its target.
+    pub fn featured(&self, selected: Option<u32>) -> Option<u32> {
+        let seconds =
+            |job| self.federation(job).and_then(|it| it.time_to_target_s).unwrap_or(f64::MAX);
+        let soonest =
+            self.federated.iter().copied().min_by(|a, b| seconds(*a).total_cmp(&seconds(*b)));
+        selected.filter(|job| self.federation(*job).is_some()).or(soonest)
     }
 
     /// Whether it skipped ahead, and so has no layers, workers or packets to record.
@@ -178,12 +213,14 @@ impl Run {
     }
 
     /// A job's hosts, then each level of switches up to the one that covers them, which is last.
+    /// A federated job's clients are beyond the top switch.
     /// If it is not running at `time`, they are those where it ran last.
     pub fn tree(&self, job: u32, time: f64) -> Vec<u32> {
         let hosts = self.hosts_at(job, time).unwrap_or(&self.job(job).hosts);
         let mut nodes: Vec<u32> = hosts.iter().map(|share| share.host).collect();
-        let mut level = 0..nodes.len();
-        while level.len() > 1 {
+        let is_federated = self.federation(job).is_some();
+        let mut level = 0..if is_federated { nodes.len().min(1) } else { nodes.len() };
+        while level.len() > usize::from(!is_federated) {
             let mut parents: Vec<u32> =
                 nodes[level.clone()].iter().filter_map(|node| self.parent(*node)).collect();
             parents.dedup();
@@ -197,7 +234,7 @@ impl Run {
     pub fn route(&self, job: u32, time: f64) -> Vec<u32> {
         let mut nodes = self.tree(job, time);
         nodes.pop();
-        nodes.retain(|_| self.job(job).model.is_some());
+        nodes.retain(|_| self.job(job).sync.is_some());
         nodes
     }
 }

@@ -56,14 +56,14 @@ impl State {
             );
             self.tell(&text, "Keep both", Same::new(beside));
         }
-        (self.view, self.before_trace) = (View::default(), Some(before));
+        (self.view, self.before_file) = (View::default(), Some(before));
         self.fitting = Some(Fitting::Offer);
         Ok(())
     }
 
     /// If a cluster is wanted with the next run: the scenario that a list of nodes would go into.
     pub fn scenario_to_fit(&self) -> Option<String> {
-        self.fitting.map(|_| self.before_trace.as_ref().unwrap_or(&self.input).scenario.clone())
+        self.fitting.map(|_| self.before_file.as_ref().unwrap_or(&self.input).scenario.clone())
     }
 
     pub(super) fn hear_fitted(&mut self, fitted: Result<Fitted, Error>) {
@@ -78,7 +78,7 @@ impl State {
         if fitting == Fitting::Use {
             self.replace(Same::new(self.with_text(scenario)));
             self.tell(&format!("The cluster is now {cluster}, with jobs packed."), "Undo", before);
-        } else if is_from_nodes && let Some(earlier) = self.before_trace.take() {
+        } else if is_from_nodes && let Some(earlier) = self.before_file.take() {
             self.replace(earlier);
             let fitted = Same::new(self.with_text(scenario));
             self.tell(&format!("{name} lists {cluster}."), "Use this cluster", fitted);

@@ -47,18 +47,20 @@ pub enum Tab {
     Fairness,
     Training,
     Workers,
+    Federated,
     Network,
     Packets,
 }
 
 impl Tab {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Timeline,
         Self::Jobs,
         Self::Waits,
         Self::Fairness,
         Self::Training,
         Self::Workers,
+        Self::Federated,
         Self::Network,
         Self::Packets,
     ];
@@ -72,6 +74,7 @@ impl Tab {
             Self::Fairness => "Fairness",
             Self::Training => "Training",
             Self::Workers => "Workers",
+            Self::Federated => "Federated",
             Self::Network => "Network",
             Self::Packets => "Packets",
         }
@@ -85,6 +88,7 @@ impl Tab {
             Self::Waits => |job| job.time_s.waiting > 0.0 || job.recorded_wait_s.is_some(),
             Self::Training => |job| job.training.is_some(),
             Self::Workers => |job| job.parameter_server.is_some(),
+            Self::Federated => |job| job.federated.is_some(),
             Self::Packets if matches!(&*report.fidelity, "fast" | "off") => return false,
             Self::Packets => aggregates_in_switches,
         };

@@ -5,6 +5,7 @@ mod editor;
 mod export;
 mod failures;
 mod fairness;
+mod federated;
 mod gestures;
 mod header;
 mod hooks;
@@ -92,7 +93,7 @@ pub fn App() -> Html {
             <editor::Editor input={state.input.clone()} {owners} model_names={state.model_names.clone()} {error} {dispatch} />
             if *is_dragging {
                 <div class="drop-zone" ondragleave={move |event| drop(leave(&event))}>
-                    <p>{"Drop a trace or a scenario"}<small>{"It stays in your browser."}</small></p>
+                    <p>{"Drop a trace, data or a scenario"}<small>{"It stays in your browser."}</small></p>
                 </div>
             }
         </div>

@@ -6,6 +6,7 @@ use yew::prelude::*;
 
 use super::details::details;
 use super::fairness::Fairness;
+use super::federated::Federated;
 use super::hooks::{use_playback, use_recording};
 use super::jobs::Jobs;
 use super::keys::Keys;
@@ -56,8 +57,9 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
         element("div", "tabs", tabs),
         open_tab(view.tab, props.clone(), &recorder),
     ];
+    let featured = run.featured(focus.job()).filter(|_| run.is_all_federated);
     let panels = vec![
-        still(run, None, Box::new(summary)),
+        still(run, featured, Box::new(move |run| summary(run, featured))),
         html! { <Map ..props.clone() /> },
         details(&props),
         labelled("section", "panel views", "Over time", over_time),
@@ -87,6 +89,7 @@ fn open_tab(tab: Tab, props: ViewProps, recorder: &Same<Client>) -> Html {
         Tab::Fairness => html! { <Fairness ..props /> },
         Tab::Training => training(&props),
         Tab::Workers => html! { <Workers ..props /> },
+        Tab::Federated => html! { <Federated ..props /> },
         Tab::Network => html! { <Network ..props /> },
         Tab::Packets => packets(&props, recorder),
     }
@@ -96,7 +99,8 @@ fn open_tab(tab: Tab, props: ViewProps, recorder: &Same<Client>) -> Html {
 fn detail_for(run: &Run, window: Window) -> Option<Watch> {
     let is_zoomed = window.width() < run.extent.width() / 2.0 && !run.overview.spans.is_empty();
     let grain = Math::pow(2.0, Math::log2(window.width()).floor() - 1.0);
-    (is_zoomed && !run.is_fast()).then(|| Watch {
+    // Federated jobs are simulated in full at every fidelity.
+    (is_zoomed && !(run.is_fast() && run.federated.is_empty())).then(|| Watch {
         from_s: (window.from / grain).floor() * grain,
         until_s: Some((window.until / grain).ceil() * grain),
         packets_of: None,

@@ -51,6 +51,9 @@ fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
             if let Some(trace) = &input.trace {
                 <p class="caution">{format!("This holds all of {}, with any user, account or job names in it.", trace.name)}</p>
             }
+            if let Some(data) = &input.data {
+                <p class="caution">{format!("This holds all of {}, with any personal data or client names in it.", data.name)}</p>
+            }
             if let Some(link) = &*link {
                 <p>{"The link holds the scenario, the seed and the view. No server sees them, and any browser gives the same figures."}</p>
                 {link_box(link, &copy_label)}

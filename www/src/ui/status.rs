@@ -43,6 +43,10 @@ fn notice_banner(Notice { text, is_error, offers }: &Notice, dispatch: &Dispatch
     banner(*is_error, text.clone(), controls)
 }
 
+fn names_a_file(key: &str) -> bool {
+    key == "workload.trace" || key.ends_with(".federated.data")
+}
+
 fn status_banner(
     status: &Status,
     is_stale: bool,
@@ -79,7 +83,7 @@ fn status_banner(
             );
             banner(false, text, together(vec![flow, run("Run every packet")]))
         }
-        Status::Refused(error) if error.key.as_deref() == Some("workload.trace") => banner(
+        Status::Refused(error) if error.key.as_deref().is_some_and(names_a_file) => banner(
             true,
             error.message.clone(),
             html! { <OpenButton label="Choose the file" dispatch={dispatch.clone()} /> },

@@ -2,11 +2,13 @@
 
 use yew::prelude::*;
 
-use super::parts::{described, element, labelled, tagged, text, with_code};
+use super::details::federated;
+use super::parts::{described, element, labelled, swatch, tagged, text, with_code};
 use crate::state::Run;
 use crate::words::{counted, percent, time};
 
-pub fn summary(run: &Run) -> Html {
+/// With a `featured` federated job, the figures are that job's.
+pub fn summary(run: &Run, featured: Option<u32>) -> Html {
     let (report, summary) = (&run.report, &run.report.summary);
     let is_off = report.fidelity == "off";
     let fidelity =
@@ -38,18 +40,35 @@ pub fn summary(run: &Run) -> Html {
         ),
         ("Makespan", time(summary.makespan_s), "From the first submission to the last finish."),
     ];
-    let figures = figures.into_iter().filter(|(name, ..)| match *name {
+    let mut figures = Vec::from(figures);
+    figures.retain(|(name, ..)| match *name {
         "Goodput" => run.counts_gpus() && summary.lost_share > 0.0,
         name => run.counts_gpus() || !name.starts_with("GPU"),
     });
+    let mut shown = Vec::new();
+    if let Some(job) = featured {
+        figures = federated::figures(run.job(job));
+        figures.truncate(5);
+        if run.federated.len() > 1 {
+            let name = element("dd", "", vec![swatch(job), (&run.job(job).name).into()]);
+            let meaning = "Whose figures these are. Select another job to see its own.";
+            shown.push(described("div", "featured", meaning, vec![text("dt", "", "Job"), name]));
+        }
+    }
     let failed =
         if summary.failed > 0 { format!(", {} failed", summary.failed) } else { String::new() };
     let aliases =
         report.model_aliases.iter().map(|(alias, model)| format!("{alias} is read as {model}."));
     let aliases = aliases.collect::<Vec<_>>().join(" ");
-    let figures = figures.map(|(name, value, meaning)| {
-        described("div", "", meaning, vec![text("dt", "", name), text("dd", "", &value)])
-    });
+    for (name, value, meaning) in &figures {
+        let name = if featured.is_some() { &capitalised(name) } else { *name };
+        shown.push(described(
+            "div",
+            "",
+            meaning,
+            vec![text("dt", "", name), text("dd", "", value)],
+        ));
+    }
     let scope = vec![
         text(
             "span",
@@ -68,12 +87,12 @@ pub fn summary(run: &Run) -> Html {
             &["finding", "polite"],
             vec![(&report.finding).into()],
         ),
-        element(
-            "div",
-            "figures",
-            vec![element("dl", "", figures.collect()), element("p", "scope", scope)],
-        ),
+        element("div", "figures", vec![element("dl", "", shown), element("p", "scope", scope)]),
         element("ul", "warnings", warnings.chain(aliases).collect()),
     ];
     labelled("section", "summary", "Summary", parts)
+}
+
+fn capitalised(name: &str) -> String {
+    name[..1].to_ascii_uppercase() + &name[1..]
 }

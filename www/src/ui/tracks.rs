@@ -76,9 +76,7 @@ fn paint_track(painter: &Painter, frame: &Frame, track: &Track<'_>, row: Rect) {
     }
     if let Some(level) = track.level {
         let y = row.at(0.0, 1.0 - level / track.top).y.round();
-        for dash in 0..(row.width / 8.0) as u32 {
-            painter.fill(Rect::new(row.x + 8.0 * f64::from(dash), y, 5.0, 1.0), &theme.ink);
-        }
+        painter.dashes(Rect { y, ..row }, &theme.ink);
     }
 }
 

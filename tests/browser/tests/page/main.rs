@@ -2,6 +2,7 @@
 
 mod download;
 mod failures;
+mod federated;
 mod javascript;
 mod long_runs;
 mod organisations;

@@ -3,7 +3,7 @@
 use trainyard::{JobReport, JobState, TrainingMetrics};
 use yew::prelude::*;
 
-use super::{LISTED, facts, job_item, list, split_table, waits};
+use super::{LISTED, facts, federated, job_item, list, split_table, waits};
 use crate::state::{Dispatch, Run};
 use crate::ui::parts::{element, text, time_parts, with_code};
 use crate::words::{counted, grouped, percent, prefixed, size, time};
@@ -39,7 +39,7 @@ pub fn about_job(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Html> {
         job.organisation.clone(),
         job.user.clone(),
         job.model.clone(),
-        job.sync.clone().filter(|_| job.gpus > 1),
+        job.sync.clone().filter(|_| job.gpus > 1 || job.federated.is_some()),
         Some(place),
         partition,
         Some(outcome),
@@ -71,6 +71,15 @@ pub fn about_job(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Html> {
         list("Why it waited", waits::reasons(run, job, dispatch)),
         list("It was slowed by", delays.collect()),
     ];
+    if let Some(it) = &job.federated {
+        let data = it.data.as_ref().map(|data| format!("Accuracy is measured on {data}."));
+        let data = data.as_deref().unwrap_or("Timing alone is simulated: nothing is learned.");
+        parts.extend([
+            text("h3", "", "Rounds"),
+            facts(&federated::figures(job)),
+            text("p", "", data),
+        ]);
+    }
     if let Some(training) = &job.training {
         parts.extend([text("h3", "", "Training"), training_facts(training)]);
     }

@@ -1,5 +1,6 @@
 //! The selected job, host, switch or link: where its time went, and because of whom.
 
+pub mod federated;
 mod job;
 mod overview;
 mod place;
@@ -39,6 +40,7 @@ pub fn details(props: &ViewProps) -> Html {
         )
     };
     let (title, body): (Vec<Html>, _) = match props.focus.selection {
+        None if run.is_all_federated => (vec!["Rounds and time".into()], vec![account(None)]),
         None => (vec!["Where the time went".into()], vec![account(None)]),
         Some(Selection::Job(job)) => {
             (vec![swatch(job), (&run.job(job).name).into()], vec![account(Some(job))])

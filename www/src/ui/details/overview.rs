@@ -4,7 +4,7 @@ use trainyard::TimeSplit;
 use trainyard::unstable::Selection;
 use yew::prelude::*;
 
-use super::{LISTED, job_item, list, split_table};
+use super::{LISTED, federated, job_item, list, split_table};
 use crate::order::ascending;
 use crate::state::{Dispatch, Look, Run};
 use crate::ui::look;
@@ -49,6 +49,7 @@ pub fn about_all(run: &Run, dispatch: &Dispatch) -> Vec<Html> {
         neighbours.push(job_item(run, worst.job as u32, "", &gpu_time(worst.gpu_hours), dispatch));
     }
     vec![
+        if run.is_all_federated { federated::comparison(run, dispatch) } else { Html::default() },
         text(
             "p",
             "",

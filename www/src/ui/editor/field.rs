@@ -42,6 +42,8 @@ pub enum Control {
     Model,
     Organisation,
     Partition,
+    /// What a federated job can learn from.
+    Data,
 }
 
 pub const fn field(key: &'static str, label: &'static str, hint: &'static str) -> Field {
@@ -72,6 +74,10 @@ impl Field {
 
     pub const fn wide(self) -> Self {
         Self { is_wide: true, ..self }
+    }
+
+    pub const fn common(self) -> Self {
+        Self { is_rare: false, ..self }
     }
 
     pub const fn rare(self) -> Self {
@@ -172,6 +178,11 @@ impl Form<'_> {
                 select(names)
             }
             Control::Partition => select(self.values("partitions", "name")),
+            Control::Data => {
+                let mut names = vec!["digits".to_owned(), "synthetic".to_owned()];
+                names.extend(self.props.input.data.as_ref().map(|file| file.name.clone()));
+                select(names)
+            }
         };
         let label = tagged("label", &["for"], &[key], vec![field.label.into()]);
         let hint = tagged(
@@ -227,9 +238,13 @@ impl Form<'_> {
             Some("sync") => "policy.sync",
             _ => key,
         };
+        // A menu of any job's has `N` for its position.
+        let of_job = key.find(".federated.").map(|at| &key[at..]);
         MENUS
             .iter()
-            .filter(move |menu| menu.key == key)
+            .filter(move |menu| {
+                menu.key == key || of_job.is_some_and(|end| menu.key.ends_with(end))
+            })
             .flat_map(|menu| menu.choices.iter().copied())
     }
 }

@@ -41,10 +41,11 @@ impl Form<'_> {
     }
 
     /// A button that appends `entry`, an inline table, to `list`.
-    pub fn adder(&self, label: &str, list: &'static str, entry: String) -> Html {
+    pub fn adder(&self, label: &str, list: &str, entry: String) -> Html {
+        let list = list.to_owned();
         let push = on(&self.props.dispatch, move || {
-            let entry = entry.clone();
-            Action::Edit(Box::new(move |draft| draft.push(list, &entry)))
+            let (list, entry) = (list.clone(), entry.clone());
+            Action::Edit(Box::new(move |draft| draft.push(&list, &entry)))
         });
         plus_button(label, push)
     }

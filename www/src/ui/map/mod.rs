@@ -4,6 +4,7 @@ mod failures;
 mod geometry;
 mod holdings;
 mod paint;
+mod roles;
 
 use yew::prelude::*;
 
@@ -27,7 +28,7 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
         Some(Subject { scene: scene.clone(), focus, scrolled: 0.0 })
     };
     let has_routes =
-        !run.report.links.is_empty() || focus.job().is_some_and(|job| run.job(job).model.is_some());
+        !run.report.links.is_empty() || focus.job().is_some_and(|job| run.job(job).sync.is_some());
     let painted = scene.clone();
     let canvas = use_canvas(
         subject(if has_routes { focus.cursor } else { 0.0 }),
@@ -35,10 +36,13 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
     );
     let (painted, jobs) = (run.clone(), run.running_at(focus.cursor));
     let running = format!("{} running", counted(jobs.len(), "job"));
+    let roles = roles::roles(run, &jobs, focus.cursor);
+    let role = roles.first().map(|(.., [name, _])| key(("diamond", name)));
     let overlay = use_canvas(
         subject(focus.cursor),
         Box::new(move |painter| {
             paint::jobs(painter, &painted, focus, &jobs);
+            roles::paint(painter, &painted, &roles);
             failures::paint(painter, &painted, focus.cursor);
         }),
     );
@@ -71,7 +75,11 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
         element("div", "queue", queue),
     ];
     if !run.report.links.is_empty() {
-        heading.push(element("small", "key", vec![key(KEYS[0]), key(KEYS[1])]));
+        heading.push(element(
+            "small",
+            "key",
+            vec![role.unwrap_or_default(), key(KEYS[0]), key(KEYS[1])],
+        ));
     }
     let label = format!(
         "Map of the cluster, with {running}. The Jobs and Network tabs have the same facts as tables."

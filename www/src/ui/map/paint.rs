@@ -20,7 +20,7 @@ pub fn cluster(painter: &Painter, scene: &Scene, focus: Focus) {
     let (run, theme) = (&scene.run, &painter.theme);
     let mut users = vec![0u32; run.layout.nodes.len()];
     let running = run.running_at(focus.cursor);
-    let senders = running.iter().filter(|job| run.job(**job).model.is_some());
+    let senders = running.iter().filter(|job| run.job(**job).sync.is_some());
     let routes = senders.map(|job| run.route(*job, focus.cursor));
     let is_sending = |route: &Vec<u32>| {
         route.first().is_some_and(|host| scene.load(*host, focus.cursor) >= IDLE)

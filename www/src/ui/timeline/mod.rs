@@ -13,7 +13,7 @@ use super::{ViewProps, failures};
 use crate::canvas::Point;
 use crate::canvas::axis::Frame;
 use crate::state::{Action, Focus, Look, Run, Scene, Window, spans_of};
-use crate::words::time;
+use crate::words::{counted, time};
 
 /// How much the timeline can show at its present zoom.
 #[derive(Clone, Copy, PartialEq)]
@@ -117,6 +117,19 @@ fn describe(scene: &Scene, frame: &Frame, selected: Option<u32>, point: Point) -
     let run = &scene.run;
     let (job, row) = Rows::new(run, frame, selected).at(point.y)?;
     let (report, at, slack) = (run.job(job), frame.time(point.x), frame.seconds_per_pixel() / 2.0);
+    let rounds = run.rounds(job);
+    let ended = rounds.partition_point(|round| round.end_s < at);
+    if let Some(round) = rounds.get(ended).filter(|round| round.start_s <= at) {
+        return Some(format!(
+            "{} · round {} · {} · {}, {} dropped, {} too late",
+            report.name,
+            ended + 1,
+            time(round.end_s - round.start_s),
+            counted(round.updates as usize, "update"),
+            round.dropped,
+            round.late
+        ));
+    }
     let is_under = |span: &&SpanRecord| {
         (span.start_s - slack..span.end_s + slack).contains(&at)
             && paint::lane(span.step, row).contains(point)

@@ -1,12 +1,13 @@
 //! Paints jobs as bars, and as steps per layer where there is room. What is under a pixel merges.
 
+use trainyard::RoundReport;
 use trainyard::unstable::{SpanRecord, Step};
 
 use super::rows::Rows;
 use crate::canvas::axis::Frame;
 use crate::canvas::{Painter, Rect};
 use crate::state::{Life, Run, Scene, spans_of};
-use crate::words::size;
+use crate::words::{accuracy, counted, size};
 
 /// Whether an iteration of `job` is wide enough, and its row tall enough, to show steps.
 pub fn has_room_for_steps(run: &Run, frame: &Frame, job: u32, row: Rect) -> bool {
@@ -65,15 +66,40 @@ fn whole(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
     waiting(painter, run, frame, job, row);
     let (report, lane) =
         (run.job(job), Rect::around(row.centre(), row.width, (row.height * 0.76).clamp(1.0, 26.0)));
+    let has_rounds = lane.height >= 4.0
+        && run.federation(job).is_some_and(|it| it.mean_round_s >= 3.0 * frame.seconds_per_pixel());
     for (during, _) in run.stints(job) {
         let bar = frame.bar(&during, lane);
         let bar = Rect { width: bar.width.max(1.0), ..bar };
         painter.rounded(bar, (bar.height / 5.0).min(3.0), painter.theme.job(job));
-        if bar.height >= 11.0 {
+        if bar.height >= 11.0 && !has_rounds {
             let size = size(report);
             let described =
                 report.model.as_ref().map_or(size.clone(), |model| format!("{model} · {size}"));
+            let described = match run.rounds(job).len() {
+                0 => described,
+                rounds => format!("{} · {described}", counted(rounds, "round")),
+            };
             painter.label(&[&described, &size], bar, &painter.theme.on_colour);
+        }
+    }
+    if has_rounds {
+        rounds(painter, frame, run.rounds(job), lane);
+    }
+}
+
+/// Cuts a federated job's bar where each round ends.
+fn rounds(painter: &Painter, frame: &Frame, rounds: &[RoundReport], lane: Rect) {
+    for (number, round) in (1..).zip(rounds) {
+        if round.end_s > frame.window.from && round.start_s < frame.window.until {
+            let bar = frame.bar(&(round.start_s..round.end_s), lane);
+            painter.fill(Rect { x: bar.right().round(), width: 1.0, ..bar }, &painter.theme.panel);
+            if bar.width > 16.0 {
+                let name = format!("round {number}");
+                let scored = round.accuracy.map(|share| format!("{name} · {}", accuracy(share)));
+                let names = [scored.as_deref().unwrap_or(&name), &name, &name["round ".len()..]];
+                painter.label(&names, bar, &painter.theme.on_colour);
+            }
         }
     }
 }

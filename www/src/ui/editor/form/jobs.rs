@@ -3,7 +3,8 @@
 use yew::prelude::*;
 
 use super::failures::RECOVERY;
-use crate::state::Action;
+use super::federated;
+use crate::state::{Action, is_federated};
 use crate::ui::editor::field::{Control, Field, Form, field};
 use crate::ui::editor::lists::plus_button;
 use crate::ui::header::OpenButton;
@@ -31,6 +32,16 @@ const JOB: &[Field] = &[
     field("sync", "Sync", "How its hosts agree on their gradients.").with(Control::Menu).or("as the policy says").wide().rare(),
     field("place", "Place", "GPUs by host, such as { 0 = 4, 4 = 4 }.").or("by the placement policy").wide().rare(),
 ];
+
+const FEDERATED_MODEL: Field = field(
+    "model",
+    "Model",
+    "Whose size clients download and upload. Without one, that of what they learn.",
+)
+.with(Control::Model)
+.or("none");
+const ROUNDS: Field =
+    field("iterations", "Rounds", "The job's length, unless it has a duration.").or("–");
 
 const STALENESS: Field = field(
     "staleness",
@@ -153,8 +164,14 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
             .get(&format!("{key}.name"))
             .unwrap_or_else(|| format!("job-{}", position + 1));
         let has_model = form.draft.get(&format!("{key}.model")).is_some();
-        let shown = |field: &Field| {
-            if field.key == "iterations" && !has_model { field.rare() } else { *field }
+        let is_federated = is_federated(&form.draft, key);
+        let shown = |given: &Field| match (given.key, is_federated) {
+            ("model", true) => FEDERATED_MODEL,
+            ("iterations", true) => ROUNDS,
+            ("gpus" | "submit", true) => given.rare(),
+            ("cpus", true) => given.common(),
+            ("iterations", _) if !has_model => given.rare(),
+            _ => *given,
         };
         let mut fields: Vec<Field> = JOB.iter().map(shown).collect();
         let stated = |name: &str| form.draft.get(&format!("{key}.{name}"));
@@ -170,10 +187,19 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
         for field in RECOVERY {
             fields.push(field.or("usual").rare().under("Checkpoints"));
         }
-        form.entry(key, [swatch(position as u32), name.into()].into_iter().collect(), "", &fields)
+        let title = together(vec![swatch(position as u32), name.into()]);
+        let mut cards = vec![form.entry(key, title, "", &fields)];
+        if is_federated || stated("federated").is_some() {
+            cards.push(federated::cards(form, key));
+        }
+        together(cards)
     };
     let new_job = format!(
         "{{ name = \"{}\", model = \"vgg16\", gpus = 2, iterations = 10 }}",
+        form.new_name("jobs", "job")
+    );
+    let new_federated = format!(
+        "{{ name = \"{}\", sync = \"federated\", cpus = 4, iterations = 50, federated = {{ data = \"digits\" }} }}",
         form.new_name("jobs", "job")
     );
     let (generator, add_generator) = match form.draft.get("workload.generate") {
@@ -200,12 +226,19 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
     vec![
         form.cards("jobs", &job),
         trace(form).unwrap_or_default(),
+        federated::file(form).unwrap_or_default(),
         generator,
         form.cards("workload.mix", &mix),
         element(
             "div",
             "buttons",
-            vec![form.adder("Job", "jobs", new_job), add_generator, open, add_mix],
+            vec![
+                form.adder("Job", "jobs", new_job),
+                form.adder("Federated job", "jobs", new_federated),
+                add_generator,
+                open,
+                add_mix,
+            ],
         ),
         form.field("workload", &JITTER),
     ]

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod failures;
+mod federated;
 mod jobs;
 mod organisations;
 mod policies;
