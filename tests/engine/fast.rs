@@ -227,6 +227,12 @@ fn preemption_checkpoints_and_failures_cost_what_they_do_at_flow() {
             "",
         ),
         (
+            // The iteration that is lost was done almost wholly at the earlier rate.
+            "recovery = { checkpoint_every = '10 s', checkpoint_time = '1 s' }
+            failures = [{ kind = 'slow-gpu', host = 0, at = '25 s', lasts = '1 s', speed = 0.001 }, { host = 1, at = '25.001 s', lasts = '5 s' }]",
+            "",
+        ),
+        (
             "failures = [{ kind = 'slow-link', host = 1, at = '25 s', lasts = '50 s' }, { kind = 'slow-gpu', host = 0, at = '60 s' }]",
             "",
         ),

@@ -47,6 +47,8 @@ pub(in crate::sim) struct Glide {
     /// next iteration to overlap with.
     length: f64,
     done: f64,
+    /// What has been booked for its present iteration, as [`Self::split`] divides it.
+    part_done: [Time; 3],
     /// The sum of its rates' biases over time, in seconds.
     drift_s: f64,
     /// Whether its timer is its end, and not the end of its measurement.
@@ -68,6 +70,7 @@ impl Glide {
             rate,
             length,
             done: 0.0,
+            part_done: [Time::ZERO; 3],
             drift_s: 0.0,
             is_landing: false,
         }
@@ -165,21 +168,27 @@ impl Glide {
     }
 
     pub fn advance(&mut self, elapsed: Time) {
+        let whole_before = self.whole_iterations(Time::ZERO);
         self.drift_s += self.rate.bias * elapsed.seconds();
         self.done = (self.done + elapsed.picos_f64() / self.rate.period).min(self.length);
+        let (whole, mut in_it) = (self.whole_iterations(Time::ZERO), elapsed);
+        if whole > whole_before {
+            let count = (whole - self.assignment.iterations.start) as f64;
+            let periods = self.done - count / self.iterations_per_period();
+            in_it = Time::from_picos_f64(periods * self.rate.period).min(elapsed);
+            self.part_done = [Time::ZERO; 3];
+        }
+        let parts = self.split(in_it);
+        self.part_done.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
     }
 
     /// It has been stopped, and the iteration that it was in must be redone.
     pub fn lose_part_done(&self, progress: &mut Progress) {
-        let whole = self.whole_iterations(Time::ZERO) - self.assignment.iterations.start;
-        let periods = self.done - whole as f64 / self.iterations_per_period();
-        let period = if self.rate.period.is_finite() { self.rate.period } else { 0.0 };
-        let (parts, account) =
-            (self.split(Time::from_picos_f64(periods * period)), &mut progress.account);
+        let account = &mut progress.account;
         for (booked, part) in
             [&mut account.compute, &mut account.communication, &mut account.contention]
                 .into_iter()
-                .zip(parts)
+                .zip(self.part_done)
         {
             account.lost += part.min(*booked);
             *booked = booked.since(part);
