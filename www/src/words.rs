@@ -78,3 +78,8 @@ pub fn failure(FailureReport { name, gpu, speed, .. }: &FailureReport) -> String
 pub fn quoted(text: &str) -> String {
     JSON::stringify(&text.into()).map(String::from).unwrap_or_default()
 }
+
+pub fn capitalised(text: &str) -> String {
+    text.split_at_checked(1)
+        .map_or(text.to_owned(), |(first, rest)| first.to_ascii_uppercase() + rest)
+}

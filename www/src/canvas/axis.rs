@@ -9,6 +9,9 @@ use crate::state::{Run, Steps, Window};
 use crate::words;
 
 const NARROW_GUTTER: f64 = 84.0;
+/// Round times for a logarithmic axis.
+pub const LOG_TICKS: [f64; 12] =
+    [1e-6, 1e-3, 0.01, 0.1, 1.0, 10.0, 60.0, 600.0, 3_600.0, 86_400.0, 864_000.0, 8_640_000.0];
 
 #[derive(Clone, Copy)]
 pub struct Frame {

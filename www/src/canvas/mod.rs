@@ -14,6 +14,9 @@ pub use theme::{JOB_COLOURS, Theme, job_colour};
 
 use crate::state::{Focus, Scene};
 
+/// They tell series apart without colour.
+pub const MARKS: [&str; 6] = ["●", "▲", "■", "◆", "▼", "★"];
+
 pub fn window() -> web_sys::Window {
     web_sys::window().expect("the page runs in a window")
 }

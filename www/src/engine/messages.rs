@@ -3,10 +3,12 @@
 use js_sys::{Array, Uint8Array};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use trainyard::unstable::{Layout, Recording, Watch};
+use trainyard::unstable::{Layout, Measurement, Recording, Trim, Watch};
 use trainyard::{Error, Input, Report};
 use wasm_bindgen::JsValue;
 use web_sys::MessageEvent;
+
+use crate::state::Outcome;
 
 /// Each request replaces the one before.
 #[derive(Serialize, Deserialize)]
@@ -16,6 +18,10 @@ pub enum Request {
     Run { input: Input, may_be_long: bool, fit: Option<String> },
     /// One window of it, again, in detail.
     Record { input: Input, watch: Watch },
+    /// A variant of a comparison. It has one reply.
+    Compare(Input),
+    /// A run of a sweep. It has one reply.
+    Measure { input: Input, trim: Trim },
     /// Ends the run where it is.
     Stop,
 }
@@ -41,6 +47,8 @@ pub enum Reply {
         was_stopped: bool,
     },
     Recorded(Recording),
+    Compared(Box<Outcome>),
+    Measured(Measurement),
 }
 
 /// A scenario with a cluster that fits a trace.
@@ -60,6 +68,8 @@ pub struct Results {
     pub recording: Recording,
     /// The time that the run has reached.
     pub clock_s: f64,
+    /// `None` until the run has finished.
+    pub measurement: Option<Measurement>,
 }
 
 /// A message under the number of the request that it belongs to, and the buffers to hand over.

@@ -4,6 +4,7 @@ mod client;
 pub mod dispatch;
 mod load;
 mod messages;
+mod pool;
 pub mod service;
 mod worker;
 
@@ -15,6 +16,7 @@ use wasm_bindgen::prelude::*;
 pub(crate) use client::Client;
 pub use load::prefetch_on_first_use;
 pub(crate) use messages::{Fitted, Reply, Request, Results};
+pub(crate) use pool::{Pool, Task, Tasks};
 
 /// Runs a scenario, given as text or as an object, and returns the report as a plain object.
 pub fn run(

@@ -6,12 +6,13 @@ use std::rc::Rc;
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use js_sys::Date;
-use trainyard::unstable::{self, Recording, Watch};
+use trainyard::unstable::{self, Recording, Trim, Watch};
 use trainyard::{Error, Input, Simulation};
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
 use super::messages::{Fitted, Reply, Request, Results, pack, unpack};
+use crate::state::{Outcome, Run, Same};
 
 const TURN_MS: f64 = 80.0;
 const FIRST_RESULTS_MS: f64 = 200.0;
@@ -19,10 +20,20 @@ const PARTIAL_RESULTS_MS: f64 = 600.0;
 /// A run that is expected to take longer waits to be confirmed.
 const LONG_RUN_SECONDS: f64 = 5.0;
 
+/// What a request wants of its run.
+#[derive(Clone, Copy, PartialEq)]
+enum Goal {
+    /// Progress, partial results, and at the end everything.
+    Whole,
+    Recording(Watch),
+    Outcome,
+    Measurement(Trim),
+}
+
 struct Task {
     number: u32,
     simulation: Simulation,
-    is_whole_run: bool,
+    goal: Goal,
     partial_due_ms: f64,
     next_turn: Option<Timeout>,
 }
@@ -54,15 +65,17 @@ fn reply(number: u32, reply: &Reply) {
 
 fn accept(current: &Current, number: u32, request: Request) {
     let earlier = current.take();
-    let (input, watch, may_be_long) = match request {
+    let (input, goal, may_be_long) = match request {
         Request::Run { input, may_be_long, fit } => {
             reply(number, &Reply::ModelNames(unstable::model_names()));
             if let Some(without_trace) = fit {
                 reply(number, &Reply::Fitted(fitted(&input, &without_trace)));
             }
-            (input, Watch::default(), may_be_long)
+            (input, Goal::Whole, may_be_long)
         }
-        Request::Record { input, watch } => (input, watch, true),
+        Request::Record { input, watch } => (input, Goal::Recording(watch), true),
+        Request::Compare(input) => (input, Goal::Outcome, true),
+        Request::Measure { input, trim } => (input, Goal::Measurement(trim), true),
         Request::Stop => return earlier.into_iter().for_each(|task| task.end(true)),
     };
     drop(earlier);
@@ -76,15 +89,13 @@ fn accept(current: &Current, number: u32, request: Request) {
     {
         return reply(number, &Reply::Long(seconds));
     }
-    unstable::watch(&mut simulation, watch);
+    match goal {
+        Goal::Whole => unstable::watch(&mut simulation, Watch::default()),
+        Goal::Recording(watch) => unstable::watch(&mut simulation, watch),
+        Goal::Outcome | Goal::Measurement(_) => {}
+    }
     let partial_due_ms = Date::now() + FIRST_RESULTS_MS;
-    current.replace(Some(Task {
-        number,
-        simulation,
-        is_whole_run: watch.until_s.is_none(),
-        partial_due_ms,
-        next_turn: None,
-    }));
+    current.replace(Some(Task { number, simulation, goal, partial_due_ms, next_turn: None }));
     take_turn(current);
 }
 
@@ -103,7 +114,7 @@ fn take_turn(current: &Current) {
             return task.end(false);
         }
     }
-    if task.is_whole_run {
+    if task.goal == Goal::Whole {
         task.show_progress();
     }
     let later = current.clone();
@@ -131,15 +142,36 @@ impl Task {
             layout: unstable::layout(&self.simulation),
             recording: Recording::default(),
             clock_s: unstable::clock_seconds(&self.simulation),
+            measurement: None,
         })
     }
 
-    fn end(mut self, was_stopped: bool) {
-        if !self.is_whole_run {
-            return reply(self.number, &Reply::Recorded(unstable::recording(self.simulation)));
-        }
+    fn finished_results(&mut self) -> Box<Results> {
         let mut results = self.results();
-        results.recording = unstable::recording(self.simulation);
-        reply(self.number, &Reply::Ended { results, was_stopped });
+        results.measurement =
+            Some(unstable::measure(&self.simulation, &results.report, Trim::default()));
+        results
+    }
+
+    fn end(mut self, was_stopped: bool) {
+        let answer = match self.goal {
+            Goal::Outcome | Goal::Measurement(_) if was_stopped => return,
+            Goal::Recording(_) => Reply::Recorded(unstable::recording(self.simulation)),
+            Goal::Measurement(trim) => {
+                let report = self.simulation.report();
+                Reply::Measured(unstable::measure(&self.simulation, &report, trim))
+            }
+            Goal::Outcome => {
+                let run = Run::new(Same::new(Input::new("")), *self.finished_results());
+                Reply::Compared(Box::new(Outcome::of(&run).expect("it has finished")))
+            }
+            Goal::Whole => {
+                let mut results =
+                    if was_stopped { self.results() } else { self.finished_results() };
+                results.recording = unstable::recording(self.simulation);
+                Reply::Ended { results, was_stopped }
+            }
+        };
+        reply(self.number, &answer);
     }
 }

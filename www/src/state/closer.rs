@@ -17,7 +17,7 @@ impl State {
         let is_whole = self.status == Status::Finished && !self.is_stale();
         if !self.is_stale() {
             // The address lags the cursor, and Back should return to this very moment.
-            address::write(&self.input, self.view.into(), false);
+            address::write(&self.input, self.view.into(), &self.study, false);
         }
         self.long_run = Some((run, is_whole));
         self.replace(Same::new(Input::new(scenario)));

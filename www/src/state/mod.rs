@@ -2,8 +2,11 @@
 
 mod closer;
 mod data;
+mod outcome;
 mod run;
+pub mod settings;
 mod steps;
+mod study;
 mod traces;
 mod usage;
 mod view;
@@ -16,8 +19,10 @@ use trainyard::{Error, Input, Trace};
 use yew::{Reducible, UseReducerDispatcher};
 
 pub use data::is_federated;
+pub use outcome::Outcome;
 pub use run::{Life, Run, Scene, cable, spans_of};
 pub use steps::Steps;
+pub use study::{Alter, Mode, Step, Study};
 use traces::Fitting;
 pub use usage::organisation;
 pub use view::{Focus, Look, Tab, View, Window, aggregates_in_switches};
@@ -65,6 +70,7 @@ pub struct State {
     /// The last results, which stay while the input is wrong.
     pub run: Option<Same<Run>>,
     pub view: View,
+    pub study: Study,
     pub notice: Option<Notice>,
     /// Empty until the engine has answered.
     pub model_names: Vec<String>,
@@ -135,6 +141,7 @@ pub enum Action {
     /// `None` if the worker failed.
     Hear(Same<Input>, Option<Reply>),
     Look(Look),
+    Study(Step),
     Complain(String),
     Dismiss,
 }
@@ -148,6 +155,7 @@ impl State {
             status: Status::Starting,
             run: None,
             view: View::default(),
+            study: Study::default(),
             notice: None,
             model_names: Vec::new(),
             before_file: None,
@@ -215,11 +223,11 @@ impl State {
         }
     }
 
-    fn open(&mut self, shared: Shared) {
+    fn open(&mut self, mut shared: Shared) {
         let note = shared.version_note();
-        let mut input = shared.input;
+        let mut input = std::mem::replace(&mut shared.input, Input::new(""));
         let has_tab = !shared.view.tab.is_empty();
-        self.view = shared.view.into();
+        self.view = shared.view.clone().into();
         if let Ok(draft) = Draft::read(&input.scenario) {
             // An address leaves out a file that is too large for it, and a scenario only names one.
             let held = |of: fn(&Input) -> &Option<Trace>, named: Option<String>| {
@@ -235,6 +243,7 @@ impl State {
         }
         self.replace(Same::new(input));
         self.notice = note.map(|text| Notice { text, is_error: false, offers: Vec::new() });
+        self.open_study(shared);
     }
 
     fn hear(&mut self, reply: Option<Reply>) {
@@ -242,7 +251,9 @@ impl State {
             |results: Box<_>| self.run = Some(Same::new(Run::new(self.input.clone(), *results)));
         self.status = match reply {
             None => Status::Failed,
-            Some(Reply::Ready | Reply::Recorded(_)) => return,
+            Some(Reply::Ready | Reply::Recorded(_) | Reply::Compared(_) | Reply::Measured(_)) => {
+                return;
+            }
             Some(Reply::ModelNames(names)) => return self.model_names = names,
             Some(Reply::Fitted(fitted)) => return self.hear_fitted(fitted),
             Some(Reply::Partial(results)) => return show(results),
@@ -299,7 +310,10 @@ impl State {
             Action::OpenShared(shared) => self.open(shared),
             Action::OpenScenario { name, text } => match Draft::read(&text) {
                 Ok(draft) => {
-                    self.open(Shared::new(Input::new(draft.to_string()), Default::default()))
+                    // In a comparison, it is one more variant.
+                    let comparison = (self.study.mode == Mode::Compare).then(|| self.study.clone());
+                    self.open(Shared::new(Input::new(draft.to_string()), Default::default()));
+                    self.study = comparison.unwrap_or_default();
                 }
                 Err(error) => {
                     let offers = vec![("Open it to fix it", Same::new(Input::new(text)))];
@@ -311,6 +325,7 @@ impl State {
                 if let Err(error) = self.open_table(&name, &text) {
                     self.complain(format!("Fix the scenario before opening {name}: {error}"));
                 }
+                self.restore_pinned_files();
             }
             Action::Navigate => self.navigate(),
             Action::RunAnyway => {
@@ -326,6 +341,7 @@ impl State {
             Action::Look(look) => {
                 self.run.clone().into_iter().for_each(|run| self.view.apply(look, &run))
             }
+            Action::Study(step) => self.step(step),
             Action::Complain(text) => self.complain(text),
             Action::Dismiss => self.notice = None,
         }

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub(super) use trainyard::unstable::each_stint as stints;
-use trainyard::unstable::{CableSeries, Layout, LayoutNode, Recording, Series, SpanRecord};
+use trainyard::unstable::{
+    CableSeries, Layout, LayoutNode, Measurement, Recording, Series, SpanRecord,
+};
 use trainyard::{
     FailureReport, FederatedReport, HostShare, Input, JobReport, JobState, Report, RoundReport,
 };
@@ -18,6 +20,8 @@ pub struct Run {
     pub input: Same<Input>,
     pub report: Report,
     pub layout: Layout,
+    /// `None` unless it has finished.
+    pub measurement: Option<Measurement>,
     /// The whole run's link loads, and its first spans.
     pub overview: Recording,
     /// From the first submission to the last moment simulated.
@@ -54,7 +58,7 @@ pub struct Life {
 impl Run {
     pub fn new(
         input: Same<Input>,
-        Results { report, layout, recording, clock_s }: Results,
+        Results { report, layout, recording, clock_s, measurement }: Results,
     ) -> Self {
         let jobs = &report.jobs;
         let mut queued = ascending(jobs.len(), &|job| jobs[job].submit_s);
@@ -98,6 +102,7 @@ impl Run {
             input,
             report,
             layout,
+            measurement,
             overview: recording,
         }
     }

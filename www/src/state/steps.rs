@@ -1,13 +1,15 @@
 //! A quantity that changes in steps, whose mean over any stretch takes two searches.
 
-#[derive(Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Steps {
     steps: Vec<Step>,
     /// Before the last step, which may still change.
     earlier_peak: Step,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Step {
     time: f64,
     value: f64,
@@ -62,6 +64,20 @@ impl Steps {
             (last.area_at(start + width) - first.area_at(start)) / width
         });
         means.collect()
+    }
+
+    /// With its means in place of its steps, if it has more than `most`.
+    pub fn coarse(&self, most: usize) -> Self {
+        let Some([first, .., last]) = self.steps.get(..).filter(|steps| steps.len() > most) else {
+            return self.clone();
+        };
+        let (mut coarse, width) = (Self::default(), (last.time - first.time) / most as f64);
+        let means = self.means(first.time, width, most).into_iter().chain([last.value]);
+        for (position, mean) in means.enumerate() {
+            let time = first.time + position as f64 * width;
+            coarse.change(time, mean - coarse.at(time));
+        }
+        coarse
     }
 
     fn step(&self, time: f64) -> Step {

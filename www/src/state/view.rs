@@ -1,12 +1,13 @@
 //! What is being looked at: one selection, one cursor and one window for every view.
 
+use serde::{Deserialize, Serialize};
 use trainyard::unstable::{Selection, ViewState};
 use trainyard::{JobReport, Report};
 
 use super::Run;
 
 /// A stretch of simulated time, in seconds.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     pub from: f64,
     pub until: f64,

@@ -15,12 +15,13 @@ use crate::state::{Action, Dispatch, Same};
 #[derive(PartialEq, Properties)]
 pub struct HeaderProps {
     pub input: Same<Input>,
+    pub modes: Html,
     pub dispatch: Dispatch,
     pub children: Html,
 }
 
 #[component]
-pub fn Header(HeaderProps { input, dispatch, children }: &HeaderProps) -> Html {
+pub fn Header(HeaderProps { input, modes, dispatch, children }: &HeaderProps) -> Html {
     let name = use_memo(input.clone(), |input| {
         let name = Draft::read(&input.scenario)
             .ok()
@@ -34,7 +35,7 @@ pub fn Header(HeaderProps { input, dispatch, children }: &HeaderProps) -> Html {
     let open = html! { <OpenButton label="Open" class="quiet" dispatch={dispatch.clone()} /> };
     let actions =
         labelled("nav", "", "Scenario", vec![(*examples).clone(), open, children.clone()]);
-    element("header", "", vec![brand, text("h1", "", &name), actions])
+    element("header", "", vec![brand, text("h1", "", &name), modes.clone(), actions])
 }
 
 fn examples_menu(dispatch: &Dispatch) -> Html {

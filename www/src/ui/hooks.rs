@@ -48,7 +48,7 @@ pub fn use_engine(state: &UseReducerHandle<State>) -> Callback<MouseEvent> {
 /// Writes the state to the address, and follows Back and Forward.
 #[hook]
 pub fn use_address(state: &UseReducerHandle<State>) {
-    // The input that the address holds. `None` after the address has changed under the page.
+    // The input and the study that the address holds. `None` after the address has changed under the page.
     let written = use_mut_ref(|| None);
     let (dispatch, forgotten) = (state.dispatcher(), written.clone());
     use_effect_with((), move |()| {
@@ -58,16 +58,16 @@ pub fn use_address(state: &UseReducerHandle<State>) {
         });
         || drop(listener)
     });
-    written.borrow_mut().get_or_insert_with(|| state.input.clone());
-    let (input, view) = (state.input.clone(), state.view);
+    written.borrow_mut().get_or_insert_with(|| (state.input.clone(), state.study.clone()));
+    let (input, view, study) = (state.input.clone(), state.view, state.study.clone());
     // A link that would not open stays in the address while its message shows.
     let is_held = state.status == Status::Starting
         || state.notice.as_ref().is_some_and(|notice| notice.is_error);
-    use_settled((input.clone(), view, is_held), 300, move || {
+    use_settled((input.clone(), view, study.clone(), is_held), 300, move || {
         if !is_held {
-            let is_new =
-                written.replace(Some(input.clone())).is_some_and(|before| *before != *input);
-            address::write(&input, view.into(), is_new);
+            let before = written.replace(Some((input.clone(), study.clone())));
+            let is_new = before.is_some_and(|(was, of)| *was != *input || study.is_step_from(&of));
+            address::write(&input, view.into(), &study, is_new);
         }
     });
 }

@@ -18,6 +18,7 @@ mod parts;
 mod results;
 mod share;
 mod status;
+mod study;
 mod summary;
 mod timeline;
 mod tracks;
@@ -29,7 +30,7 @@ mod workers;
 use yew::prelude::*;
 
 use crate::files;
-use crate::state::{Action, Dispatch, Focus, Look, Scene, State, Status};
+use crate::state::{Action, Dispatch, Focus, Look, Mode, Scene, State, Status};
 
 /// What each view of the results is given.
 #[derive(Clone, PartialEq, Properties)]
@@ -80,15 +81,16 @@ pub fn App() -> Html {
     let is_busy = matches!(state.status, Status::Starting | Status::Running { .. });
     html! {
         <div class="page" ondragover={move |event| drop(over(&event))} {ondrop}>
-            <header::Header input={state.input.clone()} dispatch={dispatch.clone()}>
+            <header::Header input={state.input.clone()} modes={study::modes(&state.study, &dispatch)} dispatch={dispatch.clone()}>
                 {export::menu(state.run.as_ref().filter(|_| !state.is_stale()), &dispatch)}
-                <share::Share input={state.input.clone()} view={state.view} dispatch={dispatch.clone()} />
+                <share::Share input={state.input.clone()} view={state.view} study={state.study.clone()} dispatch={dispatch.clone()} />
             </header::Header>
             <main aria-busy={is_busy.to_string()}>
                 {status::banners(&state, is_stale, onstop, &dispatch)}
-                if let Some(run) = &state.run {
+                if let (Some(run), Mode::Run) = (&state.run, state.study.mode) {
                     <results::Results run={run.clone()} view={state.view} {is_stale} is_final={!is_busy} dispatch={dispatch.clone()} />
                 }
+                {study::view(&state, is_stale, &dispatch)}
             </main>
             <editor::Editor input={state.input.clone()} {owners} model_names={state.model_names.clone()} {error} {dispatch} />
             if *is_dragging {

@@ -1,14 +1,13 @@
 //! Share: a link that holds the whole run, or a file if that is too large.
 
 use trainyard::Input;
-use trainyard::unstable::Shared;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::parts::Dialog;
 use crate::canvas::window;
-use crate::state::{Dispatch, Same, View};
+use crate::state::{Dispatch, Same, Study, View};
 use crate::words::counted;
 use crate::{address, files};
 
@@ -16,6 +15,7 @@ use crate::{address, files};
 pub struct ShareProps {
     pub input: Same<Input>,
     pub view: View,
+    pub study: Study,
     pub dispatch: Dispatch,
 }
 
@@ -35,27 +35,31 @@ pub fn Share(props: &ShareProps) -> Html {
 }
 
 #[component]
-fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
-    let link = use_memo((), |()| address::link(input, (*view).into()));
+fn Ways(ShareProps { input, view, study, dispatch }: &ShareProps) -> Html {
+    let link = use_memo((), |()| address::link(input, (*view).into(), study));
     let copy_label = use_state(|| "Copy link");
-    let (saved, view, dispatch) = (input.clone(), *view, dispatch.clone());
+    // A variant may hold a file that the scenario being edited does not.
+    let (mut traces, mut data) = (Vec::new(), Vec::new());
+    for input in [&**input].into_iter().chain(study.pinned.iter().map(|pinned| &pinned.input)) {
+        for (names, file) in [(&mut traces, &input.trace), (&mut data, &input.data)] {
+            names
+                .extend(file.as_ref().map(|file| &*file.name).filter(|name| !names.contains(name)));
+        }
+    }
+    let (saved, view, study, dispatch) = (input.clone(), *view, study.clone(), dispatch.clone());
     let save = move |_| {
-        files::save(
-            "run.trainyard",
-            &Shared::new((*saved).clone(), view.into()).to_bytes(),
-            &dispatch,
-        )
+        files::save("run.trainyard", &study.shared(&saved, view.into()).to_bytes(), &dispatch)
     };
     html! {
         <>
-            if let Some(trace) = &input.trace {
-                <p class="caution">{format!("This holds all of {}, with any user, account or job names in it.", trace.name)}</p>
+            if !traces.is_empty() {
+                <p class="caution">{format!("This holds all of {}, with any user, account or job names in it.", traces.join(" and "))}</p>
             }
-            if let Some(data) = &input.data {
-                <p class="caution">{format!("This holds all of {}, with any personal data or client names in it.", data.name)}</p>
+            if !data.is_empty() {
+                <p class="caution">{format!("This holds all of {}, with any personal data or client names in it.", data.join(" and "))}</p>
             }
             if let Some(link) = &*link {
-                <p>{"The link holds the scenario, the seed and the view. No server sees them, and any browser gives the same figures."}</p>
+                <p>{"The link holds the scenario, the seed, the view, and any comparison or sweep. No server sees them, and any browser gives the same figures."}</p>
                 {link_box(link, &copy_label)}
             } else {
                 <p>{"This run is too large for a link. Save it as a file, which opens the same way when it is dropped on the page."}</p>

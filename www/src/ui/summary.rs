@@ -5,7 +5,7 @@ use yew::prelude::*;
 use super::details::federated;
 use super::parts::{described, element, labelled, swatch, tagged, text, with_code};
 use crate::state::Run;
-use crate::words::{counted, percent, time};
+use crate::words::{capitalised, counted, percent, time};
 
 /// With a `featured` federated job, the figures are that job's.
 pub fn summary(run: &Run, featured: Option<u32>) -> Html {
@@ -91,8 +91,4 @@ pub fn summary(run: &Run, featured: Option<u32>) -> Html {
         element("ul", "warnings", warnings.chain(aliases).collect()),
     ];
     labelled("section", "summary", "Summary", parts)
-}
-
-fn capitalised(name: &str) -> String {
-    name[..1].to_ascii_uppercase() + &name[1..]
 }

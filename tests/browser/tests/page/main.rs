@@ -1,11 +1,13 @@
 //! The built page, used as a person would use it.
 
+mod compare;
 mod download;
 mod failures;
 mod federated;
 mod javascript;
 mod long_runs;
 mod organisations;
+mod sweep;
 mod traces;
 mod training;
 mod waits;
@@ -42,6 +44,11 @@ async fn seek(page: &Browser, share: f64) {
 async fn choose(page: &Browser, key: &str, name: &str) {
     let menu = page.client.find(Locator::Id(key)).await.unwrap();
     menu.select_by_value(name).await.unwrap();
+}
+
+/// Types `text` over what the box with this label holds, and presses Enter.
+async fn enter(page: &Browser, label: &str, text: &str) {
+    page.fill(&format!("[aria-label='{label}']"), &format!("{text}\n")).await;
 }
 
 /// The name and the bytes of the file that pressing these buttons saves.

@@ -4,19 +4,17 @@ use trainyard::{FederatedReport, RoundReport};
 
 use super::measure::Measure;
 use crate::canvas::axis::decimal_step;
-use crate::canvas::{Align, Painter, Point, Rect};
+use crate::canvas::{Align, MARKS, Painter, Point, Rect};
 use crate::state::{Run, Window};
 use crate::words::grouped;
 
-/// They tell the curves apart without colour, and so limit how many are drawn.
-const MARKS: [&str; 6] = ["●", "▲", "■", "◆", "▼", "★"];
 const MARK_SPACING: f64 = 120.0;
 
 pub fn mark(position: usize) -> &'static str {
     MARKS[position]
 }
 
-/// The first jobs, of which the last gives way to `featured`.
+/// As many of the first jobs as there are marks, of which the last gives way to `featured`.
 pub fn shown(run: &Run, featured: u32) -> Vec<(u32, &FederatedReport)> {
     let mut jobs = Vec::new();
     for &job in &run.federated {

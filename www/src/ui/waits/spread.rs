@@ -6,6 +6,7 @@ use js_sys::Math;
 use trainyard::{JobReport, JobState};
 use yew::prelude::*;
 
+use crate::canvas::axis::LOG_TICKS;
 use crate::order::ascending;
 use crate::state::Run;
 use crate::ui::parts::{element, styled, table, tagged, text};
@@ -28,8 +29,6 @@ const COLUMNS: [(&str, &str); 4] = [
     ("Longest", ""),
 ];
 
-const TICKS: [f64; 12] =
-    [1e-6, 1e-3, 0.01, 0.1, 1.0, 10.0, 60.0, 600.0, 3_600.0, 86_400.0, 864_000.0, 8_640_000.0];
 /// The most that the axis spans, as a ratio.
 const WIDEST: f64 = 1e6;
 const POINTS: usize = 200;
@@ -50,7 +49,7 @@ pub fn view(run: &Run) -> Html {
     let span = Math::log10(1.1 * longest / from);
 
     let (mut lines, mut labels, mut last_tick) = (String::new(), Vec::new(), -0.1);
-    for tick in TICKS {
+    for tick in LOG_TICKS {
         let x = Math::log10(tick / from) / span;
         if x > last_tick + 0.13 && x < 0.97 {
             last_tick = x;

@@ -1,0 +1,154 @@
+//! Variants side by side: one table, and charts of those that have ended.
+
+mod charts;
+mod finding;
+mod movers;
+mod runs;
+mod spread;
+mod table;
+mod timelines;
+
+use std::rc::Rc;
+
+use runs::{Ended, Runs};
+use trainyard::unstable::{Comparison, MOST_VARIANTS, Variant, compare, comparison_csv};
+use yew::prelude::*;
+
+use super::batch::use_batch;
+use super::{ORACLE, StudyProps, frame, panel, remarks, step, without_line};
+use crate::canvas::window;
+use crate::files;
+use crate::state::{Dispatch, Mode, Outcome, Same, Step};
+use crate::ui::parts::{button, element, text};
+
+const ALL_OF: [(&str, &str); 3] = [
+    ("Queue policies", "policy.queue"),
+    ("Placements", "policy.placement"),
+    ("Collective schedulers", "policy.collective"),
+];
+
+/// A variant that has its results.
+#[derive(Clone, PartialEq)]
+struct Series {
+    /// Among all the columns, which gives it its colour and its mark.
+    position: usize,
+    variant: Same<Variant>,
+    outcome: Same<Outcome>,
+}
+
+#[component]
+pub(super) fn Compare(StudyProps { scope, pool }: &StudyProps) -> Html {
+    let (study, dispatch) = (&scope.study, &scope.dispatch);
+    // The last column changes when its run arrives, so that typing does not make it flicker.
+    let arrived = scope.run.as_ref().map(|run| run.input.clone());
+    let columns = use_memo((study.pinned.clone(), arrived), |_| study.columns(&scope.input));
+    let runs = use_memo((), |()| Runs::default());
+    runs.follow(&columns, scope.run.as_deref());
+
+    // The page runs the scenario being edited in any case.
+    let edited = study.pinned.iter().position(|pinned| pinned.input == *scope.input);
+    let (asked, mut wanted) = (runs.clone(), study.pinned.clone());
+    edited.filter(|_| !scope.is_refused).map(|position| wanted.remove(position));
+    let is_open = study.mode == Mode::Compare;
+    let tasks = wanted.clone();
+    let progress =
+        use_batch(pool, wanted, is_open && !scope.is_long, Box::new(move || asked.tasks(tasks)));
+
+    let ended: Vec<Option<Ended>> = columns.iter().map(|it| runs.get(&it.input)).collect();
+    let mut series = Vec::new();
+    for (position, (variant, ended)) in columns.iter().zip(&ended).enumerate() {
+        match ended {
+            Some(Ok(outcome)) if is_open => {
+                series.push(Series { position, variant: variant.clone(), outcome: outcome.clone() })
+            }
+            // Nothing can be said without the baseline.
+            _ if position == 0 => break,
+            _ => {}
+        }
+    }
+    let comparison = use_memo(series.clone(), |series| without_jobs(series));
+    if !is_open {
+        return Html::default();
+    }
+
+    let done = ended.iter().flatten().count();
+    let table = table::Table {
+        columns: &columns,
+        ended: &ended,
+        series: &series,
+        comparison: &comparison,
+        scope,
+    };
+    let mut parts = vec![
+        toolbar(progress.view(done, columns.len()), &comparison, dispatch),
+        refusals(&columns, &ended),
+        table.view(),
+    ];
+    if !series.is_empty() {
+        let best = finding::best(&comparison);
+        let charts = html! { <charts::Charts {series} {best} dispatch={dispatch.clone()} /> };
+        parts.extend([charts, caveats(&comparison)]);
+    }
+    let is_busy = done < columns.len() && !progress.is_halted();
+    frame(scope, is_busy, &finding::sentence(&comparison, columns.len()), parts)
+}
+
+/// Matching the jobs of a large trace is slow, so it is done for one variant at a time.
+fn without_jobs(series: &[Series]) -> Comparison {
+    let runs = series.iter().map(|it| (&*it.variant, &it.outcome.measurement, &[][..]));
+    compare(&runs.collect::<Vec<_>>())
+}
+
+fn toolbar(progress: Html, comparison: &Rc<Comparison>, dispatch: &Dispatch) -> Html {
+    let mut all_of = vec![text("small", "", "Compare all")];
+    all_of.extend(ALL_OF.map(|(name, key)| button(name, step(dispatch, Step::CompareAll(key)))));
+    let mut tools = vec![progress];
+    if comparison.columns.len() > 1 {
+        let (saved, saver) = (comparison.clone(), dispatch.clone());
+        let save = move |_| files::save("comparison.csv", &comparison_csv(&saved), &saver);
+        tools.extend([
+            button("Start again", step(dispatch, Step::Restart)),
+            button("Save CSV", save.into()),
+            button("Print", (|_| drop(window().print())).into()),
+        ]);
+    }
+    let groups = [all_of, tools].map(|group| element("div", "toolbar", group));
+    element("div", "toolbar apart", groups.into())
+}
+
+fn refusals(columns: &[Same<Variant>], ended: &[Option<Ended>]) -> Html {
+    let mut causes: Vec<(String, Vec<String>)> = Vec::new();
+    for (variant, ended) in columns.iter().zip(ended) {
+        if let Some(Err(error)) = ended {
+            let (cause, name) = (without_line(error), format!("“{}”", variant.name));
+            match causes.iter_mut().find(|(known, _)| *known == cause) {
+                Some((_, names)) => names.push(name),
+                None => causes.push((cause, vec![name])),
+            }
+        }
+    }
+    let named = |(cause, names): &(String, Vec<String>)| {
+        format!("{} cannot run: {cause}", names.join(", "))
+    };
+    let mut refusals: Vec<String> = causes.iter().map(named).collect();
+    if columns.len() == MOST_VARIANTS {
+        refusals.push(format!(
+            "A comparison holds {MOST_VARIANTS} variants. Remove one to add another."
+        ));
+    }
+    remarks("refusals", &refusals)
+}
+
+fn caveats(comparison: &Comparison) -> Html {
+    let mut all = comparison.notes.clone();
+    if comparison.columns.iter().any(|column| column.knows_durations) {
+        all.push(ORACLE.to_owned());
+    }
+    for assumption in &comparison.assumptions {
+        all.push(match &assumption.variants[..] {
+            [] => assumption.text.clone(),
+            names => format!("{} ({})", assumption.text, names.join(", ")),
+        });
+    }
+    panel("panel", "Assumptions", Vec::new(), vec![remarks("assumptions", &all)])
+}

@@ -1,0 +1,102 @@
+//! A sweep in words: its finding, and a row for each point.
+
+use trainyard::unstable::{Difference, Point, Verdict, parse_seconds};
+use yew::prelude::*;
+
+use super::Chart;
+use crate::state::settings;
+use crate::ui::parts::{clickable, element, tagged, text};
+use crate::ui::study::oracle;
+use crate::words::grouped;
+
+/// `shown` is a value in words. A time's margin shares its unit, if it shows in that.
+fn with_margin(chart: &Chart, shown: String, margin: Option<f64>) -> String {
+    let Some(margin) = margin.filter(|margin| *margin > 0.0) else { return shown };
+    let in_its_unit = || {
+        let (number, unit) = shown.split_once(' ')?;
+        let margin = margin / parse_seconds(&format!("1 {unit}")).ok()?;
+        let decimals = number.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+        let margin = format!("{margin:.decimals$}");
+        margin
+            .contains(|digit| matches!(digit, '1'..='9'))
+            .then(|| format!("{number} ± {margin} {unit}"))
+    };
+    in_its_unit().unwrap_or_else(|| format!("{shown} ± {}", chart.figure.unit().show_size(margin)))
+}
+
+/// A point's mean and its 95% confidence interval.
+pub fn reading(chart: &Chart, point: usize) -> String {
+    match chart.summary.points[point].estimate {
+        Some(it) => with_margin(chart, chart.figure.unit().show(it.mean), it.margin),
+        None => "–".to_owned(),
+    }
+}
+
+pub fn sentence(chart: &Chart) -> String {
+    let (points, label) = (&chart.summary.points, chart.figure.label());
+    let Some((least, most)) = chart.range() else { return "No point has a result yet.".to_owned() };
+    if chart.figure.unit().show(least) == chart.figure.unit().show(most) {
+        return format!(
+            "{label} is {} at every point that has run.",
+            chart.figure.unit().show(most)
+        );
+    }
+    let is_lowest = chart.figure.is_better(-1.0) == Some(true);
+    let [best, worst] = if is_lowest { [least, most] } else { [most, least] }.map(|mean| {
+        let is_it = |point: &Point| point.estimate.is_some_and(|it| it.mean == mean);
+        let point = points.iter().position(is_it).unwrap_or_default();
+        let (place, mark) =
+            (settings::place(&chart.sweep, point), oracle(points[point].knows_durations));
+        format!("{} ({place}{mark})", chart.figure.unit().show(mean))
+    });
+    let differences = || points.iter().flat_map(|point| point.difference);
+    let caveat = match differences().any(|it| it.verdict == Verdict::Clear) {
+        false if chart.names.len() == 1 => " No point differs clearly from the first.",
+        _ => "",
+    };
+    format!("{label} goes from {worst} to {best}.{caveat}")
+}
+
+pub fn view(chart: &Chart, onopen: &Callback<usize>) -> Html {
+    let last = &chart.sweep.axes[chart.sweep.axes.len() - 1];
+    let against = format!("Against {}", last.values[0]);
+    let mut heads: Vec<Html> = chart.names.iter().map(|name| text("th", "", name)).collect();
+    heads.extend([chart.figure.label(), &against, "Verdict", "Runs"].map(|it| text("th", "", it)));
+    heads.push(element("th", "", vec![text("span", "for-readers", "Open")]));
+    let rows = chart.summary.points.iter().enumerate().map(|(position, point)| {
+        let mut cells: Vec<Html> = point.values.iter().map(|it| text("th", "", it)).collect();
+        let (change, (class, verdict)) = match point.difference {
+            Some(difference) => judged(chart, difference),
+            None => (String::new(), ("", if point.baseline == position { "baseline" } else { "" })),
+        };
+        let label = format!("Open {}", settings::place(&chart.sweep, position));
+        let open = tagged("button", &["aria-label"], &[&label], vec!["Open".into()]);
+        cells.extend([
+            text("td", "", &(reading(chart, position) + oracle(point.knows_durations))),
+            text("td", class, &change),
+            text("td", if class.is_empty() { "pending" } else { class }, verdict),
+            text("td", "", &grouped(point.estimate.map_or(0, |it| it.runs as u64))),
+            element("td", "", vec![clickable(open, onopen.reform(move |_| position))]),
+        ]);
+        element("tr", "", cells)
+    });
+    let head = element("thead", "", vec![element("tr", "", heads)]);
+    let table = element("table", "", vec![head, element("tbody", "", rows.collect())]);
+    element("div", "panel points", vec![element("div", "grid", vec![table])])
+}
+
+/// The change, and the class and the words of its verdict.
+fn judged(chart: &Chart, it: Difference) -> (String, (&'static str, &'static str)) {
+    let change = chart.figure.unit().show_change(it.change).replace('-', "−");
+    let verdict = match chart.figure.is_better(it.change).filter(|_| it.verdict == Verdict::Clear) {
+        Some(true) => ("better", "better"),
+        Some(false) => ("worse", "worse"),
+        None => ("", it.verdict.phrase()),
+    };
+    let change = if it.verdict == Verdict::Same {
+        String::new()
+    } else {
+        with_margin(chart, change, it.margin)
+    };
+    (change, verdict)
+}
