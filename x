@@ -55,10 +55,18 @@ serve)
   ;;
 test)
   install_browser
-  cargo test -p trainyard
+  # Much of the page's build uses one core, so the other tests run beside it.
+  trunk build --release &
+  page=$!
+  trap 'kill $page 2>/dev/null' EXIT
+  # With both packages named each time, they share one build of the engine.
+  native="cargo test -p trainyard -p trainyard-browser"
+  $native --lib --test engine
+  $native --doc
   CHROMEDRIVER=chromedriver cargo test -p trainyard-web --target $WASM
-  trunk build --release
-  cargo test -p trainyard-browser
+  wait $page
+  trap - EXIT
+  $native --test page
   ;;
 lint)
   cargo fmt --all --check

@@ -87,6 +87,7 @@ pub mod unstable {
     pub use crate::report::{WorkerState, each_stint, worker_state};
     pub use crate::scenario::{Draft, locate};
     pub use crate::schedule::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
+    pub use crate::sim::cost::flow_seconds;
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
     pub use crate::sweep::*;
     pub use crate::training::federated::{ClientSpan, Ending};

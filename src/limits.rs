@@ -1,4 +1,4 @@
-//! The largest inputs that are accepted. `docs/scenario.md` lists them for users.
+//! The largest inputs that are accepted. `docs/limits.md` lists them for users.
 
 use crate::units::Time;
 

@@ -15,13 +15,13 @@ use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use failure::Failure;
 use load::{BadInput, Source};
 use print::Format;
 use progress::Progress;
 use trainyard::unstable::{
-    HARDWARE, MENUS, Watch, format_seconds, look_closer, parse_seconds, watch,
+    HARDWARE, MENUS, Watch, flow_seconds, format_seconds, look_closer, parse_seconds, watch,
 };
 use trainyard::{Report, Simulation};
 
@@ -63,6 +63,10 @@ enum Command {
     Link(share::Link),
     /// Prints the scenario, with its flags applied, as TOML or a .trainyard file
     Export(share::Export),
+    /// Prints the JSON Schema of scenarios, for editors
+    Schema,
+    /// Prints a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -100,6 +104,13 @@ fn answer(command: Command, out: &mut impl Write) -> Result<(), Failure> {
         Command::Inspect(request) => Ok(request.answer(out)??),
         Command::Link(request) => request.answer(out),
         Command::Export(request) => request.answer(out),
+        Command::Schema => Ok(out.write_all(include_bytes!("../scenario/schema.json"))?),
+        Command::Completions { shell } => {
+            // The generator panics on a closed pipe, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "trainyard", &mut script);
+            Ok(out.write_all(&script)?)
+        }
     }
 }
 
@@ -111,6 +122,12 @@ fn run(simulation: &mut Simulation) -> Report {
         let time = format_seconds(seconds);
         eprintln!(
             "note: simulating every packet will take about {time}. For a quick answer, add --set network.fidelity=flow"
+        );
+    } else if let Some(seconds) = flow_seconds(simulation).filter(|it| *it > 6.0 * LONG_RUN_SECONDS)
+    {
+        let time = format_seconds(seconds);
+        eprintln!(
+            "note: simulating every transfer may take {time} or more. For a quick answer, add --set network.fidelity=fast"
         );
     }
     let mut progress = Progress::new();

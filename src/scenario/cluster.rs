@@ -10,6 +10,7 @@ use crate::units::{Bandwidth, Bytes, Time};
 const SLOWEST: Bandwidth = Bandwidth(1_000_000);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Cluster {
     pub gpu: String,
@@ -52,6 +53,7 @@ impl Default for Cluster {
 
 /// One tier of switches. The bandwidth and delay are those of each link from a child.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Level {
     pub name: String,
@@ -75,6 +77,7 @@ impl Default for Level {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
     untagged,
     expecting = "write a whole number, or a list with one for each switch, such as [4, 6]."
@@ -86,6 +89,7 @@ pub(crate) enum Children {
 
 /// Hosts `first` to `last` that differ from the rest.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct HostGroup {
     pub first: u32,
@@ -101,6 +105,7 @@ pub(crate) struct HostGroup {
 
 /// A GPU type of the scenario's own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct GpuType {
     /// The built-in type whose figures it has, but for those below.
@@ -137,6 +142,7 @@ impl GpuType {
 
 /// A set of hosts that jobs can name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Partition {
     pub name: String,
@@ -147,6 +153,7 @@ pub(crate) struct Partition {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct HostRange {
     pub first: u32,

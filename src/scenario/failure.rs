@@ -7,6 +7,7 @@ use crate::error::{Result, require};
 use crate::units::Time;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Failure {
     pub kind: String,
@@ -59,6 +60,7 @@ impl Failure {
 
 /// A job's own table overrides the scenario's, key by key.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Recovery {
     /// The work between checkpoints.
@@ -83,6 +85,7 @@ impl Recovery {
 
 /// The times and limits default to Angel's.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ParameterServer {
     /// `None` is one for each of the job's hosts.

@@ -8,6 +8,7 @@ use crate::limits;
 use crate::units::{Bandwidth, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Federated {
     pub clients: u32,
@@ -96,6 +97,7 @@ impl Default for Federated {
 
 /// One kind of device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ClientClass {
     pub name: String,
@@ -132,6 +134,7 @@ impl Default for ClientClass {
 
 /// One cloud of points around each label's own centre.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Synthetic {
     pub rows: u32,

@@ -11,6 +11,7 @@ use crate::limits;
 use crate::units::{Bytes, Elements, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Model {
     pub layers: Vec<Layer>,
@@ -18,6 +19,7 @@ pub(crate) struct Model {
 
 /// One gradient bucket: its size, and the mean time of each step on it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Layer {
     pub parameters: Elements,
@@ -28,6 +30,7 @@ pub(crate) struct Layer {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Job {
     pub name: Option<String>,
@@ -63,6 +66,7 @@ pub(crate) struct Job {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "write a name in quotes, or a list of them.")]
 pub(crate) enum Names {
     One(String),

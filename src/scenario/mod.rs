@@ -15,6 +15,8 @@ mod network;
 mod organisation;
 mod policy;
 mod read;
+#[cfg(test)]
+mod schema;
 mod transformer;
 mod workload;
 
@@ -80,6 +82,7 @@ pub struct Trace {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Scenario {
     pub version: u32,

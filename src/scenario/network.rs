@@ -8,6 +8,7 @@ use crate::limits;
 use crate::units::{Elements, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Network {
     pub fidelity: String,

@@ -8,6 +8,7 @@ use crate::units::Bytes;
 
 /// A guarantee and a borrowing limit count GPUs, or cores on a cluster without GPUs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Organisation {
     pub name: String,
@@ -44,6 +45,7 @@ impl Default for Organisation {
 
 /// Parts of what it and its siblings have used, above which its jobs go behind theirs.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Share {
     pub jobs: Option<f64>,
@@ -54,6 +56,7 @@ pub(crate) struct Share {
 
 /// The most that it may use in a quota period.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Budget {
     pub gpu_hours: Option<f64>,
@@ -64,6 +67,7 @@ pub(crate) struct Budget {
 
 /// The most that may run at once.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Cap {
     pub jobs: Option<u32>,

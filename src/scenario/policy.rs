@@ -9,6 +9,7 @@ use crate::units::{Elements, Time};
 const WEEK: Time = Time::from_secs(7 * 86_400);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Policy {
     pub queue: String,
@@ -60,6 +61,7 @@ impl Default for Policy {
 
 /// The weights of the `multifactor` order.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Factors {
     pub age: f64,

@@ -8,6 +8,7 @@ use crate::limits;
 
 /// A decoder's shape.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Transformer {
     pub layers: u32,
@@ -67,6 +68,7 @@ impl Transformer {
 
 /// How one job trains a transformer. What is `None` is chosen to fit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Parallelism {
     /// Sequences in one step, over all replicas.

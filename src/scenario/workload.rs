@@ -12,6 +12,7 @@ use crate::sort::gather;
 use crate::units::{Bytes, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Workload {
     pub jitter: f64,
@@ -59,6 +60,7 @@ impl Default for Workload {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Generator {
     pub jobs: u32,
@@ -89,6 +91,7 @@ impl Default for Generator {
 
 /// The models to assume for jobs that have none, from this size up to the next entry's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Mix {
     pub from_gpus: u32,

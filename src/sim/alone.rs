@@ -123,7 +123,8 @@ impl Alone {
         let needs_packets = plan.fidelity == Fidelity::Packet
             && (protocol.loss > 0.0 || path.is_window_limited(protocol.slots));
         let chance = settings.collective.compression_chance();
-        let varies = settings.jitter > 0.0 || chance > 0.0 && chance < 1.0;
+        let may_compress = chance > 0.0 && chance < 1.0;
+        let varies = settings.jitter > 0.0 || may_compress;
         let (trainer, further) = if needs_packets {
             (self.packets.get_or_insert_with(|| plan.trainer(Fidelity::Packet)), 1)
         } else {
@@ -162,6 +163,8 @@ impl Alone {
             stall: longer.stall.since(first.stall) / further,
             bytes: (longer.bytes - first.bytes) / further as f64,
         };
+        // One lucky draw would crowd a mean iteration's traffic into too little time.
+        let first = if may_compress && first.time < further.time { further } else { first };
         *self.paces.entry(shape).or_insert(Pace { first, further })
     }
 }

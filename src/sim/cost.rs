@@ -11,6 +11,8 @@ use crate::workload::{Model, Work};
 
 /// The real time that one packet takes over one link, rounded from `docs/performance.md`.
 const SECONDS_PER_HOP: f64 = if cfg!(target_family = "wasm") { 30e-9 } else { 22e-9 };
+/// The same for one host's part in one transfer, with no neighbours.
+const SECONDS_PER_TRANSFER: f64 = 150e-9;
 /// Each host's part in each transfer counts once. It is the same everywhere, as a run's result must be.
 const MOST_FLOW_TRANSFERS: f64 = 3e7;
 
@@ -24,7 +26,18 @@ impl Simulation {
     }
 }
 
+/// Roughly the least real time that the run needs. `None` unless its fidelity is `flow`.
+pub fn flow_seconds(simulation: &Simulation) -> Option<f64> {
+    let Simulation { plan, scheduler, .. } = simulation;
+    (plan.fidelity == Fidelity::Flow)
+        .then(|| flow_transfers(plan, scheduler) * SECONDS_PER_TRANSFER)
+}
+
 pub(super) fn is_too_long_for_flow(plan: &Plan, scheduler: &Scheduler) -> bool {
+    flow_transfers(plan, scheduler) > MOST_FLOW_TRANSFERS
+}
+
+fn flow_transfers(plan: &Plan, scheduler: &Scheduler) -> f64 {
     let transfers = |model: &Model, tree: &Tree| {
         if let Some(layout) = model.layout() {
             // Each pass is an event and a transfer over the links of a stage's hosts.
@@ -38,7 +51,7 @@ pub(super) fn is_too_long_for_flow(plan: &Plan, scheduler: &Scheduler) -> bool {
         let chunks = model.tensors().map(|size| plan.training.collective.chunks(size) as f64);
         chunks.sum::<f64>() * hosts as f64
     };
-    total(plan, scheduler, transfers) > MOST_FLOW_TRANSFERS
+    total(plan, scheduler, transfers)
 }
 
 fn packets(plan: &Plan, model: &Model) -> f64 {

@@ -5,7 +5,7 @@
 
 mod alone;
 mod booking;
-mod cost;
+pub(crate) mod cost;
 mod fast;
 pub(crate) mod faults;
 pub(crate) mod plan;

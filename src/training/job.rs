@@ -251,7 +251,11 @@ impl RunningJob {
     /// is recording are jumped over, which gives exactly the result of running them.
     fn skip_repeats(&mut self, shared: &Shared) {
         let [Worker { replica, .. }] = &mut self.workers[..] else { return };
-        if shared.settings.jitter > 0.0 || replica.done < self.steady_from + 2 {
+        // In lockstep, one worker can stand for several hosts.
+        if self.connection.is_some()
+            || shared.settings.jitter > 0.0
+            || replica.done < self.steady_from + 2
+        {
             return;
         }
         if let Some((last_end, last_totals)) = self.last_boundary {

@@ -89,6 +89,7 @@ impl Bytes {
 
 /// A count of 4-byte gradient elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Elements(pub u64);
 
 impl Elements {

@@ -124,3 +124,10 @@ fn names_stay_text_in_a_spreadsheet_and_a_terminal() {
     let table = trainyard(&["run", &scenario]).stdout;
     assert!(table.contains("=1,\u{fffd}[2J") && !table.contains('\u{1b}'));
 }
+
+#[test]
+fn shells_and_editors_get_the_commands_and_the_keys() {
+    assert!(trainyard(&["completions", "bash"]).stdout.contains("--hardware"));
+    let schema: Value = serde_json::from_str(&trainyard(&["schema"]).stdout).unwrap();
+    assert_eq!(schema["properties"]["policy"]["properties"]["queue"]["enum"][0], "fifo");
+}

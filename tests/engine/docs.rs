@@ -37,3 +37,25 @@ fn the_reference_lists_every_registered_choice() {
         assert!(page.contains(&table), "docs/scenario.md lacks:\n{table}");
     }
 }
+
+#[test]
+fn every_command_of_the_tutorial_runs_on_its_files() {
+    let (folder, mut commands) = (tempfile::TempDir::new().unwrap(), 0);
+    let parts: Vec<&str> = include_str!("../../docs/tutorial.md").split("```").collect();
+    for [before, block] in parts.as_chunks().0 {
+        if let Some(scenario) = block.strip_prefix("toml\n") {
+            let name = before.rsplit('`').nth(1).unwrap();
+            crate::cli::file(&folder, name, scenario);
+        }
+        for line in block.strip_prefix("sh\n").into_iter().flat_map(str::lines) {
+            let output = std::process::Command::new(env!("CARGO_BIN_EXE_trainyard"))
+                .args(&shlex::split(line).unwrap()[1..])
+                .current_dir(&folder)
+                .output()
+                .unwrap();
+            assert!(output.status.success() && !output.stdout.is_empty(), "{line}: {output:?}");
+            commands += 1;
+        }
+    }
+    assert!(commands > 0);
+}

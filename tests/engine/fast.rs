@@ -340,3 +340,33 @@ fn the_slowest_hardware_is_still_measured() {
     // Forward, backward and update take 35 s where they took 35 ms.
     assert_near(report.summary.makespan_s, 35_000.0);
 }
+
+#[test]
+fn a_job_that_chance_compresses_has_its_mean_pace_and_traffic() {
+    let scenario = "
+        cluster.levels = [{ children = 2, bandwidth = '10 Gbps', delay = '0 s' }]
+        policy = { compression = true, compression_probability = 0.5 }
+        models.m.layers = [{ parameters = 20000, forward = '0 s', backward = '5 us' }]
+        jobs = [{ model = 'm', place = { 0 = 1, 1 = 1 }, iterations = 1000 }]";
+    let [flow, fast] = ["flow", "fast"].map(|fidelity| at(fidelity, scenario));
+    // An iteration has 3 or 9 packets, so the mean of 32 has a standard error of 9%.
+    assert!((fast.links[0].bytes / flow.links[0].bytes - 1.0).abs() < 0.27);
+    assert!((fast.summary.makespan_s / flow.summary.makespan_s - 1.0).abs() < 0.21);
+}
+
+#[test]
+fn short_jobs_that_chance_compresses_do_not_overfill_their_link() {
+    for seed in 0..16 {
+        let scenario = format!(
+            "seed = {seed}
+            cluster.levels = [{{ children = 2, bandwidth = '10 Gbps', delay = '0 s' }}]
+            network.fidelity = 'fast'
+            policy = {{ compression = true, compression_probability = 0.5 }}
+            models.m.layers = [{{ parameters = 20000, forward = '0 s', backward = '5 us' }}]
+            jobs = [{0}, {0}]",
+            "{ model = 'm', place = { 0 = 1, 1 = 1 }, iterations = 1 }"
+        );
+        let (.., recording) = crate::properties::watched(&scenario, Default::default());
+        assert!(recording.series.cables[0].load.iter().all(|load| *load <= 1.0001), "{seed}");
+    }
+}

@@ -77,3 +77,13 @@ fn a_version_1_link_keeps_its_meaning() {
     assert_eq!(names, ["job-1", "job-2", "from-trace"]);
     assert!(report.summary.contention_share > 0.0);
 }
+
+#[test]
+fn transformer_and_federated_jobs_keep_their_version_1_defaults() {
+    let bare = "transformers.t = {}
+        jobs = [
+            { model = 't', gpus = 16, iterations = 2 },
+            { sync = 'federated', gpus = 1, iterations = 2, federated.data = 'synthetic' },
+        ]";
+    assert_eq!(crate::run(bare), crate::run(include_str!("../data/version-1-learning.toml")));
+}

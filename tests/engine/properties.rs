@@ -14,10 +14,12 @@ fn any_of(key: &str) -> impl Strategy<Value = &'static str> + use<> {
 }
 
 fn cluster() -> impl Strategy<Value = String> {
-    (vec(1..4u32, 1..4), 1..4u32, select(&[10, 25, 100][..]), 0..4u32, 1..5u32, 1..3u32).prop_map(|(racks, gpus, uplink, delay, first_gpus, sharing)| {
+    let links = select(&[(1, 1, false), (1, 1, false), (2, 3, false), (2, 4, true)][..]);
+    (vec(1..4u32, 1..4), 1..4u32, select(&[10, 25, 100][..]), 0..4u32, 1..5u32, 1..3u32, links).prop_map(|(racks, gpus, uplink, delay, first_gpus, sharing, (cards, uplinks, rails))| {
         format!(
             "[cluster]\ncpus = 6\nmemory = '8 GiB'\ngpu_link = '900 Gbps'\ngpus = {gpus}\nhosts = [{{ first = 0, gpus = {first_gpus}, jobs_per_gpu = {sharing} }}]
-             levels = [{{ children = {racks:?}, delay = '{delay} us' }}, {{ children = {}, bandwidth = '{uplink} Gbps' }}]",
+             rails = {rails}
+             levels = [{{ children = {racks:?}, links = {cards}, delay = '{delay} us' }}, {{ children = {}, links = {uplinks}, bandwidth = '{uplink} Gbps' }}]",
             racks.len()
         )
     })
@@ -28,8 +30,8 @@ fn network() -> impl Strategy<Value = String> {
         Just(String::new()),
         (1..40u32).prop_map(|slots| format!("switch_slots = {slots}"))
     ];
-    (any_of("network.fidelity"), 1..32u32, limit, select(&[0.0, 0.0, 0.05][..])).prop_map(|(fidelity, slots, limit, loss)| {
-        format!("[network]\nfidelity = '{fidelity}'\nslots = {slots}\n{limit}\nloss = {loss:?}\ntimeout = '60 us'")
+    (any_of("network.fidelity"), 1..32u32, limit, select(&[0.0, 0.0, 0.05][..]), any_of("network.routing")).prop_map(|(fidelity, slots, limit, loss, routing)| {
+        format!("[network]\nfidelity = '{fidelity}'\nrouting = '{routing}'\nslots = {slots}\n{limit}\nloss = {loss:?}\ntimeout = '60 us'")
     })
 }
 
@@ -94,6 +96,20 @@ fn failures() -> impl Strategy<Value = String> {
     prop_oneof![Just(String::new()), some]
 }
 
+fn transformer() -> impl Strategy<Value = String> {
+    let names =
+        ["recomputation", "sharding"].map(|key| any_of(&format!("jobs.N.transformer.{key}")));
+    (1..4u32, 1..3u32, 1..3u32, names, any::<bool>(), 1..4u32).prop_map(|(stages, replicas, chunks, [recomputation, sharding], overlap, steps)| {
+        format!(
+            "gpus = {}\nmodel = 't'\niterations = {steps}\ntransformer = {{ pipeline = {stages}, interleave = {}, batch = {}, \
+             recomputation = '{recomputation}', sharding = '{sharding}', overlap = {overlap} }}",
+            stages * replicas,
+            chunks.min(stages),
+            2 * stages * replicas
+        )
+    })
+}
+
 fn job(number: usize) -> impl Strategy<Value = String> {
     let layer = (1..90_000u32, 0..30u32, 1..40u32, 0..40u32).prop_map(|(parameters, forward, backward, update)| {
         format!("{{ parameters = {parameters}, forward = '{forward} us', backward = '{backward} us', update = '{update} us' }},")
@@ -112,6 +128,7 @@ fn job(number: usize) -> impl Strategy<Value = String> {
     );
     let size = prop_oneof![
         8 => (1..7u32, length, extra).prop_map(|(gpus, length, extra)| format!("gpus = {gpus}\n{length}\n{extra}")),
+        2 => transformer(),
         1 => (1..9u32, 1..900u32).prop_map(|(cpus, us)| format!("cpus = {cpus}\nwork = '{us} us'")),
     ];
     (vec(layer, 1..4), size, 0..8u32, select(&["a", "b", "c"][..])).prop_map(move |(layers, size, submit, owner)| {
@@ -119,13 +136,16 @@ fn job(number: usize) -> impl Strategy<Value = String> {
     })
 }
 
+const TRANSFORMER: &str =
+    "transformers.t = { layers = 5, hidden = 128, sequence = 256, vocabulary = 500 }";
+
 pub fn scenario() -> impl Strategy<Value = String> {
     let jobs = (1..9usize).prop_flat_map(|count| (0..count).map(job).collect::<Vec<_>>());
     let tables = (cluster(), network(), policy(), organisations(), failures());
     (any::<u32>(), select(&[0.0, 0.3][..]), tables, jobs).prop_map(
         |(seed, jitter, tables, jobs)| {
             let text = format!(
-                "seed = {seed}\nworkload.jitter = {jitter:?}\n{}\n{}",
+                "seed = {seed}\nworkload.jitter = {jitter:?}\n{TRANSFORMER}\n{}\n{}",
                 <[String; 5]>::from(tables).join("\n"),
                 jobs.join("\n")
             );
@@ -137,9 +157,12 @@ pub fn scenario() -> impl Strategy<Value = String> {
 /// Without what packets do not simulate.
 fn for_packets(scenario: &str) -> String {
     let is_kept = |line: &&str| {
-        !["sync", "staleness", "parameter_server"].iter().any(|key| line.starts_with(key))
+        !["sync", "staleness", "parameter_server", "transformer "]
+            .iter()
+            .any(|key| line.starts_with(key))
     };
-    scenario.replace("slow-link", "slow-gpu").lines().filter(is_kept).collect::<Vec<_>>().join("\n")
+    let scenario = scenario.replace("slow-link", "slow-gpu").replace("model = 't'", "model = 'm0'");
+    scenario.lines().filter(is_kept).collect::<Vec<_>>().join("\n")
 }
 
 pub fn watched(scenario: &str, watch: Watch) -> (Report, Layout, Recording) {

@@ -84,6 +84,19 @@ fn a_run_can_be_reported_part_way_and_go_on() {
 }
 
 #[test]
+fn a_flow_run_that_would_take_days_is_known_beforehand() {
+    let estimate = |fidelity| {
+        let scenario = format!(
+            "network.fidelity = '{fidelity}'
+            workload.generate = {{ jobs = 9000, gpus = {{ 64 = 1 }}, shortest = '90 d', longest = '90 d' }}"
+        );
+        trainyard::unstable::flow_seconds(&Simulation::new(&Input::new(scenario)).unwrap())
+    };
+    assert!(estimate("flow").unwrap() > 86_400.0);
+    assert_eq!(estimate("auto"), None);
+}
+
+#[test]
 fn the_estimate_of_a_packet_run_grows_with_its_hops() {
     let estimate = |place, iterations, fidelity| {
         let scenario = on(place, iterations, &format!("network.fidelity = '{fidelity}'"));

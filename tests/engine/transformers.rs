@@ -211,13 +211,16 @@ fn fast_stays_near_flow_among_unlike_pipelines_and_rings() {
                 "place = { 1 = 2, 2 = 2, 5 = 2 }, iterations = 200",
                 "tensor = 2, batch = 3, sharding = 'parameters'",
             ),
-            "{ model = 'resnet50', place = { 3 = 2, 6 = 2 }, iterations = 3000, sync = 'ring' }"
-                .into(),
+            "{ model = 'm', place = { 3 = 2, 6 = 2 }, iterations = 1500, sync = 'ring' }".into(),
         ];
         let thin =
             SMALL.replace("2, bandwidth = '1 GB/s'", &format!("2, bandwidth = '{speed} GB/s'"));
         let [flow, fast] = ["flow", "fast"].map(|fidelity| {
-            run(&format!("{thin}\nnetwork.fidelity = '{fidelity}'\njobs = [{}]", jobs.join(", ")))
+            run(&format!(
+                "{thin}\nnetwork.fidelity = '{fidelity}'\njobs = [{}]
+                models.m.layers = [{{ parameters = 5000000, forward = '0.1 s', backward = '0.2 s' }}]",
+                jobs.join(", ")
+            ))
         });
         assert!(flow.summary.contention_share > 0.05, "{}", flow.summary.contention_share);
         for (flow, fast) in flow.jobs.iter().zip(&fast.jobs) {
@@ -226,7 +229,7 @@ fn fast_stays_near_flow_among_unlike_pipelines_and_rings() {
                 "{speed} GB/s: {error:+.4}, with {:.0} s of contention",
                 flow.time_s.contention
             );
-            assert!(error.abs() < 0.08);
+            assert!(error.abs() < 0.02);
         }
     }
 }
