@@ -4,6 +4,7 @@
 #   ./x serve        build the page and serve it at http://127.0.0.1:8080
 #   ./x test         run every test, natively and in headless Chromium
 #   ./x lint         rustfmt and clippy, for both targets
+#   ./x pictures     take the README's screenshot and the gallery's pictures again
 #   ./x COMMAND...   anything else with the tools on PATH: ./x trunk build --release
 set -eu
 cd "$(dirname "$0")"
@@ -40,7 +41,7 @@ install_browser() {
   $as_root apt-get install -qqy chromium chromium-driver
 }
 
-[ $# -gt 0 ] || fail "name a task: serve, test, lint, or any command."
+[ $# -gt 0 ] || fail "name a task: serve, test, lint, pictures, or any command."
 install_toolchain
 [ -d "$(rustc --print sysroot)/lib/rustlib/$WASM" ] || rustup target add $WASM
 cargo fetch --locked --quiet
@@ -64,6 +65,12 @@ lint)
   cargo fmt --all --check
   cargo clippy --workspace --all-targets -- -D warnings
   cargo clippy -p trainyard-web --all-targets --target $WASM -- -D warnings
+  ;;
+pictures)
+  shift
+  install_browser
+  trunk build --release
+  cargo run -p trainyard-browser --example pictures -- "$@"
   ;;
 *) exec "$@" ;;
 esac

@@ -132,6 +132,12 @@ pub mod unstable {
         names.find(|name| crate::scenario::Federated::is_file(name))
     }
 
+    /// Whether `model` is one of the built-in transformers, or one of the scenario's own.
+    pub fn is_transformer(draft: &Draft, model: &str) -> bool {
+        workload::transformer::PRESETS.iter().any(|(name, _)| *name == model)
+            || draft.keys("transformers").iter().any(|name| name == model)
+    }
+
     /// The names of the built-in models.
     pub fn model_names() -> Vec<String> {
         workload::Catalogue::built_in().names().map(str::to_owned).collect()

@@ -11,7 +11,16 @@ pub use protobuf::{decisions, parameters};
 pub use tables::{comparison_csv, jobs_csv, sweep_csv, sweep_header, sweep_row};
 
 use crate::error::Result;
+use crate::report::Report;
 use crate::scenario::{Draft, Federated, Input};
+
+/// The whole report, on one line.
+pub fn report_json(report: &Report) -> Vec<u8> {
+    crate::lean::leave_out();
+    let mut json = serde_json::to_vec(report).expect("a report is plain data");
+    json.push(b'\n');
+    json
+}
 
 /// The scenario as TOML, with its comments. It names its trace and data as files beside it.
 pub fn scenario_toml(input: &Input) -> Result<String> {

@@ -84,6 +84,7 @@ impl Lane {
 
 /// Every job's waits and stints, with whatever steps and link loads `recording` has.
 pub fn perfetto(report: &Report, layout: &Layout, recording: &Recording) -> Vec<u8> {
+    crate::lean::leave_out();
     let times = report.jobs.iter().filter(|job| job.state != JobState::Future).flat_map(|job| {
         each_stint(job).map(|(start, end, _)| end.unwrap_or(start)).chain([job.submit_s])
     });

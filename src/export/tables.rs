@@ -10,6 +10,7 @@ use crate::sweep::Sweep;
 /// A row for each job.
 pub fn jobs_csv(report: &Report) -> Vec<u8> {
     const HEADER: &str = "name,model,gpus,state,submit_s,start_s,finish_s,waiting_s,compute_s,communication_s,contention_s,lost_s,slowdown";
+    crate::lean::leave_out();
     table(|writer| {
         writer.write_record(HEADER.split(','))?;
         report.jobs.iter().try_for_each(|job| {

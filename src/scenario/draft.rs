@@ -188,7 +188,8 @@ impl Draft {
                 None => {}
             }
             let (parameter_server, federated) = (Some(Default::default()), Some(federated));
-            defaults.jobs.push(Job { parameter_server, federated, ..Job::default() });
+            let transformer = Some(Default::default());
+            defaults.jobs.push(Job { parameter_server, federated, transformer, ..Job::default() });
         } else if key.starts_with("failures.") {
             defaults.failures.push(Default::default());
         } else if key.starts_with("organisations.") {

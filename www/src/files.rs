@@ -56,14 +56,14 @@ async fn read(file: &File) -> Result<Action, String> {
 }
 
 pub fn save(name: &str, bytes: &[u8], dispatch: &Dispatch) {
-    if download(name, bytes).is_err() {
+    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)));
+    if blob.and_then(|blob| download(name, &blob)).is_err() {
         dispatch.dispatch(Action::Complain("The browser would not save the file.".to_owned()));
     }
 }
 
-fn download(name: &str, bytes: &[u8]) -> Result<(), JsValue> {
-    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)))?;
-    let address = Url::create_object_url_with_blob(&blob)?;
+pub fn download(name: &str, blob: &Blob) -> Result<(), JsValue> {
+    let address = Url::create_object_url_with_blob(blob)?;
     let anchor: HtmlAnchorElement =
         window().document().ok_or(JsValue::NULL)?.create_element("a")?.unchecked_into();
     anchor.set_href(&address);

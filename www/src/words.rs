@@ -2,7 +2,7 @@
 
 use js_sys::{JSON, Math};
 pub use trainyard::unstable::format_seconds as time;
-use trainyard::{FailureReport, JobReport};
+use trainyard::{FailureReport, JobReport, TransformerReport};
 
 pub fn percent(share: f64) -> String {
     match 100.0 * share {
@@ -37,6 +37,12 @@ pub fn size(job: &JobReport) -> String {
     } else {
         counted(job.cpus as usize, "core")
     }
+}
+
+/// Such as `6 replicas of 64 stages of 8 GPUs`.
+pub fn layout(about: &TransformerReport) -> String {
+    let counts = [(about.data, "replica"), (about.pipeline, "stage"), (about.tensor, "GPU")];
+    counts.map(|(count, noun)| counted(count as usize, noun)).join(" of ")
 }
 
 /// With a decimal prefix: `1.5 GB`.

@@ -33,7 +33,7 @@ const fn llama3(layers: u32, hidden: u32, feed_forward: u32) -> Transformer {
     }
 }
 
-pub(super) const PRESETS: &[(&str, Transformer)] = &[
+pub(crate) const PRESETS: &[(&str, Transformer)] = &[
     ("gpt3-6b7", gpt3(32, 4_096)),
     ("gpt3-175b", gpt3(96, 12_288)),
     ("llama3-8b", llama3(32, 4_096, 14_336)),

@@ -8,6 +8,7 @@ use trainyard::Input;
 use trainyard_browser::{Browser, serve};
 
 const DIGITS: &str = include_str!("../../../examples/federated-digits.toml");
+const LLAMA: &str = include_str!("../../../examples/llama-54-days.toml");
 
 /// It includes reading the scenario, which the native figure leaves out.
 const QUICKEST: &str =
@@ -29,7 +30,8 @@ async fn main() {
     page.expect(".finding", "").await;
     println!("case              native     Chromium   ratio");
     let cases = CASES.map(|(name, scenario, _)| (name, input(scenario, "packet")));
-    for (name, input) in cases.into_iter().chain([("digits", Input::new(DIGITS))]) {
+    let examples = [("digits", Input::new(DIGITS)), ("llama-54-days", Input::new(LLAMA))];
+    for (name, input) in cases.into_iter().chain(examples) {
         let native = quickest(&input);
         let chromium = page.script(QUICKEST, &[input.scenario.into()]).await.as_f64().unwrap();
         println!(

@@ -1,15 +1,19 @@
 //! Drawing on a canvas, in CSS pixels and in the page's colours.
 
 pub mod axis;
+pub mod figure;
+mod svg;
 mod theme;
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use gloo_events::EventListener;
 use wasm_bindgen::prelude::*;
 use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement, ResizeObserver};
 use yew::prelude::*;
 
+use svg::Svg;
 pub use theme::{JOB_COLOURS, Theme, job_colour};
 
 use crate::state::{Focus, Scene};
@@ -122,6 +126,8 @@ pub struct Painter {
     context: CanvasRenderingContext2d,
     /// Setting a colour costs more than filling a small shape, so it is not set twice.
     fill_colour: RefCell<String>,
+    /// If there is one, it is drawn in too.
+    svg: Option<Rc<Svg>>,
     pub bounds: Rect,
     pub theme: Theme,
 }
@@ -129,21 +135,20 @@ pub struct Painter {
 impl Painter {
     /// Clears `canvas`, at the screen's resolution.
     fn new(canvas: &HtmlCanvasElement) -> Option<Self> {
-        let (bounds, scale) = (canvas.get_bounding_client_rect(), window().device_pixel_ratio());
-        canvas.set_width((bounds.width() * scale).round() as u32);
-        canvas.set_height((bounds.height() * scale).round() as u32);
+        let size = canvas.get_bounding_client_rect();
+        let bounds = Rect::new(0.0, 0.0, size.width(), size.height());
+        Self::sized(canvas, bounds, window().device_pixel_ratio(), Theme::of(canvas)?)
+    }
+
+    fn sized(canvas: &HtmlCanvasElement, bounds: Rect, scale: f64, theme: Theme) -> Option<Self> {
+        canvas.set_width((bounds.width * scale).round() as u32);
+        canvas.set_height((bounds.height * scale).round() as u32);
         let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
         context.scale(scale, scale).ok()?;
-        let theme = Theme::of(canvas)?;
         context.set_font(&format!("500 11px {}", theme.font));
         context.set_text_baseline("middle");
         context.set_line_join("round");
-        Some(Self {
-            context,
-            fill_colour: RefCell::default(),
-            bounds: Rect::new(0.0, 0.0, bounds.width(), bounds.height()),
-            theme,
-        })
+        Some(Self { context, fill_colour: RefCell::default(), svg: None, bounds, theme })
     }
 
     pub fn faded(&self, opacity: f64, draw: impl FnOnce()) {
@@ -154,18 +159,36 @@ impl Painter {
     }
 
     pub fn clipped(&self, to: Rect, draw: impl FnOnce()) {
+        self.clip(to, Point::default());
+        draw();
+        self.unclip();
+    }
+
+    fn clip(&self, to: Rect, origin: Point) {
         self.context.save();
         self.context.begin_path();
         self.context.rect(to.x, to.y, to.width, to.height);
         self.context.clip();
-        draw();
+        let _ = self.context.translate(origin.x, origin.y);
+        self.svg.iter().for_each(|svg| svg.open(to, origin));
+    }
+
+    fn unclip(&self) {
         self.context.restore();
         self.fill_colour.take();
+        self.svg.iter().for_each(|svg| svg.close());
+    }
+
+    fn record(&self, shape: &dyn Fn() -> String, stroke: Option<f64>, colour: &str) {
+        if let Some(svg) = &self.svg {
+            svg.shape(&shape(), stroke, colour, self.context.global_alpha());
+        }
     }
 
     pub fn fill(&self, rect: Rect, colour: &str) {
         self.fill_with(colour);
         self.context.fill_rect(rect.x, rect.y, rect.width, rect.height);
+        self.record(&|| svg::rectangle(rect, 0.0), None, colour);
     }
 
     /// Fills `area` from its foot to these shares of its height, in columns of equal width.
@@ -211,22 +234,26 @@ impl Painter {
         self.trace_rounded(rect, radius);
         self.fill_with(colour);
         self.context.fill();
+        self.record(&|| svg::rectangle(rect, radius), None, colour);
     }
 
     pub fn outline(&self, rect: Rect, radius: f64, width: f64, colour: &str) {
         self.trace_rounded(rect, radius);
         self.stroke(width, colour);
+        self.record(&|| svg::rectangle(rect, radius), Some(width), colour);
     }
 
     pub fn line(&self, points: impl IntoIterator<Item = Point>, width: f64, colour: &str) {
-        self.trace(points);
+        let points = self.trace(points);
         self.stroke(width, colour);
+        self.record(&|| svg::polyline(&points), Some(width), colour);
     }
 
     pub fn polygon(&self, points: impl IntoIterator<Item = Point>, colour: &str) {
-        self.trace(points);
+        let points = self.trace(points);
         self.fill_with(colour);
         self.context.fill();
+        self.record(&|| svg::polyline(&points), None, colour);
     }
 
     pub fn text(&self, text: &str, at: Point, align: Align, colour: &str) {
@@ -234,6 +261,10 @@ impl Painter {
         self.fill_with(colour);
         // Drawing fails only for coordinates that are not numbers.
         let _ = self.context.fill_text(text, at.x, at.y + 0.5);
+        if let Some(svg) = &self.svg {
+            let anchor = ["start", "middle", "end"][align as usize];
+            svg.text(text, at, anchor, colour, self.context.global_alpha());
+        }
     }
 
     pub fn text_width(&self, text: &str) -> f64 {
@@ -275,9 +306,11 @@ impl Painter {
         }
     }
 
-    fn trace(&self, points: impl IntoIterator<Item = Point>) {
+    fn trace(&self, points: impl IntoIterator<Item = Point>) -> Vec<Point> {
+        let points: Vec<Point> = points.into_iter().collect();
         self.context.begin_path();
-        points.into_iter().for_each(|point| self.context.line_to(point.x, point.y));
+        points.iter().for_each(|point| self.context.line_to(point.x, point.y));
+        points
     }
 
     fn trace_rounded(&self, rect: Rect, radius: f64) {
@@ -309,7 +342,7 @@ pub struct Subject {
 /// Paints a canvas when its `subject`, its size or the colour scheme changes. Without a subject, it
 /// paints after each render.
 #[hook]
-pub fn use_canvas(subject: Option<Subject>, paint: Box<dyn FnOnce(&Painter)>) -> NodeRef {
+pub fn use_canvas(subject: Option<Subject>, paint: Box<dyn Fn(&Painter)>) -> NodeRef {
     let (canvas, render) = (use_node_ref(), use_force_update());
     let shown = use_mut_ref(|| None::<Subject>);
     let forgotten = shown.clone();
@@ -339,6 +372,7 @@ pub fn use_canvas(subject: Option<Subject>, paint: Box<dyn FnOnce(&Painter)>) ->
         if is_new && let Some(painter) = painted.cast().and_then(|canvas| Painter::new(&canvas)) {
             paint(&painter);
         }
+        figure::remember(painted.get(), paint)
     });
     canvas
 }

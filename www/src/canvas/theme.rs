@@ -9,6 +9,7 @@ pub fn job_colour(job: u32) -> String {
     format!("--job-{}", job % JOB_COLOURS)
 }
 
+#[derive(Clone)]
 pub struct Theme {
     pub font: String,
     pub ink: String,

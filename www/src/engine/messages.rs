@@ -18,6 +18,8 @@ pub enum Request {
     Record { input: Input, watch: Watch },
     /// Ends the run where it is.
     Stop,
+    /// A file of results that the page holds.
+    Export { format: super::Format, results: Vec<u8> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +29,7 @@ pub enum Reply {
     /// The built-in models, which come from here so that the page need not hold their layers.
     ModelNames(Vec<String>),
     Refused(Error),
+    Exported(Vec<u8>),
     Fitted(Result<Fitted, Error>),
     /// It would take about this many seconds, so it has not started.
     Long(f64),

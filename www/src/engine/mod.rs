@@ -2,6 +2,7 @@
 
 mod client;
 pub mod dispatch;
+mod export;
 mod load;
 mod messages;
 pub mod service;
@@ -13,6 +14,7 @@ use trainyard::{Input, simulate};
 use wasm_bindgen::prelude::*;
 
 pub(crate) use client::Client;
+pub(crate) use export::Format;
 pub use load::prefetch_on_first_use;
 pub(crate) use messages::{Fitted, Reply, Request, Results};
 

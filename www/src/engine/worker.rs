@@ -64,6 +64,9 @@ fn accept(current: &Current, number: u32, request: Request) {
         }
         Request::Record { input, watch } => (input, watch, true),
         Request::Stop => return earlier.into_iter().for_each(|task| task.end(true)),
+        Request::Export { format, results } => {
+            return reply(number, &Reply::Exported(super::export::write(format, &results)));
+        }
     };
     drop(earlier);
     let mut simulation = match Simulation::new(&input) {

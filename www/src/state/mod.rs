@@ -136,6 +136,7 @@ pub enum Action {
     Hear(Same<Input>, Option<Reply>),
     Look(Look),
     Complain(String),
+    Note(String),
     Dismiss,
 }
 
@@ -247,6 +248,7 @@ impl State {
             Some(Reply::Fitted(fitted)) => return self.hear_fitted(fitted),
             Some(Reply::Partial(results)) => return show(results),
             Some(Reply::Progress { done, clock_s }) => Status::Running { done, clock_s },
+            Some(Reply::Exported(_)) => return,
             Some(Reply::Long(seconds)) => Status::Long(seconds),
             Some(Reply::Ended { results, was_stopped }) => {
                 show(results);
@@ -327,6 +329,9 @@ impl State {
                 self.run.clone().into_iter().for_each(|run| self.view.apply(look, &run))
             }
             Action::Complain(text) => self.complain(text),
+            Action::Note(text) => {
+                self.notice = Some(Notice { text, is_error: false, offers: Vec::new() })
+            }
             Action::Dismiss => self.notice = None,
         }
     }

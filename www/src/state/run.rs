@@ -7,6 +7,7 @@ pub(super) use trainyard::unstable::each_stint as stints;
 use trainyard::unstable::{CableSeries, Layout, LayoutNode, Recording, Series, SpanRecord};
 use trainyard::{
     FailureReport, FederatedReport, HostShare, Input, JobReport, JobState, Report, RoundReport,
+    TransformerReport,
 };
 
 use super::usage::Usages;
@@ -31,6 +32,8 @@ pub struct Run {
     pub federated: Vec<u32>,
     /// Whether there are no others, so that figures about GPUs would say nothing.
     pub is_all_federated: bool,
+    /// The transformer jobs that have ended a step.
+    pub transformers: Vec<u32>,
     /// Those that have something to show.
     pub tabs: Vec<Tab>,
     /// What use is counted in: `GPU`, or `core` where GPUs play no part.
@@ -89,6 +92,9 @@ impl Run {
             },
             federated,
             is_all_federated,
+            transformers: (0..jobs.len() as u32)
+                .filter(|job| jobs[*job as usize].transformer.is_some())
+                .collect(),
             extent: Window { from, until },
             tabs: Tab::ALL.into_iter().filter(|tab| tab.suits(&report)).collect(),
             unit: if counts_gpus { "GPU" } else { "core" },
@@ -122,6 +128,25 @@ impl Run {
         let soonest =
             self.federated.iter().copied().min_by(|a, b| seconds(*a).total_cmp(&seconds(*b)));
         selected.filter(|job| self.federation(*job).is_some()).or(soonest)
+    }
+
+    pub fn transformer(&self, job: u32) -> Option<&TransformerReport> {
+        self.job(job).transformer.as_deref()
+    }
+
+    /// The transformer job to show: the selected one, or else the first.
+    pub fn featured_transformer(&self, selected: Option<u32>) -> Option<(u32, &TransformerReport)> {
+        let mut jobs = selected.iter().chain(self.transformers.first());
+        jobs.find_map(|job| Some((*job, self.transformer(*job)?)))
+    }
+
+    /// The job whose figures head the page, if all jobs are federated or a few are all transformers.
+    pub fn headlined(&self, selected: Option<u32>) -> Option<u32> {
+        let jobs = self.report.jobs.len();
+        match self.featured_transformer(selected) {
+            Some((job, _)) if self.transformers.len() == jobs && jobs <= 8 => Some(job),
+            _ => self.featured(selected).filter(|_| self.is_all_federated),
+        }
     }
 
     /// Whether it skipped ahead, and so has no layers, workers or packets to record.

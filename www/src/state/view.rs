@@ -46,6 +46,7 @@ pub enum Tab {
     Waits,
     Fairness,
     Training,
+    Transformers,
     Workers,
     Federated,
     Network,
@@ -53,12 +54,13 @@ pub enum Tab {
 }
 
 impl Tab {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Timeline,
         Self::Jobs,
         Self::Waits,
         Self::Fairness,
         Self::Training,
+        Self::Transformers,
         Self::Workers,
         Self::Federated,
         Self::Network,
@@ -73,6 +75,7 @@ impl Tab {
             Self::Waits => "Waits",
             Self::Fairness => "Fairness",
             Self::Training => "Training",
+            Self::Transformers => "Transformers",
             Self::Workers => "Workers",
             Self::Federated => "Federated",
             Self::Network => "Network",
@@ -87,6 +90,7 @@ impl Tab {
             Self::Network => return !report.links.is_empty(),
             Self::Waits => |job| job.time_s.waiting > 0.0 || job.recorded_wait_s.is_some(),
             Self::Training => |job| job.training.is_some(),
+            Self::Transformers => |job| job.transformer.is_some(),
             Self::Workers => |job| job.parameter_server.is_some(),
             Self::Federated => |job| job.federated.is_some(),
             Self::Packets if matches!(&*report.fidelity, "fast" | "off") => return false,

@@ -1,16 +1,15 @@
 //! The scenario's name, and the ways to open another.
 
 use trainyard::Input;
-use trainyard::unstable::{Draft, Shared};
+use trainyard::unstable::Draft;
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
-use super::on;
-use super::parts::{element, icon, icons, labelled, menu, menu_entry, text};
+use super::gallery;
+use super::parts::{element, icon, icons, labelled, text};
 use crate::canvas::window;
-use crate::examples::{self, Example};
 use crate::files;
-use crate::state::{Action, Dispatch, Same};
+use crate::state::{Dispatch, Same};
 
 #[derive(PartialEq, Properties)]
 pub struct HeaderProps {
@@ -29,27 +28,12 @@ pub fn Header(HeaderProps { input, dispatch, children }: &HeaderProps) -> Html {
         window().document().inspect(|document| document.set_title(&format!("{name} · Trainyard")));
         name
     });
-    let examples = use_memo((), |()| examples_menu(dispatch));
+    let examples = use_memo((), |()| gallery::view(dispatch));
     let brand = element("span", "brand", vec![icon(icons::TRACKS), text("span", "", "Trainyard")]);
     let open = html! { <OpenButton label="Open" class="quiet" dispatch={dispatch.clone()} /> };
     let actions =
         labelled("nav", "", "Scenario", vec![(*examples).clone(), open, children.clone()]);
     element("header", "", vec![brand, text("h1", "", &name), actions])
-}
-
-fn examples_menu(dispatch: &Dispatch) -> Html {
-    let entry = |Example { name, comment, input, .. }: Example| {
-        let onclick = on(dispatch, move || {
-            Action::OpenShared(Shared::new(input.clone(), Default::default()))
-        });
-        menu_entry(
-            "examples",
-            &name,
-            comment.split_inclusive(". ").next().unwrap_or_default(),
-            onclick,
-        )
-    };
-    menu("Examples", "examples", examples::all().into_iter().map(entry).collect())
 }
 
 #[derive(PartialEq, Properties)]

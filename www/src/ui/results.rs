@@ -17,6 +17,7 @@ use super::parts::{element, icon_button, icons, labelled, still, tab, together};
 use super::summary::summary;
 use super::timeline::Timeline;
 use super::training::training;
+use super::transformers::Transformers;
 use super::transport::transport;
 use super::waits::waits;
 use super::workers::Workers;
@@ -57,7 +58,7 @@ pub fn Results(ResultsProps { run, view, is_stale, is_final, dispatch }: &Result
         element("div", "tabs", tabs),
         open_tab(view.tab, props.clone(), &recorder),
     ];
-    let featured = run.featured(focus.job()).filter(|_| run.is_all_federated);
+    let featured = run.headlined(focus.job());
     let panels = vec![
         still(run, featured, Box::new(move |run| summary(run, featured))),
         html! { <Map ..props.clone() /> },
@@ -88,6 +89,7 @@ fn open_tab(tab: Tab, props: ViewProps, recorder: &Same<Client>) -> Html {
         Tab::Waits => waits(&props),
         Tab::Fairness => html! { <Fairness ..props /> },
         Tab::Training => training(&props),
+        Tab::Transformers => html! { <Transformers ..props /> },
         Tab::Workers => html! { <Workers ..props /> },
         Tab::Federated => html! { <Federated ..props /> },
         Tab::Network => html! { <Network ..props /> },

@@ -56,7 +56,7 @@ fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
             }
             if let Some(link) = &*link {
                 <p>{"The link holds the scenario, the seed and the view. No server sees them, and any browser gives the same figures."}</p>
-                {link_box(link, &copy_label)}
+                {copy_box("share-link", "Link", link, &copy_label)}
             } else {
                 <p>{"This run is too large for a link. Save it as a file, which opens the same way when it is dropped on the page."}</p>
             }
@@ -68,8 +68,14 @@ fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
     }
 }
 
-fn link_box(link: &str, label: &UseStateHandle<&'static str>) -> Html {
-    let (copied, outcome) = (link.to_owned(), label.setter());
+/// Text to copy, in a box with this `id` and `name`.
+pub fn copy_box(
+    id: &'static str,
+    name: &'static str,
+    text: &str,
+    label: &UseStateHandle<&'static str>,
+) -> Html {
+    let (copied, outcome) = (text.to_owned(), label.setter());
     let copy = move |_| {
         // Only pages served over HTTPS or from this computer have a clipboard.
         let written = window()
@@ -88,7 +94,7 @@ fn link_box(link: &str, label: &UseStateHandle<&'static str>) -> Html {
     let onfocus = |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
     html! {
         <p class="row">
-            <input id="share-link" aria-label="Link" readonly=true value={link.to_owned()} {onfocus} />
+            <input {id} aria-label={name} readonly=true value={text.to_owned()} {onfocus} />
             <button class="primary" aria-live="polite" onclick={copy}>{**label}</button>
         </p>
     }

@@ -2,12 +2,12 @@
 
 use yew::prelude::*;
 
-use super::details::federated;
+use super::details::{federated, transformer};
 use super::parts::{described, element, labelled, swatch, tagged, text, with_code};
 use crate::state::Run;
 use crate::words::{counted, percent, time};
 
-/// With a `featured` federated job, the figures are that job's.
+/// With a `featured` federated or transformer job, the figures are that job's.
 pub fn summary(run: &Run, featured: Option<u32>) -> Html {
     let (report, summary) = (&run.report, &run.report.summary);
     let is_off = report.fidelity == "off";
@@ -47,9 +47,14 @@ pub fn summary(run: &Run, featured: Option<u32>) -> Html {
     });
     let mut shown = Vec::new();
     if let Some(job) = featured {
-        figures = federated::figures(run.job(job));
-        figures.truncate(5);
-        if run.federated.len() > 1 {
+        let mut own =
+            [federated::figures(run.job(job)), transformer::figures(run.job(job))].concat();
+        own.truncate(5);
+        if let Some(goodput) = figures.iter().find(|(name, ..)| *name == "Goodput") {
+            own.extend((!run.is_all_federated).then(|| goodput.clone()));
+        }
+        figures = own;
+        if run.federated.len() + run.transformers.len() > 1 {
             let name = element("dd", "", vec![swatch(job), (&run.job(job).name).into()]);
             let meaning = "Whose figures these are. Select another job to see its own.";
             shown.push(described("div", "featured", meaning, vec![text("dt", "", "Job"), name]));

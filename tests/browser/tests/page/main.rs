@@ -1,13 +1,16 @@
 //! The built page, used as a person would use it.
 
 mod download;
+mod export;
 mod failures;
 mod federated;
+mod gallery;
 mod javascript;
 mod long_runs;
 mod organisations;
 mod traces;
 mod training;
+mod transformers;
 mod waits;
 mod workers;
 
@@ -47,12 +50,14 @@ async fn choose(page: &Browser, key: &str, name: &str) {
 /// The name and the bytes of the file that pressing these buttons saves.
 async fn saved_by(page: &Browser, labels: &[&str]) -> Value {
     let keep = "URL.createObjectURL = (blob) => { window.saved = blob; return 'blob:'; };
-        HTMLAnchorElement.prototype.click = function () { window.savedAs = this.download; };";
+        window.savedAs = new Promise((resolve) => {
+            HTMLAnchorElement.prototype.click = function () { resolve(this.download); };
+        });";
     page.script(keep, &[]).await;
     for label in labels {
         page.press(label).await;
     }
-    let read = "return saved.arrayBuffer().then((bytes) => [savedAs, [...new Uint8Array(bytes)]])";
+    let read = "return savedAs.then(async (name) => [name, [...new Uint8Array(await saved.arrayBuffer())]])";
     page.script(read, &[]).await
 }
 

@@ -3,7 +3,7 @@
 use trainyard::{JobReport, JobState, TrainingMetrics};
 use yew::prelude::*;
 
-use super::{LISTED, facts, federated, job_item, list, split_table, waits};
+use super::{LISTED, facts, federated, job_item, list, split_table, transformer, waits};
 use crate::state::{Dispatch, Run};
 use crate::ui::parts::{element, text, time_parts, with_code};
 use crate::words::{counted, grouped, percent, prefixed, size, time};
@@ -39,7 +39,9 @@ pub fn about_job(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Html> {
         job.organisation.clone(),
         job.user.clone(),
         job.model.clone(),
-        job.sync.clone().filter(|_| job.gpus > 1 || job.federated.is_some()),
+        job.sync
+            .clone()
+            .filter(|_| job.gpus > 1 && job.transformer.is_none() || job.federated.is_some()),
         Some(place),
         partition,
         Some(outcome),
@@ -79,6 +81,9 @@ pub fn about_job(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Html> {
             facts(&federated::figures(job)),
             text("p", "", data),
         ]);
+    }
+    if job.transformer.is_some() {
+        parts.extend([text("h3", "", "Transformer"), facts(&transformer::figures(job))]);
     }
     if let Some(training) = &job.training {
         parts.extend([text("h3", "", "Training"), training_facts(training)]);

@@ -4,6 +4,7 @@ pub mod federated;
 mod job;
 mod overview;
 mod place;
+pub mod transformer;
 mod waits;
 
 use job::about_job;

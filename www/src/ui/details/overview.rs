@@ -4,7 +4,7 @@ use trainyard::TimeSplit;
 use trainyard::unstable::Selection;
 use yew::prelude::*;
 
-use super::{LISTED, federated, job_item, list, split_table};
+use super::{LISTED, federated, job_item, list, split_table, transformer};
 use crate::order::ascending;
 use crate::state::{Dispatch, Look, Run};
 use crate::ui::look;
@@ -50,6 +50,7 @@ pub fn about_all(run: &Run, dispatch: &Dispatch) -> Vec<Html> {
     }
     vec![
         if run.is_all_federated { federated::comparison(run, dispatch) } else { Html::default() },
+        transformer::comparison(run, dispatch),
         text(
             "p",
             "",

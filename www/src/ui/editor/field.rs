@@ -36,6 +36,8 @@ pub struct Field {
 pub enum Control {
     Text,
     Flag,
+    /// A flag that is set unless the scenario says otherwise.
+    FlagOn,
     /// The names that the engine has registered for the key.
     Menu,
     GpuType,
@@ -160,9 +162,12 @@ impl Form<'_> {
                     (self.complaint(key, true).is_some(), self.props.dispatch.clone());
                 html! { <TextBox id={key.clone()} {value} {placeholder} {is_invalid} {dispatch} /> }
             }
-            Control::Flag => {
-                let checked = stated.as_deref() == Some("true");
-                let onchange = self.setter(key, if checked { "" } else { "true" });
+            Control::Flag | Control::FlagOn => {
+                let is_usually_on = matches!(field.control, Control::FlagOn);
+                let unusual = if is_usually_on { "false" } else { "true" };
+                let is_unusual = stated.as_deref() == Some(unusual);
+                let checked = is_unusual != is_usually_on;
+                let onchange = self.setter(key, if is_unusual { "" } else { unusual });
                 html! { <input type="checkbox" id={key.clone()} aria-describedby={format!("{key}-hint")} {checked} {onchange} /> }
             }
             Control::Menu => select(self.names(key)),
@@ -170,7 +175,8 @@ impl Form<'_> {
                 select([self.names("cluster.gpu"), self.draft.keys("gpu_types")].concat())
             }
             Control::Model => {
-                select([self.props.model_names.clone(), self.draft.keys("models")].concat())
+                let own = [self.draft.keys("models"), self.draft.keys("transformers")].concat();
+                select([self.props.model_names.clone(), own].concat())
             }
             Control::Organisation => {
                 let (mut names, own) = (self.values("organisations", "name"), self.name_of(table));
@@ -239,7 +245,7 @@ impl Form<'_> {
             _ => key,
         };
         // A menu of any job's has `N` for its position.
-        let of_job = key.find(".federated.").map(|at| &key[at..]);
+        let of_job = key.find(".federated.").or(key.find(".transformer.")).map(|at| &key[at..]);
         MENUS
             .iter()
             .filter(move |menu| {

@@ -55,12 +55,12 @@ pub fn view(run: &Run) -> Html {
         if x > last_tick + 0.13 && x < 0.97 {
             last_tick = x;
             // Writing to a string cannot fail.
-            let _ = write!(lines, "M{x:.3} 0V1");
+            let _ = write!(lines, "M{x:.3} 0 {x:.3} 1");
             let place = format!("left: {:.1}%", 100.0 * x);
             labels.push(styled("", &place, vec![instant(tick, tick, tick).into()]));
         }
     }
-    let mut paths = vec![path("grid", lines + "M0 0H1M0 .5H1M0 1H1")];
+    let mut paths = vec![path("grid", lines + "M0 0 1 0M0 .5 1 .5M0 1 1 1")];
     for (_, class, seconds) in &measured {
         let mut points = "M".to_owned();
         for x in (0..=POINTS).map(|point| point as f64 / POINTS as f64) {

@@ -23,6 +23,9 @@ const HOSTS: &[Field] = &[
         .or("no limit")
         .rare(),
     field("jobs_per_gpu", "Jobs per GPU", "How many jobs can share one GPU.").rare(),
+    field("rails", "Rails", "Each of a host's network cards has its own switch in the rack.")
+        .with(Control::Flag)
+        .rare(),
     field(
         "fill_gpus_in_order",
         "Fill GPUs in order",
@@ -40,8 +43,14 @@ const BANDWIDTH: Field = field(
     "Of the link to each child, in each direction, such as 100 Gbps.",
 );
 const DELAY: Field = field("delay", "Delay", "Of the link to each child, such as 1 us.");
-const RACK: &[Field] = &[field("children", "Hosts", CHILDREN), BANDWIDTH, DELAY];
-const UPPER_LEVEL: &[Field] = &[field("children", "Switches", CHILDREN), BANDWIDTH, DELAY];
+const LINKS: Field = field(
+    "links",
+    "Links",
+    "Side by side from each child, each with that bandwidth. A host's are its network cards.",
+)
+.rare();
+const RACK: &[Field] = &[field("children", "Hosts", CHILDREN), BANDWIDTH, DELAY, LINKS];
+const UPPER_LEVEL: &[Field] = &[field("children", "Switches", CHILDREN), BANDWIDTH, DELAY, LINKS];
 
 const GROUP: &[Field] = &[
     field("first", "First host", "Hosts are numbered from 0, rack by rack."),

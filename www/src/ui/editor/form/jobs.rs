@@ -1,9 +1,10 @@
 //! Listed jobs, the trace and the generator.
 
+use trainyard::unstable::is_transformer;
 use yew::prelude::*;
 
 use super::failures::RECOVERY;
-use super::federated;
+use super::{federated, transformer};
 use crate::state::{Action, is_federated};
 use crate::ui::editor::field::{Control, Field, Form, field};
 use crate::ui::editor::lists::plus_button;
@@ -175,6 +176,12 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
         };
         let mut fields: Vec<Field> = JOB.iter().map(shown).collect();
         let stated = |name: &str| form.draft.get(&format!("{key}.{name}"));
+        let is_transformer = !is_federated
+            && stated("model").is_some_and(|model| is_transformer(&form.draft, &model));
+        if is_transformer || stated("tokens").is_some() {
+            let iterations = fields.iter().position(|field| field.key == "iterations");
+            fields.insert(iterations.map_or(0, |at| at + 1), transformer::TOKENS);
+        }
         let sync = stated("sync").or_else(|| form.draft.get("policy.sync"));
         if has_model && sync.as_deref() == Some("parameter-server")
             || stated("staleness").or_else(|| stated("parameter_server")).is_some()
@@ -191,6 +198,9 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
         let mut cards = vec![form.entry(key, title, "", &fields)];
         if is_federated || stated("federated").is_some() {
             cards.push(federated::cards(form, key));
+        }
+        if is_transformer || stated("transformer").is_some() {
+            cards.push(transformer::parallelism(form, key));
         }
         together(cards)
     };
@@ -225,6 +235,7 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
     let open = html! { <OpenButton label="Load a trace" dispatch={form.props.dispatch.clone()} /> };
     vec![
         form.cards("jobs", &job),
+        transformer::shapes(form),
         trace(form).unwrap_or_default(),
         federated::file(form).unwrap_or_default(),
         generator,
@@ -235,6 +246,7 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
             vec![
                 form.adder("Job", "jobs", new_job),
                 form.adder("Federated job", "jobs", new_federated),
+                transformer::add_shape(form),
                 add_generator,
                 open,
                 add_mix,

@@ -6,6 +6,7 @@ mod federated;
 mod jobs;
 mod organisations;
 mod policies;
+mod transformer;
 
 use yew::prelude::*;
 

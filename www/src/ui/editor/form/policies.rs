@@ -18,6 +18,8 @@ const POLICIES: [Field; 4] = [
 ];
 const FIDELITY: Field =
     menu("network.fidelity", "Fidelity", "How closely the network is simulated.");
+const ROUTING: Field =
+    menu("network.routing", "Routing", "How traffic chooses among parallel uplinks.");
 
 pub const PREEMPTION_COST: Field = field(
     "policy.preemption_cost",
@@ -105,7 +107,10 @@ pub fn view(form: &Form<'_>) -> Vec<Html> {
 }
 
 pub fn network(form: &Form<'_>) -> Vec<Html> {
-    vec![with_settings(form, &FIDELITY)]
+    let has_choice = form.values("cluster.levels", "links").iter().any(|links| !links.is_empty());
+    let routing = (has_choice || form.draft.get(ROUTING.key).is_some())
+        .then(|| with_settings(form, &ROUTING));
+    vec![with_settings(form, &FIDELITY), routing.unwrap_or_default()]
 }
 
 /// A field and, if it is a menu, what its choice does and the settings that the choice reads.

@@ -1,0 +1,31 @@
+//! The Examples menu.
+
+use std::fs;
+
+use trainyard_browser::{Browser, dist, eventually, serve_with_log};
+
+use crate::SETTLED;
+
+#[tokio::test]
+async fn every_example_has_a_picture_that_waits_for_the_menu() {
+    let (address, log) = serve_with_log().await;
+    let has_sent_one = || log.lock().unwrap().iter().any(|file| file.ends_with(".webp"));
+    let page = Browser::open(&address).await;
+    page.expect(&format!("{SETTLED} .finding"), "").await;
+    assert!(!has_sent_one());
+
+    let body = "return [...document.querySelectorAll('#examples h2 + * img')].map((it) => it.getAttribute('src'))";
+    let pictures: Vec<String> = serde_json::from_value(page.script(body, &[]).await).unwrap();
+    for file in fs::read_dir(dist().join("../examples")).unwrap() {
+        if let Some(stem) = file.unwrap().file_name().to_str().unwrap().strip_suffix(".toml") {
+            let picture = format!("gallery/{stem}.webp");
+            assert!(pictures.contains(&picture), "add {stem} to www/src/ui/gallery.rs");
+            assert!(dist().join(picture).exists(), "{stem} needs a picture: run ./x pictures");
+        }
+    }
+
+    page.press("Examples").await;
+    eventually(async || has_sent_one().then_some(()).ok_or("no picture loads".to_owned())).await;
+    page.press("More GPUs or a faster spine?").await;
+    page.expect(".views .tabs > [aria-pressed=true]", "Transformers").await;
+}
