@@ -24,6 +24,8 @@ pub enum Request {
     Measure { input: Input, trim: Trim },
     /// Ends the run where it is.
     Stop,
+    /// A file of results that the page holds.
+    Export { format: super::Format, results: Vec<u8> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,6 +35,7 @@ pub enum Reply {
     /// The built-in models, which come from here so that the page need not hold their layers.
     ModelNames(Vec<String>),
     Refused(Error),
+    Exported(Vec<u8>),
     Fitted(Result<Fitted, Error>),
     /// It would take about this many seconds, so it has not started.
     Long(f64),

@@ -77,6 +77,9 @@ fn accept(current: &Current, number: u32, request: Request) {
         Request::Compare(input) => (input, Goal::Outcome, true),
         Request::Measure { input, trim } => (input, Goal::Measurement(trim), true),
         Request::Stop => return earlier.into_iter().for_each(|task| task.end(true)),
+        Request::Export { format, results } => {
+            return reply(number, &Reply::Exported(super::export::write(format, &results)));
+        }
     };
     drop(earlier);
     let mut simulation = match Simulation::new(&input) {

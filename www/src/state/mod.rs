@@ -143,6 +143,7 @@ pub enum Action {
     Look(Look),
     Study(Step),
     Complain(String),
+    Note(String),
     Dismiss,
 }
 
@@ -258,6 +259,7 @@ impl State {
             Some(Reply::Fitted(fitted)) => return self.hear_fitted(fitted),
             Some(Reply::Partial(results)) => return show(results),
             Some(Reply::Progress { done, clock_s }) => Status::Running { done, clock_s },
+            Some(Reply::Exported(_)) => return,
             Some(Reply::Long(seconds)) => Status::Long(seconds),
             Some(Reply::Ended { results, was_stopped }) => {
                 show(results);
@@ -343,6 +345,9 @@ impl State {
             }
             Action::Study(step) => self.step(step),
             Action::Complain(text) => self.complain(text),
+            Action::Note(text) => {
+                self.notice = Some(Notice { text, is_error: false, offers: Vec::new() })
+            }
             Action::Dismiss => self.notice = None,
         }
     }

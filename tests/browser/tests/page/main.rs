@@ -2,14 +2,17 @@
 
 mod compare;
 mod download;
+mod export;
 mod failures;
 mod federated;
+mod gallery;
 mod javascript;
 mod long_runs;
 mod organisations;
 mod sweep;
 mod traces;
 mod training;
+mod transformers;
 mod waits;
 mod workers;
 
@@ -54,12 +57,14 @@ async fn enter(page: &Browser, label: &str, text: &str) {
 /// The name and the bytes of the file that pressing these buttons saves.
 async fn saved_by(page: &Browser, labels: &[&str]) -> Value {
     let keep = "URL.createObjectURL = (blob) => { window.saved = blob; return 'blob:'; };
-        HTMLAnchorElement.prototype.click = function () { window.savedAs = this.download; };";
+        window.savedAs = new Promise((resolve) => {
+            HTMLAnchorElement.prototype.click = function () { resolve(this.download); };
+        });";
     page.script(keep, &[]).await;
     for label in labels {
         page.press(label).await;
     }
-    let read = "return saved.arrayBuffer().then((bytes) => [savedAs, [...new Uint8Array(bytes)]])";
+    let read = "return savedAs.then(async (name) => [name, [...new Uint8Array(await saved.arrayBuffer())]])";
     page.script(read, &[]).await
 }
 
