@@ -4,6 +4,7 @@
 #   ./x serve        build the page and serve it at http://127.0.0.1:8080
 #   ./x test         run every test, natively and in headless Chromium
 #   ./x lint         rustfmt and clippy, for both targets
+#   ./x pack         pack the engine for npm, into target/
 #   ./x COMMAND...   anything else with the tools on PATH: ./x trunk build --release
 set -eu
 cd "$(dirname "$0")"
@@ -59,6 +60,10 @@ test)
   CHROMEDRIVER=chromedriver cargo test -p trainyard-web --target $WASM
   trunk build --release
   cargo test -p trainyard-browser
+  ;;
+pack)
+  trunk build --release
+  www/npm/pack.sh target
   ;;
 lint)
   cargo fmt --all --check

@@ -13,6 +13,11 @@ pub fn read() -> Option<Result<Shared, Error>> {
     Some(Shared::from_link(&unescaped))
 }
 
+/// A lesson's, or none. They stay in the address as it changes.
+pub fn controls() -> Vec<String> {
+    read().and_then(Result::ok).map(|shared| shared.controls).unwrap_or_default()
+}
+
 /// `None` if the run is too large for a link.
 pub fn link(input: &Input, view: ViewState) -> Option<String> {
     // Text rarely deflates to a twentieth, and finding out for a large trace would stall the page.
@@ -21,7 +26,8 @@ pub fn link(input: &Input, view: ViewState) -> Option<String> {
     if length > 20 * trainyard::unstable::LONGEST_FRAGMENT {
         return None;
     }
-    let fragment = Shared::new(input.clone(), view).to_fragment()?;
+    let shared = Shared::new(input.clone(), view);
+    let fragment = Shared { controls: controls(), ..shared }.to_fragment()?;
     let address = window().location().href().ok()?;
     Some(format!("{}#{fragment}", address.split('#').next()?))
 }
@@ -31,9 +37,34 @@ pub fn write(input: &Input, view: ViewState, new_entry: bool) {
     let link = link(input, view.clone()).or_else(|| link(&Input::new(&input.scenario), view));
     let (Some(link), Ok(history)) = (link, window().history()) else { return };
     // Browsers refuse frequent changes, and the next one makes up for it.
-    let _ = if new_entry {
+    let _ = if new_entry && !is_framed() {
         history.push_state_with_url(&JsValue::NULL, "", Some(&link))
     } else {
         history.replace_state_with_url(&JsValue::NULL, "", Some(&link))
     };
+    note_edits_ahead(None);
+}
+
+/// In the tab's own storage: an address, a space, and the scenario that it has yet to be given.
+const AHEAD: &str = "trainyard-edits";
+
+/// The address waits for a pause and for the engine, but a reload does not.
+pub fn note_edits_ahead(scenario: Option<&str>) {
+    if let (Ok(Some(storage)), Ok(address)) =
+        (window().session_storage(), window().location().href())
+    {
+        // If there is no room, the address still gets them.
+        let _ = storage.remove_item(AHEAD);
+        let _ = scenario.map(|scenario| storage.set_item(AHEAD, &format!("{address} {scenario}")));
+    }
+}
+
+pub fn edits_ahead() -> Option<String> {
+    let noted = window().session_storage().ok()??.get_item(AHEAD).ok()??;
+    Some(noted.strip_prefix(&window().location().href().ok()?)?.strip_prefix(' ')?.to_owned())
+}
+
+/// In a frame, Back belongs to the page around it.
+pub fn is_framed() -> bool {
+    window().parent().ok().flatten().is_some_and(|parent| parent != window())
 }

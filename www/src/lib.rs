@@ -9,6 +9,7 @@ pub mod examples;
 mod files;
 mod order;
 mod state;
+mod storage;
 mod ui;
 mod words;
 

@@ -4,13 +4,16 @@ use js_sys::Uint8Array;
 use trainyard_web::engine::{dispatch, service};
 use wasm_bindgen::prelude::*;
 
+#[wasm_bindgen(typescript_custom_section)]
+const REPORT_TYPES: &str = include_str!("../../npm/report.d.ts");
+
 /// Runs a scenario and returns its report as a plain object. Throws an `Error` on bad input.
 ///
 /// `scenario` is TOML or JSON text, or an object. `trace` is the text of a CSV file of jobs,
 /// and `data` that of the file that federated jobs name to learn from.
-#[wasm_bindgen]
+#[wasm_bindgen(unchecked_return_type = "Report")]
 pub fn run(
-    scenario: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "string | object")] scenario: JsValue,
     trace: Option<String>,
     data: Option<String>,
 ) -> Result<JsValue, JsError> {
@@ -32,8 +35,8 @@ impl Dispatcher {
     /// Takes arrays of encoded `ResourceVolume`s, and returns encoded `Decision`s.
     pub fn schedule(
         &mut self,
-        jobs: JsValue,
-        workers: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Uint8Array[]")] jobs: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Uint8Array[]")] workers: JsValue,
     ) -> Result<Vec<Uint8Array>, JsError> {
         dispatch::schedule(&mut self.0, &jobs, &workers)
     }

@@ -8,7 +8,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Event, Worker};
 use yew::Callback;
 
-use super::load::Engine;
+use super::load::{Engine, announce_whole_engine};
 use super::messages::{Reply, Request, pack, unpack};
 
 /// Hears only the replies to its latest request. What the lean engine fails at goes to the whole
@@ -81,6 +81,9 @@ impl Shared {
     fn hear(self: &Rc<Self>, event: &Event) {
         match unpack(event.unchecked_ref()) {
             Some((_, Reply::Ready)) => {
+                if self.engine.get() == Engine::Whole {
+                    announce_whole_engine();
+                }
                 self.is_ready.set(true);
                 self.send_latest();
             }

@@ -7,7 +7,7 @@ use gloo_events::EventListener;
 use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{Response, Window, Worker, WorkerOptions, WorkerType};
+use web_sys::{Event, Response, Window, Worker, WorkerOptions, WorkerType};
 
 const WHOLE_FILES: [&str; 2] = ["engine.js", "engine_bg.wasm"];
 
@@ -26,7 +26,7 @@ impl Engine {
         options.set_type(WorkerType::Module);
         let worker = Worker::new_with_options(&address("worker.js"), &options)?;
         let [script, wasm] = match self {
-            Self::Lean => [page_script().into(), wasm_bindgen::module()],
+            Self::Lean => [starter("data-script").into(), wasm_bindgen::module()],
             Self::Whole => WHOLE_FILES.map(|file| address(file).into()),
         };
         worker.post_message(&Array::of2(&script, &wasm))?;
@@ -41,11 +41,15 @@ pub fn prefetch_on_first_use(window: &Window) {
         let (all, fetcher) = (listeners.clone(), window.clone());
         listeners.borrow_mut().push(EventListener::new(window, kind, move |_| {
             all.take();
-            for file in WHOLE_FILES {
-                let response = JsFuture::from(fetcher.fetch_with_str(&address(file)));
-                // A failure is reported if a worker comes to need the file.
-                spawn_local(async { drop(read_to_end(response).await) });
-            }
+            let responses =
+                WHOLE_FILES.map(|file| JsFuture::from(fetcher.fetch_with_str(&address(file))));
+            spawn_local(async {
+                for response in responses {
+                    // A failure is reported if a worker comes to need the file.
+                    drop(read_to_end(response).await);
+                }
+                announce_whole_engine();
+            });
         }));
     }
 }
@@ -55,13 +59,20 @@ async fn read_to_end(response: JsFuture) -> Result<JsValue, JsValue> {
     JsFuture::from(response.await?.unchecked_into::<Response>().array_buffer()?).await
 }
 
-/// For a file with no hash in its name. The query keeps another release's cached copy from use.
-fn address(file: &str) -> String {
-    format!("./{file}?{}", page_script().replace(['.', '/'], ""))
+/// Tells `start.js` that the whole engine has been downloaded, and so can be kept for offline use.
+pub(super) fn announce_whole_engine() {
+    if let (Some(window), Ok(event)) = (web_sys::window(), Event::new("wholeengine")) {
+        let _ = window.dispatch_event(&event);
+    }
 }
 
-/// The address of the page's own script, which holds a hash of this build.
-fn page_script() -> String {
-    let link = || web_sys::window()?.document()?.query_selector("link[rel=modulepreload]").ok()?;
-    link().and_then(|link| link.get_attribute("href")).unwrap_or_default()
+/// For a file with no hash in its name. The query keeps another release's cached copy from use.
+fn address(file: &str) -> String {
+    format!("./{file}?{}", starter("src").rsplit('?').next().unwrap_or_default())
+}
+
+/// An attribute of the tag that loads `start.js`.
+fn starter(attribute: &str) -> String {
+    let tag = || web_sys::window()?.document()?.query_selector("script[data-wasm]").ok()?;
+    tag().and_then(|tag| tag.get_attribute(attribute)).unwrap_or_default()
 }

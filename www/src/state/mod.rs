@@ -2,6 +2,8 @@
 
 mod closer;
 mod data;
+mod draft;
+mod history;
 mod run;
 mod steps;
 mod traces;
@@ -68,6 +70,9 @@ pub struct State {
     pub notice: Option<Notice>,
     /// Empty until the engine has answered.
     pub model_names: Vec<String>,
+    /// The only keys that can be edited, if the address is a lesson's.
+    pub controls: Vec<String>,
+    pub history: Rc<history::History>,
     /// What to go back to if the trace or data just opened cannot be read.
     before_file: Option<Same<Input>>,
     fitting: Option<Fitting>,
@@ -116,6 +121,13 @@ pub enum Action {
     /// At the cursor, at this fidelity.
     LookCloser(&'static str),
     Replace(Same<Input>),
+    Undo,
+    Redo,
+    /// The stored draft, and the scenario of the address that the page was opened at.
+    Recover {
+        draft: Input,
+        linked: Option<String>,
+    },
     RemoveTrace,
     RemoveData,
     FitCluster,
@@ -150,11 +162,14 @@ impl State {
             view: View::default(),
             notice: None,
             model_names: Vec::new(),
+            controls: Vec::new(),
+            history: Rc::default(),
             before_file: None,
             fitting: None,
             long_run: None,
         };
         state.navigate();
+        state.catch_up();
         state
     }
 
@@ -208,6 +223,7 @@ impl State {
     }
 
     fn navigate(&mut self) {
+        self.controls = address::controls();
         match address::read() {
             Some(Ok(shared)) => self.open(shared),
             Some(Err(error)) => self.complain(error.to_string()),
@@ -285,6 +301,9 @@ impl State {
             }
             Action::LookCloser(fidelity) => self.look_closer(fidelity),
             Action::Replace(input) => self.replace(input),
+            Action::Undo => self.travel(true),
+            Action::Redo => self.travel(false),
+            Action::Recover { draft, linked } => self.recover(draft, linked),
             Action::RemoveTrace => {
                 let mut input = (*self.input).clone();
                 input.trace = None;
@@ -337,7 +356,9 @@ impl Reducible for State {
 
     fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
         let mut state = (*self).clone();
+        let cause = history::Cause::of(&action);
         state.act(action);
+        state.remember(&self, cause);
         Rc::new(state)
     }
 }

@@ -5,7 +5,7 @@ use trainyard::unstable::Selection;
 use yew::prelude::*;
 
 use super::ViewProps;
-use super::parts::{button, element, text, together, unseen_table};
+use super::parts::{edit_button, element, text, together, unseen_table};
 use crate::state::{Action, Look, Run};
 use crate::words::{self, instant, quoted, time};
 
@@ -86,5 +86,5 @@ fn cause(view: &ViewProps, node: u32, label: &str, kind: &'static str) -> Html {
             note: format!("The scenario now has a `{kind}` at {at}. Edit it under Failures."),
         });
     };
-    button(label, onclick.into())
+    edit_button(label, onclick.into())
 }

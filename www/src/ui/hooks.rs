@@ -16,7 +16,7 @@ use crate::state::{Action, Dispatch, Look, Run, Same, State, Status};
 
 /// Calls `act` once `key` has stayed the same for `delay_ms`.
 #[hook]
-fn use_settled<K: PartialEq + 'static, F: FnOnce() + 'static>(key: K, delay_ms: u32, act: F) {
+pub fn use_settled<K: PartialEq + 'static, F: FnOnce() + 'static>(key: K, delay_ms: u32, act: F) {
     use_effect_with(key, move |_| {
         let timeout = Timeout::new(delay_ms, act);
         || drop(timeout)

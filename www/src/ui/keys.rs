@@ -10,12 +10,15 @@ use super::transport::STEP;
 use crate::canvas::window;
 use crate::state::{Action, Dispatch, Look};
 
-const LISTED: [(&[&str], &str); 7] = [
+const LISTED: [(&[&str], &str); 10] = [
     (&["Space"], "Play or pause"),
     (&[",", "."], "Step back, step forward"),
     (&["W", "S"], "Zoom in and out; so do the wheel and a pinch"),
     (&["A", "D"], "Pan; so does a drag"),
     (&["F"], "Fit the whole run; a double click fits one job"),
+    (&["←", "↑", "↓", "→"], "On the map, select hosts, links and switches"),
+    (&["Ctrl", "Z"], "Undo an edit"),
+    (&["Ctrl", "Shift", "Z"], "Redo it"),
     (&["Esc"], "Clear the selection"),
     (&["?"], "Show this list"),
 ];

@@ -10,7 +10,9 @@ mod gestures;
 mod header;
 mod hooks;
 mod jobs;
+mod keep;
 mod keys;
+mod lesson;
 mod map;
 mod network;
 mod packets;
@@ -56,12 +58,13 @@ pub fn App() -> Html {
     let onstop = hooks::use_engine(&state);
     hooks::use_address(&state);
 
+    let is_lesson = !state.controls.is_empty();
     let is_dragging = use_state_eq(|| false);
     let drag = |is_over: bool| {
         let is_dragging = is_dragging.setter();
         move |event: &DragEvent| {
-            let files =
-                event.data_transfer().filter(|data| data.types().includes(&"Files".into(), 0));
+            let files = event.data_transfer().filter(|_| !is_lesson);
+            let files = files.filter(|data| data.types().includes(&"Files".into(), 0));
             if files.is_some() {
                 event.prevent_default();
                 is_dragging.set(is_over);
@@ -78,19 +81,29 @@ pub fn App() -> Html {
     let is_stale = state.is_stale() && state.status != Status::Starting;
     let owners = state.run.as_ref().map(|run| run.owners.clone()).unwrap_or_default();
     let is_busy = matches!(state.status, Status::Starting | Status::Running { .. });
+    let (input, model_names) = (state.input.clone(), state.model_names.clone());
+    let editor =
+        editor::EditorProps { input, owners, model_names, error, dispatch: dispatch.clone() };
     html! {
-        <div class="page" ondragover={move |event| drop(over(&event))} {ondrop}>
+        <div class={if is_lesson { "page lesson" } else { "page" }} ondragover={move |event| drop(over(&event))} {ondrop}>
             <header::Header input={state.input.clone()} dispatch={dispatch.clone()}>
                 {export::menu(state.run.as_ref().filter(|_| !state.is_stale()), &dispatch)}
                 <share::Share input={state.input.clone()} view={state.view} dispatch={dispatch.clone()} />
+                {lesson::way_out()}
             </header::Header>
+            if is_lesson {
+                {lesson::controls(&state, editor.clone())}
+            }
             <main aria-busy={is_busy.to_string()}>
                 {status::banners(&state, is_stale, onstop, &dispatch)}
                 if let Some(run) = &state.run {
                     <results::Results run={run.clone()} view={state.view} {is_stale} is_final={!is_busy} dispatch={dispatch.clone()} />
                 }
             </main>
-            <editor::Editor input={state.input.clone()} {owners} model_names={state.model_names.clone()} {error} {dispatch} />
+            if !is_lesson {
+                <keep::Keep state={state.clone()} />
+                <editor::Editor ..editor />
+            }
             if *is_dragging {
                 <div class="drop-zone" ondragleave={move |event| drop(leave(&event))}>
                     <p>{"Drop a trace, data or a scenario"}<small>{"It stays in your browser."}</small></p>

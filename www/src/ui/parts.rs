@@ -91,6 +91,11 @@ pub fn button(label: &str, onclick: Callback<MouseEvent>) -> Html {
     clickable(text("button", "", label), onclick)
 }
 
+/// One that changes the scenario from among the results, and that a lesson hides.
+pub fn edit_button(label: &str, onclick: Callback<MouseEvent>) -> Html {
+    clickable(text("button", "edits", label), onclick)
+}
+
 /// A button that opens `entries`, which are made for the same `id`.
 pub fn menu(label: &'static str, id: &'static str, entries: Vec<Html>) -> Html {
     let opener = ["quiet", id, if entries.is_empty() { "disabled" } else { "" }];

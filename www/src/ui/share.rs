@@ -37,7 +37,7 @@ pub fn Share(props: &ShareProps) -> Html {
 #[component]
 fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
     let link = use_memo((), |()| address::link(input, (*view).into()));
-    let copy_label = use_state(|| "Copy link");
+    let (copy_label, maker) = (use_state(|| "Copy link"), dispatch.clone());
     let (saved, view, dispatch) = (input.clone(), *view, dispatch.clone());
     let save = move |_| {
         files::save(
@@ -56,7 +56,7 @@ fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
             }
             if let Some(link) = &*link {
                 <p>{"The link holds the scenario, the seed and the view. No server sees them, and any browser gives the same figures."}</p>
-                {link_box(link, &copy_label)}
+                {link_box("share-link", "Link", link, &copy_label)}
             } else {
                 <p>{"This run is too large for a link. Save it as a file, which opens the same way when it is dropped on the page."}</p>
             }
@@ -64,11 +64,19 @@ fn Ways(ShareProps { input, view, dispatch }: &ShareProps) -> Html {
                 <small>{link.as_deref().map(|link| counted(link.len(), "character"))}</small>
                 <button onclick={save}>{"Save as a file"}</button>
             </p>
+            if let Some(link) = (*link).clone() {
+                <super::lesson::Maker {link} input={input.clone()} dispatch={maker} />
+            }
         </>
     }
 }
 
-fn link_box(link: &str, label: &UseStateHandle<&'static str>) -> Html {
+pub fn link_box(
+    id: &'static str,
+    name: &'static str,
+    link: &str,
+    label: &UseStateHandle<&'static str>,
+) -> Html {
     let (copied, outcome) = (link.to_owned(), label.setter());
     let copy = move |_| {
         // Only pages served over HTTPS or from this computer have a clipboard.
@@ -88,7 +96,7 @@ fn link_box(link: &str, label: &UseStateHandle<&'static str>) -> Html {
     let onfocus = |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
     html! {
         <p class="row">
-            <input id="share-link" aria-label="Link" readonly=true value={link.to_owned()} {onfocus} />
+            <input {id} aria-label={name} readonly=true value={link.to_owned()} {onfocus} />
             <button class="primary" aria-live="polite" onclick={copy}>{**label}</button>
         </p>
     }

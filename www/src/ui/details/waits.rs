@@ -7,7 +7,7 @@ use yew::prelude::*;
 use crate::order::ascending;
 use crate::state::{Action, Dispatch, Run};
 use crate::ui::on;
-use crate::ui::parts::{button, element, job_link, text};
+use crate::ui::parts::{edit_button, element, job_link, text};
 use crate::words::time;
 
 /// The queue policies whose own rule is not to backfill.
@@ -32,7 +32,7 @@ pub fn reasons(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Vec<Html>
                 edit: Box::new(|draft| draft.set("policy.backfill", "easy")),
                 note: note.clone(),
             });
-            parts.push(element("p", "", vec![button("Rerun with backfill", rerun)]));
+            parts.push(element("p", "", vec![edit_button("Rerun with backfill", rerun)]));
         }
         parts
     };

@@ -1,5 +1,7 @@
 //! Controls that each edit one key of the scenario.
 
+use std::cell::RefCell;
+
 use trainyard::unstable::{Choice, Draft, MENUS};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
@@ -12,6 +14,8 @@ use crate::ui::parts::{described, element, tagged, text, together, with_code};
 pub struct Form<'a> {
     pub draft: Draft,
     pub props: &'a EditorProps,
+    /// Each field so far, by its whole key, for a lesson to choose from.
+    pub shown: RefCell<Vec<(String, Field)>>,
 }
 
 /// One control, as data: a table of these is far smaller than the code that would make them.
@@ -19,13 +23,13 @@ pub struct Form<'a> {
 pub struct Field {
     /// Within the table that it is shown for.
     pub key: &'static str,
-    label: &'static str,
+    pub label: &'static str,
     /// One line of explanation.
     hint: &'static str,
     /// What an empty box means. Without it, the box shows the key's default.
     empty: &'static str,
     /// The words that its label continues, which it shares with its neighbours.
-    heading: &'static str,
+    pub heading: &'static str,
     control: Control,
     is_wide: bool,
     /// Whether it is folded away until it is stated or asked for.
@@ -143,6 +147,12 @@ impl Form<'_> {
     pub fn field(&self, table: &str, field: &Field) -> Html {
         let key =
             &if table.is_empty() { field.key.to_owned() } else { format!("{table}.{}", field.key) };
+        self.shown.borrow_mut().push((key.clone(), *field));
+        self.control(key, field)
+    }
+
+    /// `field` as the control of this whole `key`.
+    pub fn control(&self, key: &str, field: &Field) -> Html {
         let stated = self.draft.get(key);
         let is_folded = field.is_rare && stated.is_none() && self.complaint(key, true).is_none();
         let class = ["field", "field wide", "field folded", "field wide folded"]
@@ -158,12 +168,12 @@ impl Form<'_> {
                 );
                 let (is_invalid, dispatch) =
                     (self.complaint(key, true).is_some(), self.props.dispatch.clone());
-                html! { <TextBox id={key.clone()} {value} {placeholder} {is_invalid} {dispatch} /> }
+                html! { <TextBox id={key.to_owned()} {value} {placeholder} {is_invalid} {dispatch} /> }
             }
             Control::Flag => {
                 let checked = stated.as_deref() == Some("true");
                 let onchange = self.setter(key, if checked { "" } else { "true" });
-                html! { <input type="checkbox" id={key.clone()} aria-describedby={format!("{key}-hint")} {checked} {onchange} /> }
+                html! { <input type="checkbox" id={key.to_owned()} aria-describedby={format!("{key}-hint")} {checked} {onchange} /> }
             }
             Control::Menu => select(self.names(key)),
             Control::GpuType => {
@@ -173,6 +183,7 @@ impl Form<'_> {
                 select([self.props.model_names.clone(), self.draft.keys("models")].concat())
             }
             Control::Organisation => {
+                let table = key.rsplit_once('.').map_or("", |(table, _)| table);
                 let (mut names, own) = (self.values("organisations", "name"), self.name_of(table));
                 names.retain(|name| *name != own && name != "*");
                 select(names)

@@ -1,5 +1,6 @@
 //! The scenario, as a form and as text. Both edit the same text.
 
+pub mod chosen;
 mod field;
 mod form;
 mod lists;
@@ -33,7 +34,7 @@ pub fn Editor(props: &EditorProps) -> Html {
     };
     let body = match (!*is_text).then(|| Draft::read(&props.input.scenario)) {
         None => text::view(props),
-        Some(Ok(draft)) => form::view(&field::Form { draft, props }),
+        Some(Ok(draft)) => form::view(&field::Form { draft, props, shown: Default::default() }),
         Some(Err(error)) => {
             let advice = parts::text("p", "", "The form needs text that it can read.");
             let problem = parts::text("p", "problem", &error.to_string());

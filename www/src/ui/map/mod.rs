@@ -1,5 +1,6 @@
 //! The cluster map, which moves with the cursor.
 
+mod arrows;
 mod failures;
 mod geometry;
 mod holdings;
@@ -56,6 +57,15 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
             point,
         ))));
     };
+    let (walked, selector) = (run.clone(), dispatch.clone());
+    let onkeydown = move |event: KeyboardEvent| {
+        if let Some(next) =
+            arrows::step(&walked, focus.selection, &event.key()).filter(|_| !event.alt_key())
+        {
+            event.prevent_default();
+            selector.dispatch(Action::Look(Look::Select(Some(next))));
+        }
+    };
     let waiting = match run.usage.all.queue.at(focus.cursor) as u64 {
         0 => "none waiting".to_owned(),
         jobs => format!("{} waiting", grouped(jobs)),
@@ -82,10 +92,10 @@ pub fn Map(ViewProps { scene, focus, dispatch }: &ViewProps) -> Html {
         ));
     }
     let label = format!(
-        "Map of the cluster, with {running}. The Jobs and Network tabs have the same facts as tables."
+        "Map of the cluster, with {running}. The arrow keys select its hosts, links and switches. The Jobs and Network tabs have the same facts as tables."
     );
     let layers = vec![
-        html! { <canvas ref={canvas} role="img" aria-label={label} {onclick} /> },
+        html! { <canvas ref={canvas} role="img" aria-label={label} tabindex="0" {onclick} {onkeydown} /> },
         html! { <canvas ref={overlay} class="overlay" aria-hidden="true" /> },
     ];
     labelled(

@@ -6,7 +6,7 @@ use trainyard::unstable::{PacketTrip, Recording, SpanRecord, Step, Watch};
 use yew::prelude::*;
 
 use super::hooks::use_recording;
-use super::parts::{button, empty, job_link, legend};
+use super::parts::{edit_button, empty, job_link, legend};
 use super::{ViewProps, on};
 use crate::canvas::{job_colour, use_canvas};
 use crate::engine::Client;
@@ -32,7 +32,7 @@ pub fn packets(view: &ViewProps, recorder: &Same<Client>) -> Html {
         }
         Some(_) => empty(
             "Watch one aggregation in slow motion: packets going up, slots filling, and results coming down.",
-            button("Simulate every packet", use_packets),
+            edit_button("Simulate every packet", use_packets),
         ),
         None => empty(
             "There are no packets to watch. They need a SwitchML job on several hosts, in a short run.",

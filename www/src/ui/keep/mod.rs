@@ -1,0 +1,108 @@
+//! Undo, redo and Saved, and the draft that is kept without being asked for.
+
+mod saved;
+
+use gloo_events::{EventListener, EventListenerOptions};
+use trainyard::unstable::Shared;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::hooks::use_settled;
+use super::on;
+use super::parts::{Dialog, clickable, icon, labelled, tagged, text};
+use crate::canvas::window;
+use crate::state::{Action, Same, State};
+use crate::{address, storage};
+
+const UNDO: &str = "M5.5 3.5l-3 3 3 3M2.5 6.5H10a3.2 3.2 0 010 6.4H7";
+const REDO: &str = "M10.5 3.5l3 3-3 3M13.5 6.5H6a3.2 3.2 0 000 6.4h3";
+
+#[derive(PartialEq, Properties)]
+pub struct KeepProps {
+    pub state: UseReducerHandle<State>,
+}
+
+#[component]
+pub fn Keep(KeepProps { state }: &KeepProps) -> Html {
+    use_draft(state);
+    let dispatch = state.dispatcher();
+    use_effect_with((), move |()| {
+        let options = EventListenerOptions::enable_prevent_default();
+        let listener =
+            EventListener::new_with_options(&window(), "keydown", options, move |event| {
+                if let Some(action) = event.dyn_ref().and_then(shortcut) {
+                    event.prevent_default();
+                    dispatch.dispatch(action);
+                }
+            });
+        || drop(listener)
+    });
+    // The run as it was when the button was pressed.
+    let saving = use_state(|| None::<Same<Shared>>);
+    let (now, opener, closer) = (state.clone(), saving.setter(), saving.setter());
+    let open =
+        move |_| opener.set(Some(Same::new(Shared::new((*now.input).clone(), now.view.into()))));
+    let dispatch = state.dispatcher();
+    let travel = |path, name, is_possible: bool, action: fn() -> Action| {
+        // A button that is really disabled would drop the focus at the last step.
+        let values = ["quiet square", name, name, if is_possible { "" } else { "true" }];
+        let keys = &["class", "title", "aria-label", "aria-disabled"];
+        clickable(tagged("button", keys, &values, vec![icon(path)]), on(&dispatch, action))
+    };
+    let mut parts = vec![
+        travel(UNDO, "Undo edit", state.history.can_undo(), || Action::Undo),
+        travel(REDO, "Redo edit", state.history.can_redo(), || Action::Redo),
+        clickable(text("button", "quiet", "Saved"), open.into()),
+    ];
+    if let Some(shared) = (*saving).clone() {
+        parts.push(html! {
+            <Dialog title="Saved in this browser" onclose={move |()| closer.set(None)}>
+                <saved::Saved {shared} {dispatch} />
+            </Dialog>
+        });
+    }
+    labelled("section", "keep", "Edits", parts)
+}
+
+/// A box that is being typed in keeps the browser's own undo.
+fn shortcut(event: &KeyboardEvent) -> Option<Action> {
+    let typing = "input:not([type=range], [type=checkbox]), textarea, dialog";
+    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    let is_typing = target.is_some_and(|target| matches!(target.closest(typing), Ok(Some(_))));
+    if is_typing || event.alt_key() || !(event.ctrl_key() || event.meta_key()) {
+        return None;
+    }
+    match (event.key().to_ascii_lowercase().as_str(), event.shift_key()) {
+        ("z", false) => Some(Action::Undo),
+        ("z", true) => Some(Action::Redo),
+        ("y", false) if event.ctrl_key() => Some(Action::Redo),
+        _ => None,
+    }
+}
+
+/// A browser that stores nothing still has the address, so failures here go unreported.
+#[hook]
+fn use_draft(state: &UseReducerHandle<State>) {
+    let dispatch = state.dispatcher();
+    use_effect_with((), move |()| {
+        let linked =
+            address::read().map(|shared| shared.map(|it| it.input.scenario).unwrap_or_default());
+        spawn_local(async move {
+            if let Some(draft) = storage::draft().await {
+                dispatch.dispatch(Action::Recover { draft, linked });
+            }
+        });
+    });
+    let is_edited = state.history.is_edited;
+    use_effect_with(state.input.clone(), move |input| {
+        address::note_edits_ahead(is_edited.then_some(&input.scenario));
+    });
+    let draft = state.is_draft().then(|| state.input.clone());
+    use_settled(draft.clone(), 250, move || {
+        if let Some(draft) = draft {
+            spawn_local(async move { drop(storage::keep_draft(Some(&draft)).await) });
+        }
+    });
+}
