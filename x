@@ -5,6 +5,7 @@
 #   ./x test         run every test, natively and in headless Chromium
 #   ./x lint         rustfmt and clippy, for both targets
 #   ./x pictures     take the README's screenshot and the gallery's pictures again
+#   ./x pack         pack the engine for npm, into target/
 #   ./x COMMAND...   anything else with the tools on PATH: ./x trunk build --release
 set -eu
 cd "$(dirname "$0")"
@@ -68,6 +69,10 @@ test)
   wait $page
   trap - EXIT
   $native --test page
+  ;;
+pack)
+  trunk build --release
+  www/npm/pack.sh target
   ;;
 lint)
   cargo fmt --all --check

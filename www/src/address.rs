@@ -14,6 +14,11 @@ pub fn read() -> Option<Result<Shared, Error>> {
     Some(Shared::from_link(&unescaped))
 }
 
+/// A lesson's, or none. They stay in the address as it changes.
+pub fn controls() -> Vec<String> {
+    read().and_then(Result::ok).map(|shared| shared.controls).unwrap_or_default()
+}
+
 /// `None` if the run is too large for a link.
 pub fn link(input: &Input, view: ViewState, study: &Study) -> Option<String> {
     // Text rarely deflates to a twentieth, and finding out for a large trace would stall the page.
@@ -26,7 +31,7 @@ pub fn link(input: &Input, view: ViewState, study: &Study) -> Option<String> {
     if longest > 20 * trainyard::unstable::LONGEST_FRAGMENT {
         return None;
     }
-    let fragment = study.shared(input, view).to_fragment()?;
+    let fragment = Shared { controls: controls(), ..study.shared(input, view) }.to_fragment()?;
     let address = window().location().href().ok()?;
     Some(format!("{}#{fragment}", address.split('#').next()?))
 }
@@ -38,9 +43,34 @@ pub fn write(input: &Input, view: ViewState, study: &Study, new_entry: bool) {
     let (Some(link), Ok(history)) = (link, window().history()) else { return };
     let new_entry = new_entry && window().location().href().is_ok_and(|now| now != link);
     // Browsers refuse frequent changes, and the next one makes up for it.
-    let _ = if new_entry {
+    let _ = if new_entry && !is_framed() {
         history.push_state_with_url(&JsValue::NULL, "", Some(&link))
     } else {
         history.replace_state_with_url(&JsValue::NULL, "", Some(&link))
     };
+    note_edits_ahead(None);
+}
+
+/// In the tab's own storage: an address, a space, and the scenario that it has yet to be given.
+const AHEAD: &str = "trainyard-edits";
+
+/// The address waits for a pause and for the engine, but a reload does not.
+pub fn note_edits_ahead(scenario: Option<&str>) {
+    if let (Ok(Some(storage)), Ok(address)) =
+        (window().session_storage(), window().location().href())
+    {
+        // If there is no room, the address still gets them.
+        let _ = storage.remove_item(AHEAD);
+        let _ = scenario.map(|scenario| storage.set_item(AHEAD, &format!("{address} {scenario}")));
+    }
+}
+
+pub fn edits_ahead() -> Option<String> {
+    let noted = window().session_storage().ok()??.get_item(AHEAD).ok()??;
+    Some(noted.strip_prefix(&window().location().href().ok()?)?.strip_prefix(' ')?.to_owned())
+}
+
+/// In a frame, Back belongs to the page around it.
+pub fn is_framed() -> bool {
+    window().parent().ok().flatten().is_some_and(|parent| parent != window())
 }

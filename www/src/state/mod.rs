@@ -2,6 +2,8 @@
 
 mod closer;
 mod data;
+mod draft;
+mod history;
 mod outcome;
 mod run;
 pub mod settings;
@@ -74,6 +76,9 @@ pub struct State {
     pub notice: Option<Notice>,
     /// Empty until the engine has answered.
     pub model_names: Vec<String>,
+    /// The only keys that can be edited, if the address is a lesson's.
+    pub controls: Vec<String>,
+    pub history: Rc<history::History>,
     /// What to go back to if the trace or data just opened cannot be read.
     before_file: Option<Same<Input>>,
     fitting: Option<Fitting>,
@@ -122,6 +127,13 @@ pub enum Action {
     /// At the cursor, at this fidelity.
     LookCloser(&'static str),
     Replace(Same<Input>),
+    Undo,
+    Redo,
+    /// The stored draft, and the scenario of the address that the page was opened at.
+    Recover {
+        draft: Input,
+        linked: Option<String>,
+    },
     RemoveTrace,
     RemoveData,
     FitCluster,
@@ -159,11 +171,14 @@ impl State {
             study: Study::default(),
             notice: None,
             model_names: Vec::new(),
+            controls: Vec::new(),
+            history: Rc::default(),
             before_file: None,
             fitting: None,
             long_run: None,
         };
         state.navigate();
+        state.catch_up();
         state
     }
 
@@ -217,6 +232,7 @@ impl State {
     }
 
     fn navigate(&mut self) {
+        self.controls = address::controls();
         match address::read() {
             Some(Ok(shared)) => self.open(shared),
             Some(Err(error)) => self.complain(error.to_string()),
@@ -298,6 +314,9 @@ impl State {
             }
             Action::LookCloser(fidelity) => self.look_closer(fidelity),
             Action::Replace(input) => self.replace(input),
+            Action::Undo => self.travel(true),
+            Action::Redo => self.travel(false),
+            Action::Recover { draft, linked } => self.recover(draft, linked),
             Action::RemoveTrace => {
                 let mut input = (*self.input).clone();
                 input.trace = None;
@@ -358,7 +377,9 @@ impl Reducible for State {
 
     fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
         let mut state = (*self).clone();
+        let cause = history::Cause::of(&action);
         state.act(action);
+        state.remember(&self, cause);
         Rc::new(state)
     }
 }

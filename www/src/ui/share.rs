@@ -37,7 +37,7 @@ pub fn Share(props: &ShareProps) -> Html {
 #[component]
 fn Ways(ShareProps { input, view, study, dispatch }: &ShareProps) -> Html {
     let link = use_memo((), |()| address::link(input, (*view).into(), study));
-    let copy_label = use_state(|| "Copy link");
+    let (copy_label, maker) = (use_state(|| "Copy link"), dispatch.clone());
     // A variant may hold a file that the scenario being edited does not.
     let (mut traces, mut data) = (Vec::new(), Vec::new());
     for input in [&**input].into_iter().chain(study.pinned.iter().map(|pinned| &pinned.input)) {
@@ -68,6 +68,9 @@ fn Ways(ShareProps { input, view, study, dispatch }: &ShareProps) -> Html {
                 <small>{link.as_deref().map(|link| counted(link.len(), "character"))}</small>
                 <button onclick={save}>{"Save as a file"}</button>
             </p>
+            if let Some(link) = (*link).clone() {
+                <super::lesson::Maker {link} input={input.clone()} dispatch={maker} />
+            }
         </>
     }
 }
