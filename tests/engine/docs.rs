@@ -33,7 +33,7 @@ fn the_reference_lists_every_registered_choice() {
             .iter()
             .map(|choice| format!("| `{}` | {} |\n", choice.name, choice.summary))
             .collect();
-        let table = format!("| `{}` | Meaning |\n|---|---|\n{rows}\n", menu.key);
+        let table = format!("| `{}` | Meaning |\n|---|---|\n{rows}", menu.key);
         assert!(page.contains(&table), "docs/scenario.md lacks:\n{table}");
     }
 }

@@ -37,8 +37,8 @@ pub enum Reply {
     Refused(Error),
     Exported(Vec<u8>),
     Fitted(Result<Fitted, Error>),
-    /// It would take about this many seconds, so it has not started.
-    Long(f64),
+    /// It has not started.
+    Long(Long),
     Progress {
         done: f64,
         clock_s: f64,
@@ -52,6 +52,13 @@ pub enum Reply {
     Recorded(Recording),
     Compared(Box<Outcome>),
     Measured(Measurement),
+}
+
+/// About how many seconds a run would take, and what makes it slow.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Long {
+    Packets(f64),
+    Flows(f64),
 }
 
 /// A scenario with a cluster that fits a trace.

@@ -17,7 +17,7 @@ use wasm_bindgen::prelude::*;
 pub(crate) use client::Client;
 pub(crate) use export::Format;
 pub use load::prefetch_on_first_use;
-pub(crate) use messages::{Fitted, Reply, Request, Results};
+pub(crate) use messages::{Fitted, Long, Reply, Request, Results};
 pub(crate) use pool::{Pool, Task, Tasks};
 
 /// Runs a scenario, given as text or as an object, and returns the report as a plain object.

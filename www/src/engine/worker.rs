@@ -11,14 +11,15 @@ use trainyard::{Error, Input, Simulation};
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
-use super::messages::{Fitted, Reply, Request, Results, pack, unpack};
+use super::messages::{Fitted, Long, Reply, Request, Results, pack, unpack};
 use crate::state::{Outcome, Run, Same};
 
 const TURN_MS: f64 = 80.0;
 const FIRST_RESULTS_MS: f64 = 200.0;
 const PARTIAL_RESULTS_MS: f64 = 600.0;
 /// A run that is expected to take longer waits to be confirmed.
-const LONG_RUN_SECONDS: f64 = 5.0;
+const LONG_PACKETS_SECONDS: f64 = 5.0;
+const LONG_FLOWS_SECONDS: f64 = 60.0;
 
 /// What a request wants of its run.
 #[derive(Clone, Copy, PartialEq)]
@@ -86,11 +87,8 @@ fn accept(current: &Current, number: u32, request: Request) {
         Ok(simulation) => simulation,
         Err(error) => return reply(number, &Reply::Refused(error)),
     };
-    if !may_be_long
-        && let Some(seconds) =
-            simulation.estimated_seconds().filter(|seconds| *seconds > LONG_RUN_SECONDS)
-    {
-        return reply(number, &Reply::Long(seconds));
+    if !may_be_long && let Some(long) = long(&simulation) {
+        return reply(number, &Reply::Long(long));
     }
     match goal {
         Goal::Whole => unstable::watch(&mut simulation, Watch::default()),
@@ -100,6 +98,12 @@ fn accept(current: &Current, number: u32, request: Request) {
     let partial_due_ms = Date::now() + FIRST_RESULTS_MS;
     current.replace(Some(Task { number, simulation, goal, partial_due_ms, next_turn: None }));
     take_turn(current);
+}
+
+fn long(simulation: &Simulation) -> Option<Long> {
+    let packets = simulation.estimated_seconds().filter(|it| *it > LONG_PACKETS_SECONDS);
+    let flows = unstable::flow_seconds(simulation).filter(|it| *it > LONG_FLOWS_SECONDS);
+    packets.map(Long::Packets).or(flows.map(Long::Flows))
 }
 
 fn fitted(input: &Input, without_trace: &str) -> Result<Fitted, Error> {

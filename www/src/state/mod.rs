@@ -29,7 +29,7 @@ use traces::Fitting;
 pub use usage::organisation;
 pub use view::{Focus, Look, Tab, View, Window, aggregates_in_switches};
 
-use crate::engine::Reply;
+use crate::engine::{Long, Reply};
 use crate::{address, examples};
 
 pub type Dispatch = UseReducerDispatcher<State>;
@@ -89,12 +89,8 @@ pub struct State {
 #[derive(Clone, PartialEq)]
 pub enum Status {
     Starting,
-    Running {
-        done: f64,
-        clock_s: f64,
-    },
-    /// It would take about this many seconds.
-    Long(f64),
+    Running { done: f64, clock_s: f64 },
+    Long(Long),
     Refused(Error),
     Stopped,
     Finished,
@@ -276,7 +272,7 @@ impl State {
             Some(Reply::Partial(results)) => return show(results),
             Some(Reply::Progress { done, clock_s }) => Status::Running { done, clock_s },
             Some(Reply::Exported(_)) => return,
-            Some(Reply::Long(seconds)) => Status::Long(seconds),
+            Some(Reply::Long(long)) => Status::Long(long),
             Some(Reply::Ended { results, was_stopped }) => {
                 show(results);
                 if was_stopped { Status::Stopped } else { Status::Finished }

@@ -7,6 +7,7 @@ use super::on;
 use super::parts::{
     button, clickable, element, icon_button, icons, tagged, text, together, with_code,
 };
+use crate::engine::Long;
 use crate::state::{Action, Dispatch, Notice, State, Status};
 use crate::words;
 
@@ -53,7 +54,7 @@ fn status_banner(
     onstop: Callback<MouseEvent>,
     dispatch: &Dispatch,
 ) -> Html {
-    let run = |label| button(label, on(dispatch, || Action::RunAnyway));
+    let run = |label: &str| button(label, on(dispatch, || Action::RunAnyway));
     match status {
         Status::Starting | Status::Finished => Html::default(),
         Status::Running { done, clock_s } => {
@@ -71,17 +72,26 @@ fn status_banner(
                 vec![text("p", "", &words), bar, button("Cancel", onstop)],
             )
         }
-        Status::Long(seconds) => {
-            let flow = on(dispatch, || Action::Set {
+        Status::Long(long) => {
+            let (seconds, what, coarser, how) = match long {
+                Long::Packets(seconds) => (
+                    seconds,
+                    "packet",
+                    "flow",
+                    "Flow fidelity is much quicker, and is usually within 2% for catalogue models.",
+                ),
+                Long::Flows(seconds) => {
+                    (seconds, "transfer", "fast", "Fast fidelity skips the iterations that repeat.")
+                }
+            };
+            let choose = on(dispatch, move || Action::Set {
                 key: "network.fidelity".to_owned(),
-                value: "flow".to_owned(),
+                value: coarser.to_owned(),
             });
-            let flow = clickable(text("button", "primary", "Use flow"), flow);
-            let text = format!(
-                "Simulating every packet will take about {}. Flow fidelity is much quicker, and is usually within 2% for catalogue models.",
-                words::time(*seconds)
-            );
-            banner(false, text, together(vec![flow, run("Run every packet")]))
+            let choose = clickable(text("button", "primary", &format!("Use {coarser}")), choose);
+            let time = words::time(*seconds);
+            let text = format!("Simulating every {what} will take about {time}. {how}");
+            banner(false, text, together(vec![choose, run(&format!("Run every {what}"))]))
         }
         Status::Refused(error) if error.key.as_deref().is_some_and(names_a_file) => banner(
             true,

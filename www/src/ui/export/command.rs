@@ -21,7 +21,9 @@ pub struct CommandProps {
 pub fn Command(CommandProps { run, dispatch }: &CommandProps) -> Html {
     let label = use_state(|| "Copy");
     let has_files = run.input.trace.is_some() || run.input.data.is_some();
-    let link = (!has_files).then(|| address::link(&run.input, Default::default())).flatten();
+    let link = (!has_files)
+        .then(|| address::link(&run.input, Default::default(), &Default::default()))
+        .flatten();
     // Some terminals take no longer line.
     let link = link.filter(|link| link.len() < 4_000);
     let line =

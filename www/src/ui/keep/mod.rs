@@ -42,8 +42,7 @@ pub fn Keep(KeepProps { state }: &KeepProps) -> Html {
     // The run as it was when the button was pressed.
     let saving = use_state(|| None::<Same<Shared>>);
     let (now, opener, closer) = (state.clone(), saving.setter(), saving.setter());
-    let open =
-        move |_| opener.set(Some(Same::new(Shared::new((*now.input).clone(), now.view.into()))));
+    let open = move |_| opener.set(Some(Same::new(now.study.shared(&now.input, now.view.into()))));
     let dispatch = state.dispatcher();
     let travel = |path, name, is_possible: bool, action: fn() -> Action| {
         // A button that is really disabled would drop the focus at the last step.

@@ -11,6 +11,8 @@ use crate::ui::editor::chosen::{MOST_CONTROLS, Offer, offers};
 use crate::ui::parts::{clickable, element, icon, icons, labelled, tagged, text};
 use crate::ui::share::copy_box;
 
+type Change = dyn Fn(&mut Vec<String>);
+
 #[derive(PartialEq, Properties)]
 pub struct MakerProps {
     pub link: String,
@@ -33,7 +35,7 @@ pub fn Maker(MakerProps { link, input, dispatch }: &MakerProps) -> Html {
     let chosen = use_state(Vec::<String>::new);
     let copy_labels = [use_state(|| "Copy lesson"), use_state(|| "Copy HTML")];
     let list = use_node_ref();
-    let choose = |change: Box<dyn Fn(&mut Vec<String>)>| {
+    let choose = |change: Box<Change>| {
         let (chosen, labels) = (chosen.clone(), copy_labels.clone());
         Callback::from(move |_| {
             let mut keys = (*chosen).clone();

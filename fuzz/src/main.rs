@@ -1,0 +1,113 @@
+//! Feeds one of Trainyard's parsers, which `PARSER` names, and runs what it accepts.
+//! Any input may be refused, but none may panic or hang.
+//!
+//! Built without `cargo fuzz`, it replays the files that it is given.
+#![cfg_attr(fuzzing, no_main)]
+
+use std::sync::LazyLock;
+
+use trainyard::unstable::{Draft, Shared, inspect, jobs_csv, report_json};
+use trainyard::{Input, Simulation};
+
+type Target = fn(&[u8]);
+
+const TARGETS: [(&str, Target); 6] = [
+    ("scenario", scenario),
+    ("units", units),
+    ("formula", formula),
+    ("link", link),
+    ("trace", trace),
+    ("data", data),
+];
+
+static TARGET: LazyLock<Target> = LazyLock::new(|| {
+    let name = std::env::var("PARSER").unwrap_or_default();
+    let found = TARGETS.iter().find(|(known, _)| *known == name);
+    found.unwrap_or_else(|| panic!("set PARSER to one of {:?}", TARGETS.map(|it| it.0))).1
+});
+
+#[cfg(fuzzing)]
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));
+
+#[cfg(not(fuzzing))]
+fn main() -> std::io::Result<()> {
+    std::env::args().skip(1).try_for_each(|file| std::fs::read(file).map(|bytes| TARGET(&bytes)))
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// A valid run can be as long as it likes, so only its first slice is run.
+fn begin(input: &Input) {
+    if let Ok(mut simulation) = Simulation::new(input) {
+        simulation.advance();
+        let report = simulation.report();
+        assert!(!jobs_csv(&report).is_empty() && !report_json(&report).is_empty());
+    }
+}
+
+fn scenario(bytes: &[u8]) {
+    let text = text(bytes);
+    if let Ok(mut draft) = Draft::read(&text)
+        && draft.set("seed", "7").is_ok()
+    {
+        assert_eq!(Draft::read(&draft.to_string()).unwrap().get("seed").as_deref(), Some("7"));
+    }
+    begin(&Input::new(text));
+}
+
+/// Types the same text into each of these settings, as the form does.
+fn typed_into(keys: &[&str], scenario: &str, bytes: &[u8]) {
+    for key in keys {
+        let mut draft = Draft::read(scenario).unwrap();
+        if draft.set(key, &text(bytes)).is_ok() {
+            begin(&Input::new(draft.to_string()));
+        }
+    }
+}
+
+fn units(bytes: &[u8]) {
+    let scenario = "cluster = { memory = '1 TB', gpu_link = '1 Tbps' }
+        policy.sync = 'ring'
+        models.tiny.layers = [{ parameters = 9, forward = '1 s', backward = '1 s' }]
+        jobs = [{ model = 'tiny', gpus = 16, iterations = 1 }, { gpus = 64, duration = '1 s' }]";
+    let keys = [
+        "jobs.1.duration",
+        "jobs.1.submit",
+        "jobs.1.memory",
+        "models.tiny.layers.0.forward",
+        "cluster.gpu_link",
+    ];
+    typed_into(&keys, scenario, bytes);
+}
+
+fn formula(bytes: &[u8]) {
+    let scenario = "policy = { queue = 'formula', placement = 'formula' }
+        jobs = [{ gpus = 60, duration = '1 s' }, { gpus = 9, duration = '2 s' }, { gpus = 5, duration = '1 s' }]";
+    typed_into(&["policy.queue_formula", "policy.placement_formula"], scenario, bytes);
+}
+
+fn link(bytes: &[u8]) {
+    drop(Shared::from_link(&text(bytes)));
+    // A mutation would never get past zlib's checksum, so the bytes are taken as inflated.
+    if let Ok(shared) = Shared::from_bytes(&miniz_oxide::deflate::compress_to_vec_zlib(bytes, 0)) {
+        let again = Shared::from_bytes(&shared.to_bytes()).unwrap();
+        assert_eq!((again.input, again.variants), (shared.input, shared.variants));
+    }
+}
+
+/// The format is recognised from the content, and `seeds/trace/` has a file of each.
+fn trace(bytes: &[u8]) {
+    let input = Input::new("network.fidelity = 'off'").with_trace("trace", text(bytes));
+    if let Ok(inspection) = inspect(&input) {
+        drop(inspection.fit(&input.scenario));
+    }
+    begin(&input);
+}
+
+fn data(bytes: &[u8]) {
+    let scenario = "cluster.cpus = 4
+        jobs = [{ sync = 'federated', cpus = 1, iterations = 1, federated = { data = 'data.csv', clients = 2, per_round = 1 } }]";
+    begin(&Input::new(scenario).with_data("data.csv", text(bytes)));
+}
