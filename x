@@ -42,7 +42,13 @@ install_browser() {
   $as_root apt-get install -qqy chromium chromium-driver
 }
 
-[ $# -gt 0 ] || fail "name a task: serve, test, lint, pictures, or any command."
+install_node() {
+  has npm && return
+  has micromamba || fail "the npm package needs Node 20 or later, with npm, on PATH."
+  micromamba install -qy -p "$PWD/.tools" -c conda-forge nodejs
+}
+
+[ $# -gt 0 ] || fail "name a task: serve, test, lint, pack, pictures, or any command."
 install_toolchain
 [ -d "$(rustc --print sysroot)/lib/rustlib/$WASM" ] || rustup target add $WASM
 cargo fetch --locked --quiet
@@ -57,6 +63,7 @@ serve)
   ;;
 test)
   install_browser
+  install_node
   # Much of the page's build uses one core, so the other tests run beside it.
   trunk build --release &
   page=$!
@@ -71,6 +78,7 @@ test)
   $native --test page
   ;;
 pack)
+  install_node
   trunk build --release
   www/npm/pack.sh target
   ;;

@@ -16,6 +16,8 @@ pub(super) struct Table<'a> {
     trace: &'a Trace,
     delimiter: u8,
     has_quoting: bool,
+    /// Whether the format has no fractions.
+    is_whole: bool,
     header: StringRecord,
     lines_above: usize,
     /// From the header on.
@@ -36,6 +38,7 @@ impl<'a> Table<'a> {
                     trace,
                     delimiter,
                     has_quoting: true,
+                    is_whole: false,
                     header: header.unwrap_or_default(),
                     lines_above,
                     text,
@@ -49,10 +52,10 @@ impl<'a> Table<'a> {
         None
     }
 
-    /// Takes quotes as plain text if the header is as `sacct` writes it, which quotes nothing.
-    pub fn unquoted_if_piped(self) -> Self {
+    /// `sacct` writes whole numbers, and quotes nothing if the header is still as it wrote it.
+    pub fn of_sacct(self) -> Self {
         let is_bare = self.delimiter == b'|' && !self.text.starts_with('"');
-        Self { has_quoting: !is_bare, ..self }
+        Self { has_quoting: !is_bare, is_whole: true, ..self }
     }
 
     /// The column with the earliest of `names`. Case, spaces and punctuation do not count.
@@ -255,9 +258,10 @@ impl<'a> Row<'a> {
         rest.iter().all(is_blank) && TOTALS.iter().any(|total| same_name(label(), total))
     }
 
-    /// `1,234` always could, and `1.234` where semicolons show that commas are decimals.
+    /// `1,234` always could, and `1.234` where semicolons show that commas are decimals, or none are due.
     fn could_be_thousands(&self, text: &str) -> bool {
-        let is_mark = |c| c == ',' || c == '.' && self.table.delimiter == b';';
+        let is_mark =
+            |c| c == ',' || c == '.' && (self.table.delimiter == b';' || self.table.is_whole);
         text.split_once(is_mark).is_some_and(|(before, after)| {
             (1..=3).contains(&before.len())
                 && after.len() == 3

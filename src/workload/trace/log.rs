@@ -1,7 +1,9 @@
 //! What a trace recorded, whatever its format.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::offer::Offer;
-use crate::error::Result;
+use crate::error::{Result, excerpt};
 use crate::scenario::Trace;
 use crate::sort::Sort;
 use crate::units::{Bytes, Time};
@@ -203,6 +205,22 @@ impl<'a> Log<'a> {
         }
         self.warn_of_skipped();
         self.warn_of_unfinished();
+        self.warn_of_spellings();
+    }
+
+    /// Names are exact, so a slip in one makes another organisation.
+    fn warn_of_spellings(&mut self) {
+        let names = self.records.iter().filter_map(|record| record.organisation.as_deref());
+        let (mut known, mut by_letters) = (BTreeSet::new(), BTreeMap::new());
+        let twins = names.filter(|name| known.insert(*name)).find_map(|name| {
+            let letters = name.trim_end_matches(['.', ',']).to_ascii_lowercase();
+            by_letters.insert(letters, name).map(|twin| [twin, name].map(excerpt))
+        });
+        if let Some([one, other]) = twins {
+            self.warn(&format!(
+                "has both `{one}` and `{other}`, which are two organisations. If they are one, spell them alike."
+            ));
+        }
     }
 
     fn warn_of_skipped(&mut self) {

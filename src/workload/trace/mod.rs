@@ -87,7 +87,7 @@ fn read_table<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Result<Log
     let (kind, table) =
         table.as_ref().and_then(Kind::of).zip(table).ok_or_else(|| unknown(trace))?;
     match kind {
-        Kind::Sacct => sacct::read(trace, &table.unquoted_if_piped()),
+        Kind::Sacct => sacct::read(trace, &table.of_sacct()),
         Kind::Helios => helios::read(trace, &table),
         Kind::Alibaba => alibaba::read(trace, &table),
         Kind::Pollux => philly::read_pollux(trace, &table),

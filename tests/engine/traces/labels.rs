@@ -34,3 +34,13 @@ fn a_decimal_id_is_a_job_and_its_repeat_a_step() {
         [(0.0, 2, 60.0)]
     );
 }
+
+#[test]
+fn organisations_that_differ_by_a_slip_are_pointed_out() {
+    let warnings = |other: &str| {
+        let trace = format!("submit,gpus,duration,organisation\n0,1,5,vision\n0,1,5,{other}");
+        inspected(&trace).warnings
+    };
+    assert_warns(&warnings("Vision."), "both `vision` and `Vision.`");
+    assert_eq!([warnings("vision"), warnings("speech")].concat(), [""; 0]);
+}

@@ -82,3 +82,10 @@ fn faulty_rows_are_named() {
         assert_refused(&dump(&trace), Some(2), cause);
     }
 }
+
+#[test]
+fn a_point_in_whole_seconds_is_not_taken_for_a_decimal() {
+    let trace = "JobID|Submit|Start|End|ElapsedRaw|AllocTRES
+1|@10:00:00|@10:00:00|@11:00:00|3.600|cpu=1";
+    assert_refused(&dump(trace), Some(2), "could be thousands");
+}

@@ -17,10 +17,7 @@ fn output(folder: &Path, program: &str, arguments: &[&str]) -> String {
 }
 
 #[test]
-fn the_package_gives_the_native_result_in_node() {
-    if Command::new("npm").arg("--version").output().is_err() {
-        return eprintln!("skipped: npm is not on PATH");
-    }
+fn the_package_gives_the_native_result_in_node_and_runs_the_manuals_scripts() {
     let folder = env::temp_dir().join(format!("trainyard-npm-{}", std::process::id()));
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("package.json"), "{}").unwrap();
@@ -31,6 +28,14 @@ fn the_package_gives_the_native_result_in_node() {
         await init();
         console.log(run(process.argv[1]).summary.mean_jct_s);";
     let printed = output(&folder, "node", &["--input-type=module", "-e", script, SCENARIO]);
+    let manual = ["docs/using.md", "docs/sharing.md", "www/npm/README.md"];
+    for page in manual.map(|page| fs::read_to_string(dist().join("..").join(page)).unwrap()) {
+        assert!(page.contains("```js\n"));
+        for rest in page.split("```js\n").skip(1) {
+            let script = rest.split("```").next().unwrap().replace("./engine.js", "trainyard");
+            output(&folder, "node", &["--input-type=module", "-e", &script]);
+        }
+    }
     fs::remove_dir_all(folder).unwrap();
     assert_eq!(printed.parse(), Ok(simulate(&Input::new(SCENARIO)).unwrap().summary.mean_jct_s));
 }
