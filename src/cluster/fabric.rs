@@ -10,7 +10,6 @@
 use super::Cluster;
 use crate::ids::{HostId, LinkId, NodeId};
 use crate::registry::{Registered, Registry};
-use crate::sort::Sort;
 use crate::units::Time;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +61,7 @@ impl Load {
 }
 
 fn merge<L: Copy + Ord>(shares: &mut Vec<(L, f64)>) {
-    shares.order_by_key(|(link, _)| *link);
+    shares.sort_by_key(|(link, _)| *link);
     shares.dedup_by(|(link, more), (kept, share)| {
         *share += if link == kept { *more } else { 0.0 };
         link == kept

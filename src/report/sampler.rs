@@ -30,13 +30,14 @@ struct Track {
 }
 
 impl Sampler {
-    pub fn new(cluster: &Cluster, from: Time, until: Time) -> Self {
+    /// Without an end, the bins first cover at least `expected`.
+    pub fn new(cluster: &Cluster, from: Time, until: Time, expected: Time) -> Self {
         const MOST_VALUES: usize = 1 << 22;
         let most_bins = (MOST_VALUES / cluster.link_count()).clamp(16, 2_048) & !1;
         let width = if until < Time::NEVER {
             until.since(from) / most_bins as u64 + Time::from_picos(1)
         } else {
-            Time::from_picos(1 << 16)
+            (expected / most_bins as u64).max(Time::from_picos(1 << 16))
         };
         Self { from, until, width, most_bins, bins: None, cables: BTreeMap::new() }
     }

@@ -5,7 +5,10 @@
 //! are cached by model and route shape.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::Arc;
+
+use xxhash_rust::xxh64::Xxh64Builder;
 
 use super::plan::{Fidelity, Plan};
 use crate::clock::Budget;
@@ -13,7 +16,6 @@ use crate::cluster::GpuType;
 use crate::ids::{JobId, NodeId};
 use crate::network::Protocol;
 use crate::random::Key;
-use crate::schedule::Allocation;
 use crate::training::served::Service;
 use crate::training::staged::Traffic;
 use crate::training::{Assignment, Record, Stop, Sync, Trainer};
@@ -30,6 +32,8 @@ pub(super) struct Alone {
 /// All that a pace depends on.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Shape {
+    /// A digest of a job's very GPUs, where parallel links make them matter.
+    place: Option<u64>,
     model: ModelId,
     sync: Sync,
     gpus: Vec<GpuType>,
@@ -38,8 +42,6 @@ struct Shape {
     gpu_counts: Vec<u32>,
     /// A parameter-server job's hosts and settings, which decide where its servers are.
     served: Option<(Vec<NodeId>, Arc<Service>)>,
-    /// A job's very GPUs, where parallel links make them matter.
-    place: Option<Allocation>,
     /// The last kind that a transformer is given.
     traffic: Traffic,
 }
@@ -110,7 +112,7 @@ impl Alone {
             parents: job.tree.parents().to_vec(),
             gpu_counts: job.gpu_counts().filter(|_| job.sync != Sync::SwitchMl).collect(),
             served: job.service.clone().map(|service| (job.tree.hosts().to_vec(), service)),
-            place: has_lanes.then(|| job.allocation.clone()),
+            place: has_lanes.then(|| Xxh64Builder::new(0).hash_one(&job.allocation)),
             traffic,
         };
         if let Some(pace) = self.paces.get(&shape) {

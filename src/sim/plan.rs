@@ -216,7 +216,7 @@ impl Plan {
                 let hardware = (&*self.cluster, &self.gpu_types);
                 Wiring::new(layout.clone(), &allocation, hardware, &self.training.transport).into()
             }),
-            allocation,
+            allocation: allocation.into(),
             sync: self.sync(id),
             service: self.service(id).map(Arc::new),
             key: self.keys[id.index()],

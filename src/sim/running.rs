@@ -153,8 +153,11 @@ impl Simulation {
         let (plan, job) = (&self.plan, &self.plan.workload.jobs[id.index()]);
         let model = job.work.model().filter(|_| plan.fidelity != Fidelity::Off)?;
         let assignment = plan.assignment(id, model, self.stint(id).allocation.clone());
+        // In an earlier stint.
+        let counted = self.outcomes[id.index()].progress().map_or(0, |it| it.iterations.end);
         let all = match job.work {
             Work::Iterations { count, .. } => count,
+            _ if counted > 0 => counted,
             _ => {
                 let tightest = self
                     .tightest

@@ -1,6 +1,7 @@
 //! Records a window of a run for the page. Watching never changes the result.
 
 use super::Simulation;
+use super::plan::Fidelity;
 use crate::ids::JobId;
 use crate::report::recording::{Layout, Recording, SpanRecord, Watch};
 use crate::report::sampler::Sampler;
@@ -48,8 +49,13 @@ pub fn watch(simulation: &mut Simulation, watch: Watch) {
     let from = Time::from_seconds_f64(watch.from_s);
     let until = watch.until_s.map_or(Time::NEVER, Time::from_seconds_f64);
     *simulation.trainer.spans() = SpanLog::new(from..until);
+    // Each doubling of the bins reads every link hundreds of times, which a long run need not start with.
+    let plan = &simulation.plan;
+    let gpu = plan.cluster.hosts()[0].gpu;
+    let jobs = plan.workload.jobs.iter().filter(|_| plan.fidelity == Fidelity::Fast);
+    let longest = jobs.map(|job| job.work.time_without_network([gpu], 1)).max().unwrap_or_default();
     simulation.watcher = Some(Watcher {
-        sampler: Sampler::new(&simulation.plan.cluster, from, until),
+        sampler: Sampler::new(&plan.cluster, from, until, longest / 64),
         packets_of: watch.packets_of.map(JobId),
         stops_early: watch.until_s.is_some(),
     });

@@ -72,7 +72,7 @@ pub(crate) struct Assignment {
     pub iterations: Range<u64>,
     pub tree: Tree,
     /// The indices of its GPUs on each of the tree's hosts.
-    pub allocation: Vec<(HostId, Vec<u32>)>,
+    pub allocation: Arc<[(HostId, Vec<u32>)]>,
     /// Of each of those hosts.
     pub gpus: Vec<GpuType>,
     pub sync: Sync,

@@ -25,7 +25,7 @@ impl Assignment {
         let hosts: Vec<_> = self.allocation.iter().map(|(host, _)| *host).collect();
         let (servers, mut links) =
             (service.place(cluster, &Health::default(), &hosts), BTreeMap::new());
-        for (host, gpus) in &self.allocation {
+        for (host, gpus) in self.allocation.iter() {
             let workers = service.workers(gpus).count() as f64;
             for (link, share) in service.links(cluster, *host, &servers) {
                 *links.entry(link).or_insert(0.0) += share * workers;

@@ -65,7 +65,7 @@ impl RunningJob {
             .next()
             .filter(|_| is_local)
             .and_then(|gpus| shared.settings.transport.local(gpus));
-        let workers = gpus.iter().zip(allocation).take(members).enumerate().map(
+        let workers = gpus.iter().zip(allocation.iter()).take(members).enumerate().map(
             |(member, (gpu, (host, indices)))| {
                 let jitter = Jitter::new(
                     shared.settings.jitter,
@@ -132,7 +132,7 @@ impl RunningJob {
     /// Steps that have not been booked yet take the new speeds.
     pub fn on_health_change(&mut self, shared: &Shared) {
         for (Worker { replica, .. }, (host, gpus)) in
-            self.workers.iter_mut().zip(&self.assignment.allocation)
+            self.workers.iter_mut().zip(self.assignment.allocation.iter())
         {
             let speed = shared.health.gpu_speed(*host, gpus);
             if std::mem::replace(&mut replica.jitter.speed, speed) != speed {

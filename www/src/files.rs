@@ -62,7 +62,7 @@ pub fn save(name: &str, bytes: &[u8], dispatch: &Dispatch) {
     }
 }
 
-pub fn download(name: &str, blob: &Blob) -> Result<(), JsValue> {
+fn download(name: &str, blob: &Blob) -> Result<(), JsValue> {
     let address = Url::create_object_url_with_blob(blob)?;
     let anchor: HtmlAnchorElement =
         window().document().ok_or(JsValue::NULL)?.create_element("a")?.unchecked_into();

@@ -95,7 +95,7 @@ impl ServedJob {
         crate::lean::leave_out();
         let (now, given) = (shared.now(), &service.given);
         let (mut workers, mut history) = (Vec::new(), ServedRecord::default());
-        for (host, gpus) in &assignment.allocation {
+        for (host, gpus) in assignment.allocation.iter() {
             for gpus in service.workers(gpus) {
                 let first_task = history.workers.last().map_or(0, |worker| worker.tasks.end);
                 history.workers.push(WorkerRecord {

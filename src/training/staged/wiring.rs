@@ -10,7 +10,6 @@ use std::sync::Arc;
 use crate::cluster::{Cluster, End, Load};
 use crate::ids::{HostId, LinkId};
 use crate::network::Route;
-use crate::sort::Sort;
 use crate::training::{Footprint, Transport};
 use crate::units::{Bandwidth, Elements, Time};
 use crate::workload::transformer::{Layout, Pass, Way};
@@ -199,7 +198,7 @@ fn keep_distinct<L: Copy + Ord>(mut routes: Vec<&mut Vec<(L, f64)>>, level: impl
     for (user, route) in routes.iter_mut().enumerate() {
         uses.extend(route.drain(..).map(|(link, share)| (link, (user, share.to_bits()))));
     }
-    uses.order_by_key(|(link, _)| *link);
+    uses.sort_by_key(|(link, _)| *link);
     let mut seen = BTreeMap::new();
     for users in uses.chunk_by(|a, b| a.0 == b.0) {
         let (link, loads) = (users[0].0, users.iter().map(|(_, load)| *load));

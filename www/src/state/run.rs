@@ -139,9 +139,10 @@ impl Run {
         self.job(job).transformer.as_deref()
     }
 
-    /// The transformer job to show: the selected one, or else the first.
+    /// The transformer job to show: the selected one, or else the largest, as in the finding.
     pub fn featured_transformer(&self, selected: Option<u32>) -> Option<(u32, &TransformerReport)> {
-        let mut jobs = selected.iter().chain(self.transformers.first());
+        let largest = self.transformers.iter().rev().max_by_key(|job| self.job(**job).gpus);
+        let mut jobs = selected.iter().chain(largest);
         jobs.find_map(|job| Some((*job, self.transformer(*job)?)))
     }
 

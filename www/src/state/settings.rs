@@ -5,7 +5,7 @@ use trainyard::unstable::{Axis, Draft, MENUS, Sweep};
 
 use super::Run;
 
-const SEEDS: u32 = 3;
+const SEEDS: u32 = 5;
 /// Of any list in the scenario. Later entries' keys can be typed.
 const ENTRIES_OFFERED: usize = 4;
 

@@ -9,7 +9,6 @@ async fn fairness_follows_an_edit_and_survives_a_reload() {
     let (_, page) = open_page().await;
     page.press("Examples").await;
     page.press("Borrowing and reclaim").await;
-    page.press("Fairness").await;
     page.expect(".organisations tbody tr > *", "vision|50%|77%|60.0 min|3.00 h|2|1.0|speech").await;
     page.expect(".legend", "guarantee").await;
 

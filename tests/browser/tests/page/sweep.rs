@@ -43,7 +43,7 @@ async fn a_sweep_gives_the_native_figures_and_a_click_opens_a_point() {
         let report = simulation.report();
         Some(measure(&simulation, &report, sweep.trim))
     };
-    let native = sweep_csv(&sweep, &(0..27).map(run).collect::<Vec<_>>());
+    let native = sweep_csv(&sweep, &(0..45).map(run).collect::<Vec<_>>());
     assert_eq!(saved, json!(["sweep.csv", native]));
 
     let other = Browser::open(&link).await;

@@ -1,11 +1,10 @@
 //! Saves a chart as SVG or PNG.
 
-use wasm_bindgen::prelude::*;
-use web_sys::Blob;
 use yew::prelude::*;
 
 use super::MENU;
 use crate::canvas::figure::Figure;
+use crate::canvas::window;
 use crate::files;
 use crate::state::{Action, Dispatch};
 use crate::ui::parts::{clickable, element, tagged, text};
@@ -35,13 +34,12 @@ fn svg(figure: &Figure, file: String, dispatch: Dispatch) -> Option<()> {
     figure.svg().map(|svg| files::save(&file, svg.as_bytes(), &dispatch))
 }
 
+/// `toBlob` waits for idle time, which can take Chromium seconds.
 fn png(figure: &Figure, file: String, dispatch: Dispatch) -> Option<()> {
-    let save = Closure::once_into_js(move |blob: Option<Blob>| {
-        if blob.is_none_or(|blob| files::download(&file, &blob).is_err()) {
-            complain(&dispatch);
-        }
-    });
-    figure.bitmap()?.to_blob(save.unchecked_ref()).ok()
+    let address = figure.bitmap()?.to_data_url().ok()?;
+    let letters = window().atob(address.split_once(',')?.1).ok()?;
+    files::save(&file, &letters.chars().map(|byte| byte as u8).collect::<Vec<_>>(), &dispatch);
+    Some(())
 }
 
 fn complain(dispatch: &Dispatch) {

@@ -206,7 +206,8 @@ pub fn of_stage(recording: &Recording, job: u32, stage: u32) -> &[StageSpan] {
     &rest[..rest.partition_point(|span| (span.job, span.stage) == (job, stage))]
 }
 
-/// A window of about twenty passes: from the cursor, or else from the job's start.
+/// A window of about twenty passes, from the first backward one of stage 0 after the cursor, which
+/// is when the pipeline is full.
 pub fn few_passes(run: &Run, job: u32, about: &TransformerReport, cursor: f64) -> Window {
     let spans = of_stage(&run.overview, job, 0);
     let forward = spans.iter().find(|span| span.step == Step::Forward);
@@ -214,5 +215,7 @@ pub fn few_passes(run: &Run, job: u32, about: &TransformerReport, cursor: f64) -
         span.end_s - span.start_s
     });
     let from = if run.hosts_at(job, cursor).is_some() { cursor } else { run.phases(job).1.start };
+    let full = spans.iter().find(|span| span.step == Step::Backward && span.start_s >= from);
+    let from = full.map_or(from, |span| (span.start_s - 4.0 * seconds).max(0.0));
     Window { from, until: from + 24.0 * seconds }
 }

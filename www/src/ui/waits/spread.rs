@@ -23,7 +23,7 @@ const MEASURES: [Measure; 3] = [
 ];
 
 const COLUMNS: [(&str, &str); 4] = [
-    ("", ""),
+    ("Time", ""),
     ("Median", "Half of the finished jobs took no longer."),
     ("p95", "95% of the finished jobs took no longer."),
     ("Longest", ""),

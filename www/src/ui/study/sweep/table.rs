@@ -41,10 +41,12 @@ pub fn sentence(chart: &Chart) -> String {
             chart.figure.unit().show(most)
         );
     }
-    let is_lowest = chart.figure.is_better(-1.0) == Some(true);
-    let [best, worst] = if is_lowest { [least, most] } else { [most, least] }.map(|mean| {
+    let [one, other] = [least, most].map(|mean| {
         let is_it = |point: &Point| point.estimate.is_some_and(|it| it.mean == mean);
-        let point = points.iter().position(is_it).unwrap_or_default();
+        (points.iter().position(is_it).unwrap_or_default(), mean)
+    });
+    let in_order = if one.0 < other.0 { [one, other] } else { [other, one] };
+    let [from, to] = in_order.map(|(point, mean)| {
         let (place, mark) =
             (settings::place(&chart.sweep, point), oracle(points[point].knows_durations));
         format!("{} ({place}{mark})", chart.figure.unit().show(mean))
@@ -54,7 +56,7 @@ pub fn sentence(chart: &Chart) -> String {
         false if chart.names.len() == 1 => " No point differs clearly from the first.",
         _ => "",
     };
-    format!("{label} goes from {worst} to {best}.{caveat}")
+    format!("{label} goes from {from} to {to}.{caveat}")
 }
 
 pub fn view(chart: &Chart, onopen: &Callback<usize>) -> Html {
