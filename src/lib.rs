@@ -88,35 +88,15 @@ pub mod unstable {
     pub use crate::scenario::{Draft, locate};
     pub use crate::schedule::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
     pub use crate::sim::cost::flow_seconds;
+    pub use crate::sim::menus::MENUS;
     pub use crate::sim::watch::{clock_seconds, layout, recording, watch};
     pub use crate::sweep::*;
     pub use crate::training::federated::{ClientSpan, Ending};
     pub use crate::training::{Deed, StageSpan, Step, WorkerSpan};
     pub use crate::units::format_seconds;
     pub use crate::vary::{Axis, change, with_settings};
+    use crate::workload;
     pub use crate::workload::{Inspection, LargestJob, Totals, inspect};
-    use crate::{schedule, sim, training, workload};
-
-    /// Every scenario key whose value is one of a list of names.
-    pub const MENUS: &[Menu] = &[
-        menu!(workload::GPU_TYPES),
-        menu!(sim::plan::FIDELITIES),
-        menu!(crate::cluster::ROUTINGS),
-        menu!(schedule::queue::QUEUES),
-        menu!(schedule::backfill::BACKFILLS),
-        menu!(schedule::placement::PLACEMENTS),
-        menu!(sim::faults::KINDS),
-        menu!(training::SYNCS),
-        menu!(training::collective::COLLECTIVES),
-        menu!(training::collective::WEIGHTINGS),
-        menu!(workload::federation::ROUNDS),
-        menu!(workload::federation::SAMPLINGS),
-        menu!(workload::federation::SPLITS),
-        menu!(workload::federation::OPTIMISERS),
-        menu!(workload::transformer::PRECISIONS),
-        menu!(workload::transformer::RECOMPUTATIONS),
-        menu!(workload::transformer::SHARDINGS),
-    ];
 
     /// What [`Draft::use_hardware`] takes.
     pub const HARDWARE: Menu = menu!(crate::scenario::hardware::HARDWARE);

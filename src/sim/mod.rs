@@ -8,6 +8,7 @@ mod booking;
 pub(crate) mod cost;
 mod fast;
 pub(crate) mod faults;
+pub(crate) mod menus;
 pub(crate) mod plan;
 mod recovery;
 mod results;

@@ -6,8 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, excerpt, require};
+use crate::sim::menus::MENUS;
 use crate::units::{Bandwidth, Bytes, Time};
-use crate::unstable::MENUS;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {

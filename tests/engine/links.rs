@@ -87,3 +87,31 @@ fn transformer_and_federated_jobs_keep_their_version_1_defaults() {
         ]";
     assert_eq!(crate::run(bare), crate::run(include_str!("../data/version-1-learning.toml")));
 }
+
+/// The file has every field of `link.proto`, and was encoded without Trainyard. It never changes.
+#[test]
+fn a_version_1_file_opens_whole() {
+    let Shared { input, view, engine, variants, sweep, figure, controls } =
+        Shared::from_bytes(include_bytes!("../data/version-1.trainyard")).unwrap();
+    let mean_jct = |input: &Input| simulate(input).unwrap().summary.mean_jct_s;
+    // On one GPU, jobs of 50 s and 10 s end at 50 s and 60 s.
+    assert_eq!((mean_jct(&input), &*engine), (55.0, "0.1.0"));
+    assert_eq!(input.data.as_ref().unwrap().text, "x,label\n1,0\n");
+    let (tab, selection) = ("Jobs".to_owned(), Some(Selection::Job(1)));
+    assert_eq!(
+        view,
+        ViewState { tab, cursor_s: Some(20.0), from_s: 10.0, until_s: 40.0, selection }
+    );
+    // With one of 30 s too, and the shortest first, they end at 10 s, 40 s and 90 s.
+    let variants: Vec<_> =
+        variants.iter().map(|it| (&*it.name, it.price, mean_jct(&it.input))).collect();
+    assert_eq!(variants, [("today", Some(2.5), 55.0), ("other", None, 140.0 / 3.0)]);
+    let sweep = sweep.unwrap();
+    assert_eq!((sweep.seeds, sweep.trim.warm_up, sweep.trim.drain), (3, 0.1, 0.2));
+    // The second point has a host for each job.
+    assert_eq!(mean_jct(&sweep.input(&input, 1).unwrap()), 30.0);
+    assert_eq!(
+        (figure.unwrap().key(), &controls[..]),
+        ("mean_wait_s", &["policy.queue".to_owned()][..])
+    );
+}

@@ -8,7 +8,6 @@ use std::cmp::Reverse;
 use super::{Build, Key, Placement, Room, Shares};
 use crate::ids::HostId;
 use crate::registry::Registered;
-use crate::sort::Sort;
 
 pub(super) const PACK: Registered<Build> =
     Registered::new("pack", "The fullest host that fits, or else the fewest hosts.", |_| {
@@ -28,7 +27,7 @@ pub(in crate::schedule) fn pack(units: u32, room: &Room<'_>) -> Shares {
         return vec![share];
     }
     let mut hosts: Shares = room.hosts().filter(|(_, free)| *free > 0).collect();
-    hosts.order_by_key(|(_, free)| Reverse(*free));
+    hosts.sort_by_key(|(_, free)| Reverse(*free));
     let (mut whole, mut missing) = (0, units);
     while let Some((_, free)) = hosts.get(whole).filter(|(_, free)| *free < missing) {
         missing -= free;

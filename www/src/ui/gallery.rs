@@ -46,7 +46,7 @@ const SECTIONS: [(&str, &[Entry]); 5] = [
         "Language models and failures",
         &[
             ("megatron-1t", Tab::Transformers, "Where does a step of a 64-stage pipeline go?"),
-            ("two-llms", Tab::Transformers, "What do shared uplinks and ECMP collisions cost?"),
+            ("two-llms", Tab::Network, "What do shared uplinks and ECMP collisions cost?"),
             ("llama-54-days", Tab::Timeline, "How much of a long run is lost to failures?"),
             ("checkpoints", Tab::Timeline, "How often should a job save?"),
             ("worker-dies", Tab::Workers, "What do the others do while a worker is replaced?"),
@@ -56,7 +56,7 @@ const SECTIONS: [(&str, &[Entry]); 5] = [
         "Networks and collectives",
         &[
             ("scaling", Tab::Training, "How far from ideal is the speed-up?"),
-            ("bytescheduler", Tab::Network, "Does the order of gradients matter?"),
+            ("bytescheduler", Tab::Timeline, "Does the order of gradients matter?"),
             ("sincronia", Tab::Timeline, "Whose gradients should go first?"),
             ("too-few-slots", Tab::Network, "What happens when a switch runs out of memory?"),
             ("packet-loss", Tab::Timeline, "How does aggregation recover a lost packet?"),

@@ -10,7 +10,7 @@ use crate::canvas::{Painter, Point, Rect};
 use crate::state::{Run, Scene, Window};
 use crate::words::{grouped, time};
 
-const TALLEST: f64 = 72.0;
+const TALLEST: f64 = 120.0;
 /// Narrower passes would only make a moiré, so they are drawn in runs.
 const NARROWEST: f64 = 2.5;
 /// The opacity of forward passes, as in the style sheet, and of a run of both kinds.
