@@ -5,6 +5,14 @@ mod cases;
 use cases::{CASES, input, quickest};
 use trainyard::{Input, simulate};
 
+const STEP: &str = "network.fidelity = 'flow'
+    cluster.levels = [{ children = 16, links = 8 }, { children = 8, links = 128 }]
+    [[jobs]]
+    model = 'gpt3-175b'
+    gpus = 1024
+    iterations = 1
+    transformer = { tensor = 8, pipeline = 16, batch = 1536 }";
+
 fn main() {
     println!("case          fidelity   simulation   times the original's recorded time");
     for (name, scenario, original_s) in CASES {
@@ -44,6 +52,16 @@ fn main() {
         println!(
             "{name:30} {time_ratio:5.1}x {memory_ratio:12.1}x   (from {time:.2} s and {megabytes:.1} MB)"
         );
+    }
+
+    println!("\nlarge jobs               time   peak memory");
+    for (name, scenario) in [
+        ("a step on 1,024 GPUs", STEP),
+        ("llama-54-days", include_str!("../examples/llama-54-days.toml")),
+        ("federated-million", include_str!("../examples/federated-million.toml")),
+    ] {
+        let [time, memory, _] = measure(&Input::new(scenario));
+        println!("{name:20} {time:7.3} s {:8.1} MB", memory / 1e6);
     }
 }
 

@@ -81,6 +81,10 @@ pub(super) fn assumptions(plan: &Plan, report: &Report, error: f64) -> Vec<Strin
             jobs.iter().any(|job| job.transformer.is_some()),
             "Transformers compute at rates fitted to Megatron-LM, with no expert or context parallelism.",
         ),
+        (
+            scenario.jobs.iter().any(|job| job.sync.is_some() && job.model.is_some()),
+            "Jobs that state their own `sync` do not follow `policy.sync`.",
+        ),
         (is_preemption_free, "Preempting and resuming a job cost nothing."),
         (scenario.failures.is_empty(), "Nothing fails."),
         (jobs.len() > scenario.jobs.len(), "Jobs arrive at set times, however long the queue is."),

@@ -49,7 +49,7 @@ pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
     let sentence = about_rounds(&finished)
         .or_else(|| about_loss(&finished, waiting.max(contention)))
         .or(sentence);
-    let otherwise = if has_traffic {
+    let otherwise = if has_traffic || sum(|time| time.communication) > 0.0 {
         "The queue and the network each cost jobs under 1% of their time."
     } else {
         "Jobs spend under 1% of their time waiting, and no network traffic is simulated."

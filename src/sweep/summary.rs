@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Estimate, Sweep};
-use crate::measure::{Difference, Figure, Measurement, OTHER_JOBS, Trim};
+use crate::measure::{Difference, Figure, Measurement, OTHER_JOBS, Trim, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SweepSummary {
@@ -42,14 +42,21 @@ pub fn summarise(sweep: &Sweep, done: &[Option<Measurement>], figure: Figure) ->
         let baseline = point - point % last_values;
         let pairs: Vec<_> =
             by_seed(baseline).zip(by_seed(point)).filter_map(|(old, new)| old.zip(new)).collect();
-        jobs_differ |=
+        let has_other_jobs =
             pairs.iter().any(|(old, new)| old.get(Figure::Finished) != new.get(Figure::Finished));
+        jobs_differ |= has_other_jobs;
+        let mut difference = paired(&pairs, figure).filter(|_| baseline != point);
+        if let Some(it) =
+            difference.as_mut().filter(|_| has_other_jobs && figure != Figure::Finished)
+        {
+            it.verdict = Verdict::OtherJobs;
+        }
         let values: Vec<f64> = runs.iter().filter_map(|run| run.get(figure)).collect();
         Point {
             values: sweep.values(point).into_iter().map(Into::into).collect(),
             estimate: Estimate::of(&values),
             baseline,
-            difference: paired(&pairs, figure).filter(|_| baseline != point),
+            difference,
             knows_durations: runs.iter().any(|run| run.knows_durations),
         }
     });

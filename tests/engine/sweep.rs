@@ -262,3 +262,13 @@ proptest! {
         prop_assert_eq!(names(Axis::parse(&axis.to_string()).unwrap()), axis.values);
     }
 }
+
+#[test]
+fn a_point_that_rejects_its_longest_job_is_not_called_better() {
+    let scenario = "jobs = [{ gpus = 1, duration = '9 h' }, { gpus = 1, duration = '1 h' }]";
+    let sweep = sweep(&["jobs.0.gpus=1,1000"], 2);
+    let run = |run| Some(measured(&sweep.input(&Input::new(scenario), run).unwrap(), sweep.trim).0);
+    let points = summarise(&sweep, &Vec::from_iter((0..4).map(run)), Figure::MeanJct).points;
+    let difference = points[1].difference.unwrap();
+    assert_eq!((difference.change, difference.verdict), (-4.0 * 3600.0, Verdict::OtherJobs));
+}

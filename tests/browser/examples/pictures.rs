@@ -9,16 +9,17 @@ use fantoccini::Locator;
 use serde_json::{Value, json};
 use trainyard_browser::{Browser, dist, serve};
 
-const SETTLED: &str = "main[aria-busy=false] .results:not(.stale) .finding";
+const SETTLED: &str =
+    "main[aria-busy=false] :is(.results:not(.stale), .study[aria-busy=false]) .finding";
 
 /// A narrow chart keeps its words legible when it is shrunk.
 const CHART_ALONE: &str = "const sheet = new CSSStyleSheet();
     sheet.replaceSync(`
-        .views { position: fixed !important; inset: 0 auto auto 0; z-index: 9; width: 600px; height: 300px;
+        .views, .drawing { background: var(--panel); position: fixed !important; inset: 0 auto auto 0; z-index: 9; width: 600px; height: 300px;
             border: 0 !important; border-radius: 0 !important; }
         .views :is(.transport, .tabs, .legend, .story, .side) { display: none !important; }
         .views .beside { padding: 0 !important; }
-        .views .surface { min-height: 0 !important; }`);
+        :is(.views, .drawing) .surface { min-height: 0 !important; }`);
     document.adoptedStyleSheets = [sheet];";
 
 const AS_WEBP: &str = "return (async ([png]) => {
@@ -60,7 +61,7 @@ async fn picture(page: &Browser, file: &str) -> Vec<u8> {
     page.script(open, &[json!(file)]).await;
     page.script("document.querySelector('#examples').hidePopover()", &[]).await;
     settle(page).await;
-    let chart = page.client.find(Locator::Css(".views")).await.unwrap();
+    let chart = page.client.find(Locator::Css(".views, .drawing")).await.unwrap();
     let png = Value::from(chart.screenshot().await.unwrap());
     serde_json::from_value(page.script(AS_WEBP, &[png]).await).unwrap()
 }

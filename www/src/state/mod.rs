@@ -274,7 +274,14 @@ impl State {
             Some(Reply::Exported(_)) => return,
             Some(Reply::Long(long)) => Status::Long(long),
             Some(Reply::Ended { results, was_stopped }) => {
+                let has_recorded_waits =
+                    results.report.jobs.iter().any(|job| job.recorded_wait_s.is_some());
                 show(results);
+                // Whether the replay is like the real thing is what to know first about a new trace.
+                if has_recorded_waits && self.before_file.is_some() && self.view == View::default()
+                {
+                    self.view.tab = Tab::Waits;
+                }
                 if was_stopped { Status::Stopped } else { Status::Finished }
             }
             Some(Reply::Refused(error)) => {

@@ -8,8 +8,8 @@ use trainyard::unstable::{
     CableSeries, Layout, LayoutNode, Measurement, Recording, Series, SpanRecord,
 };
 use trainyard::{
-    FailureReport, FederatedReport, HostShare, Input, JobReport, JobState, Report, RoundReport,
-    TransformerReport,
+    FailureReport, FederatedReport, HostShare, Input, JobReport, JobState, LinkReport, Report,
+    RoundReport, TransformerReport,
 };
 
 use super::usage::Usages;
@@ -137,6 +137,15 @@ impl Run {
 
     pub fn transformer(&self, job: u32) -> Option<&TransformerReport> {
         self.job(job).transformer.as_deref()
+    }
+
+    /// The busiest first.
+    pub fn busiest_links(&self) -> Vec<&LinkReport> {
+        let links = &self.report.links;
+        ascending(links.len(), &|at| -links[at].utilisation)
+            .into_iter()
+            .map(|at| &links[at])
+            .collect()
     }
 
     /// The transformer job to show: the selected one, or else the largest, as in the finding.

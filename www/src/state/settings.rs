@@ -16,7 +16,7 @@ const COMMON: [(&str, &str, &str); 10] = [
     ("policy.queue", "Queue", ""),
     ("policy.placement", "Placement", ""),
     ("policy.backfill", "Backfill", ""),
-    ("policy.sync", "Sync", "switchml, ring, hierarchical"),
+    ("policy.sync", "Sync", "switchml, ring, hierarchical, parameter-server"),
     ("policy.collective", "Collectives", ""),
     ("network.fidelity", "Fidelity", "off, fast, flow"),
     ("network.switch_slots", "Slots per switch", "128, 256, 512, 1024, 2048"),
@@ -33,7 +33,7 @@ pub fn offered(draft: &Draft) -> [Vec<(String, String)>; 2] {
     let mut stated = Vec::new();
     draft.keys("").into_iter().for_each(|key| leaves(draft, key, &mut stated));
     stated.retain(|key| common.iter().all(|(known, _)| known != key));
-    [common, stated.into_iter().map(|key| (key.clone(), key)).collect()]
+    [common, stated.into_iter().map(|key| (key.clone(), name(draft, &key))).collect()]
 }
 
 fn leaves(draft: &Draft, key: String, found: &mut Vec<String>) {
@@ -51,13 +51,21 @@ fn leaves(draft: &Draft, key: String, found: &mut Vec<String>) {
 
 /// What to call `key` on a chart.
 pub fn name(draft: &Draft, key: &str) -> String {
-    let level = key.strip_suffix(".bandwidth").filter(|level| level.starts_with("cluster.levels."));
-    match COMMON.iter().find(|(known, ..)| *known == key) {
-        Some((_, name, _)) => (*name).to_owned(),
-        None => level
-            .and_then(|level| draft.effective(&format!("{level}.name")))
-            .filter(|level| !level.is_empty())
-            .map_or(key.to_owned(), |level| format!("Bandwidth to the {level}")),
+    if let Some((_, name, _)) = COMMON.iter().find(|(known, ..)| *known == key) {
+        return (*name).to_owned();
+    }
+    // In an entry of a list, such as a job, that has a name.
+    let in_entry = key.match_indices('.').find_map(|(at, _)| {
+        let (entry, rest) = (&key[..at], &key[at + 1..]);
+        short(entry).parse::<usize>().ok()?;
+        Some((draft.effective(&format!("{entry}.name")).filter(|name| !name.is_empty())?, rest))
+    });
+    match in_entry {
+        Some((level, "bandwidth")) if key.starts_with("cluster.") => {
+            format!("Bandwidth to the {level}")
+        }
+        Some((entry, rest)) => format!("{entry}: {rest}"),
+        None => key.to_owned(),
     }
 }
 
@@ -114,7 +122,8 @@ pub(super) fn first_sweep(input: &Input, run: Option<&Run>) -> Sweep {
         let key = if let Some(job) = super::data::federated_jobs(&draft).first() {
             format!("{job}.federated.per_round")
         } else if run.report.summary.mean_wait_s == 0.0 && !run.report.links.is_empty() {
-            format!("cluster.levels.{}.bandwidth", draft.count("cluster.levels").checked_sub(1)?)
+            let busiest = run.busiest_links().first().map(|link| run.node(link.node).height);
+            format!("cluster.levels.{}.bandwidth", busiest?)
         } else {
             return None;
         };

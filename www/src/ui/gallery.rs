@@ -1,6 +1,6 @@
 //! The Examples menu: a picture of each example's result, and the question that it answers.
 
-use trainyard::unstable::{Shared, ViewState};
+use trainyard::unstable::{Axis, Shared, Sweep, ViewState};
 use yew::prelude::*;
 
 use super::on;
@@ -26,7 +26,7 @@ const SECTIONS: [(&str, &[Entry]); 5] = [
                 "Do twice the GPUs help, or do the uplinks hold them back?",
             ),
             ("busy-cluster", Tab::Timeline, "Does my policy still win once the network counts?"),
-            ("three-ways", Tab::Training, "When does SwitchML beat a ring or parameter servers?"),
+            ("which-sync", Tab::Timeline, "When does SwitchML beat a ring or parameter servers?"),
             ("straggler", Tab::Workers, "How do BSP, SSP and ASP handle a straggler?"),
             ("federated-rounds", Tab::Federated, "Which rule for ending a round learns soonest?"),
         ],
@@ -55,6 +55,7 @@ const SECTIONS: [(&str, &[Entry]); 5] = [
     (
         "Networks and collectives",
         &[
+            ("three-ways", Tab::Training, "What does each way of exchanging gradients cost?"),
             ("scaling", Tab::Training, "How far from ideal is the speed-up?"),
             ("bytescheduler", Tab::Timeline, "Does the order of gradients matter?"),
             ("sincronia", Tab::Timeline, "Whose gradients should go first?"),
@@ -80,6 +81,12 @@ const SECTIONS: [(&str, &[Entry]); 5] = [
         ],
     ),
 ];
+
+/// The examples that open as a sweep, and their axes.
+const SWEEPS: [(&str, [&str; 2]); 1] = [(
+    "which-sync.toml",
+    ["jobs.0.gpus=2,4,8,16,32", "policy.sync=switchml,ring,parameter-server"],
+)];
 
 pub fn view(dispatch: &Dispatch) -> Html {
     let (mut examples, mut parts) = (examples::all(), Vec::new());
@@ -109,8 +116,14 @@ fn card(example: Example, tab: &'static str, question: &str, dispatch: &Dispatch
         tagged("img", &["loading", "src", "role"], &["lazy", &source, "none"], Vec::new());
     let parts = vec![picture, text("strong", "", &example.name), text("span", "", question)];
     let onclick = on(dispatch, move || {
-        let view = ViewState { tab: tab.to_owned(), ..Default::default() };
-        Action::OpenShared(Shared::new(example.input.clone(), view))
+        let sweep = SWEEPS.iter().find(|(file, _)| *file == example.file).map(|(_, axes)| Sweep {
+            axes: axes.iter().flat_map(|it| Axis::parse(it)).collect(),
+            seeds: 2,
+            ..Sweep::default()
+        });
+        let tab = if sweep.is_some() { "" } else { tab }.to_owned();
+        let view = ViewState { tab, ..Default::default() };
+        Action::OpenShared(Shared { sweep, ..Shared::new(example.input.clone(), view) })
     });
     clickable(tagged("button", &["popovertarget"], &[MENU], parts), onclick)
 }

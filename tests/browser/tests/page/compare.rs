@@ -67,7 +67,7 @@ async fn one_click_compares_every_queue_policy_as_the_command_line_would() {
     // With `short` first, they take 1 h and 11 h.
     let finding = page.expect(&format!("{COMPARED} .finding"), "6.00 h against 10.5 h").await;
     assert!(finding.contains("beats “sjf” †"), "{finding}");
-    page.expect(".assumptions", "knows true durations").await;
+    page.expect(".variants .note", "knows true durations").await;
     let saved = saved_by(&page, &["Save CSV"]).await;
     page.press("Share").await;
     let variants = Shared::from_link(&page.expect("#share-link", "#").await).unwrap().variants;

@@ -28,4 +28,9 @@ async fn every_example_has_a_picture_that_waits_for_the_menu() {
     eventually(async || has_sent_one().then_some(()).ok_or("no picture loads".to_owned())).await;
     page.press("More GPUs or a faster spine?").await;
     page.expect(".views .tabs > [aria-pressed=true]", "Transformers").await;
+
+    // With 32 workers a ring sends 2 × 31/32 times what SwitchML does: 7.5 ms more in each iteration.
+    page.press("Examples").await;
+    page.press("When does SwitchML win?").await;
+    page.expect(".study[aria-busy=false] .points tbody tr:nth-child(14)", "+75.").await;
 }

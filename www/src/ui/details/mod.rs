@@ -15,7 +15,7 @@ use yew::prelude::*;
 
 use super::parts::{
     TimePart, described, element, icon_button, icons, job_link, labelled, split_bar, still, swatch,
-    tagged, text,
+    text, together,
 };
 use super::{ViewProps, look};
 use crate::state::{Dispatch, Look, Run};
@@ -62,7 +62,9 @@ pub fn details(props: &ViewProps) -> Html {
             look(dispatch, Look::Select(None)),
         ));
     }
-    let body = tagged("div", &["class", "tabindex"], &["body", "0"], body);
+    // Another job's body is another element, so that it starts at its top.
+    let key = props.focus.job().map_or(0, |job| job + 1);
+    let body = html! { <div {key} class="body" tabindex="0">{together(body)}</div> };
     labelled("section", "panel details", "Details", vec![element("div", "heading", heading), body])
 }
 

@@ -9,7 +9,7 @@ use crate::order::ascending;
 use crate::state::{Dispatch, Look, Run};
 use crate::ui::look;
 use crate::ui::parts::{button, element, text, time_parts};
-use crate::words::{counted, gpu_time, time};
+use crate::words::{counted, gpu_time, percent, time};
 
 /// Of links and of neighbours.
 const WORST: usize = 3;
@@ -33,18 +33,20 @@ pub fn about_all(run: &Run, dispatch: &Dispatch) -> Vec<Html> {
     };
     let contention = &run.report.contention;
     let (mut links, mut neighbours) = (Vec::new(), Vec::new());
-    for worst in contention.worst_links.iter().take(WORST) {
-        let name = match run.report.links.iter().find(|link| link.name == worst.name) {
+    let link_item = |name: &str, figure: String| {
+        let name = match run.report.links.iter().find(|link| link.name == name) {
             Some(link) => {
-                button(&link.name, look(dispatch, Look::Select(Some(Selection::Uplink(link.node)))))
+                button(name, look(dispatch, Look::Select(Some(Selection::Uplink(link.node)))))
             }
-            None => (&worst.name).into(),
+            None => name.into(),
         };
-        links.push(vec![
-            element("span", "place", vec![name]),
-            text("b", "", &gpu_time(worst.gpu_hours)),
-        ]);
+        vec![element("span", "place", vec![name]), text("b", "", &figure)]
+    };
+    for worst in contention.worst_links.iter().take(WORST) {
+        links.push(link_item(&worst.name, gpu_time(worst.gpu_hours)));
     }
+    let busiest = run.busiest_links().into_iter().take(if links.is_empty() { WORST } else { 0 });
+    let busiest = busiest.map(|link| link_item(&link.name, percent(link.utilisation))).collect();
     for worst in contention.worst_neighbours.iter().take(WORST) {
         neighbours.push(job_item(run, worst.job as u32, "", &gpu_time(worst.gpu_hours), dispatch));
     }
@@ -61,5 +63,6 @@ pub fn about_all(run: &Run, dispatch: &Dispatch) -> Vec<Html> {
         list("Worst neighbours", neighbours),
         worst_jobs("Most time lost", |time| time.lost),
         worst_jobs("Most delayed by others", |time| time.waiting + time.contention),
+        list("Busiest links, over the whole run", busiest),
     ]
 }

@@ -5,9 +5,9 @@ use trainyard::{JobReport, Responsible, WaitReason};
 use yew::prelude::*;
 
 use crate::order::ascending;
-use crate::state::{Action, Dispatch, Run};
-use crate::ui::on;
-use crate::ui::parts::{edit_button, element, job_link, text};
+use crate::state::{Action, Dispatch, Look, Run};
+use crate::ui::parts::{button, edit_button, element, job_link, text};
+use crate::ui::{look, on};
 use crate::words::time;
 
 /// The queue policies whose own rule is not to backfill.
@@ -36,7 +36,17 @@ pub fn reasons(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Vec<Html>
         }
         parts
     };
-    ascending(waits.len(), &|at| -waits[at].1).into_iter().map(reason).collect()
+    let mut items: Vec<_> =
+        ascending(waits.len(), &|at| -waits[at].1).into_iter().map(reason).collect();
+    if let Some(start) = job.start_s.filter(|start| *start > job.submit_s) {
+        let halfway = look(dispatch, Look::Seek(job.submit_s.midpoint(start)));
+        items.push(vec![element(
+            "p",
+            "",
+            vec![button("Show the cluster while it waited", halfway)],
+        )]);
+    }
+    items
 }
 
 fn responsible(

@@ -55,13 +55,14 @@ pub fn Keep(KeepProps { state }: &KeepProps) -> Html {
         travel(REDO, "Redo edit", state.history.can_redo(), || Action::Redo),
         clickable(text("button", "quiet", "Saved"), open.into()),
     ];
-    if let Some(shared) = (*saving).clone() {
-        parts.push(html! {
+    // It keeps its place when it is closed, or the button that gets the focus back would be replaced.
+    parts.push(html! {
+        if let Some(shared) = (*saving).clone() {
             <Dialog title="Saved in this browser" onclose={move |()| closer.set(None)}>
                 <saved::Saved {shared} {dispatch} />
             </Dialog>
-        });
-    }
+        }
+    });
     labelled("section", "keep", "Edits", parts)
 }
 

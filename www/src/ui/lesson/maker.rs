@@ -55,7 +55,9 @@ pub fn Maker(MakerProps { link, input, dispatch }: &MakerProps) -> Html {
     let picked = list.clone();
     let add = choose(Box::new(move |keys| {
         let key = picked.cast::<HtmlSelectElement>().map(|list| list.value());
-        keys.extend(key.filter(|key| !keys.contains(key) && keys.len() < MOST_CONTROLS));
+        keys.extend(
+            key.filter(|key| !key.is_empty() && !keys.contains(key) && keys.len() < MOST_CONTROLS),
+        );
     }));
     let mut chips = Vec::new();
     for Offer { key, owner, label } in
@@ -67,8 +69,7 @@ pub fn Maker(MakerProps { link, input, dispatch }: &MakerProps) -> Html {
         chips.push(clickable(labelled("button", "", &format!("Remove {name}"), parts), remove));
     }
 
-    let list =
-        html! { <select ref={list} id="lesson-control" aria-label="Control">{groups}</select> };
+    let list = html! { <select ref={list} id="lesson-control" aria-label="Control"><option value="" selected=true>{"Choose a setting"}</option>{groups}</select> };
     let mut parts = vec![
         element("summary", "", vec![text("h3", "", "Make a lesson"), icon(icons::DOWN)]),
         text(

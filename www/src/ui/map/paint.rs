@@ -158,7 +158,10 @@ pub fn jobs(painter: &Painter, run: &Run, focus: Focus, running: &[u32]) {
             &last_part[last_part.trim_end_matches(|last: char| last.is_ascii_digit()).len()..];
         let initial: String = last_part.chars().take(1).chain(digits.chars()).collect();
         let initial = if digits == last_part { digits } else { &initial };
-        painter.label(&[name, last_part, initial], *rect, &painter.theme.on_colour);
+        let start = |letters| last_part.chars().take(letters).collect::<String>();
+        let [three, two] =
+            if digits.is_empty() { [3, 2].map(start) } else { [last_part; 2].map(Into::into) };
+        painter.label(&[name, last_part, &three, &two, initial], *rect, &painter.theme.on_colour);
     }
 }
 

@@ -6,8 +6,8 @@ use yew::prelude::*;
 use super::{Series, movers, spread, timelines};
 use crate::state::Dispatch;
 use crate::ui::parts::{clickable, element, key, tab, tagged, text, together};
-use crate::ui::study::panel;
 use crate::ui::study::plot::{Plot, mark, paint};
+use crate::ui::study::{oracle, panel};
 
 #[derive(PartialEq, Properties)]
 pub(super) struct ChartsProps {
@@ -33,7 +33,14 @@ pub(super) fn Charts(ChartsProps { series, best, dispatch }: &ChartsProps) -> Ht
     let choices = series.iter().enumerate().map(|(at, Series { position, variant, .. })| {
         let (choose, name) = (choice.setter(), variant.name.clone());
         let values = ["job-link", if at == chosen { "true" } else { "false" }];
-        let parts = vec![mark(*position), text("span", "", &name)];
+        let parts = vec![
+            mark(*position),
+            text(
+                "span",
+                "",
+                &(name.clone() + oracle(series[at].outcome.measurement.knows_durations)),
+            ),
+        ];
         let link = tagged("button", &["class", "aria-pressed"], &values, parts);
         clickable(link, (move |_| choose.set(Some(name.clone()))).into())
     });

@@ -15,7 +15,7 @@ use trainyard::unstable::{Comparison, MOST_VARIANTS, Variant, compare, compariso
 use yew::prelude::*;
 
 use super::batch::use_batch;
-use super::{ORACLE, StudyProps, frame, panel, remarks, step, without_line};
+use super::{StudyProps, frame, panel, remarks, step, without_line};
 use crate::canvas::window;
 use crate::files;
 use crate::state::{Dispatch, Mode, Outcome, Same, Step};
@@ -141,9 +141,6 @@ fn refusals(columns: &[Same<Variant>], ended: &[Option<Ended>]) -> Html {
 
 fn caveats(comparison: &Comparison) -> Html {
     let mut all = comparison.notes.clone();
-    if comparison.columns.iter().any(|column| column.knows_durations) {
-        all.push(ORACLE.to_owned());
-    }
     for assumption in &comparison.assumptions {
         all.push(match &assumption.variants[..] {
             [] => assumption.text.clone(),

@@ -33,7 +33,11 @@ pub fn paint(painter: &Painter, series: &[Series], chosen: usize, are_waits: boo
     let x = |seconds| area.at(share(seconds).max(0.0), 0.0).x;
 
     painter.text(
-        "Share of jobs within each time",
+        if are_waits {
+            "Share of jobs that started within each time"
+        } else {
+            "Share of jobs that were done within each time"
+        },
         Point { x: 16.0, y: 6.0 },
         Align::Left,
         &painter.theme.muted,

@@ -1,6 +1,6 @@
 //! The one table: a column for each variant, and a row for each setting and figure that tells.
 
-use trainyard::unstable::{Cell, Comparison, Row, Unit, Variant, Verdict};
+use trainyard::unstable::{Cell, Comparison, Difference, Row, Unit, Variant, Verdict};
 use yew::prelude::*;
 
 use super::Series;
@@ -9,11 +9,13 @@ use crate::state::{Action, Alter, Same, Step};
 use crate::ui::parts::{clickable, element, icon_button, icons, tagged, text};
 use crate::ui::study::entry::entry;
 use crate::ui::study::plot::mark;
-use crate::ui::study::{Scope, oracle, step};
+use crate::ui::study::{ORACLE, Scope, oracle, step};
 use crate::words::{counted, percent};
 
 /// Two unrelated scenarios differ in hundreds.
 const MOST_SETTINGS: usize = 12;
+/// A smaller share would be written as zero.
+const SMALLEST: f64 = 0.000_5;
 const TO_FRONT: &str = "M3.5 3.5v9M13 8H6.5M9 5.5L6.5 8 9 10.5";
 const WITHIN_ERROR: &str = "≈ marks a difference that the fidelity's own error could make.";
 
@@ -63,7 +65,11 @@ impl Table<'_> {
             .chain(organisations)
             .flat_map(|row| &row.cells)
             .flat_map(|it| it.difference);
-        let note = differences.any(|it| it.verdict == Verdict::WithinError).then_some(WITHIN_ERROR);
+        let notes = [
+            differences.any(|it| it.verdict == Verdict::WithinError).then_some(WITHIN_ERROR),
+            self.comparison.columns.iter().any(|it| it.knows_durations).then_some(ORACLE),
+        ];
+        let note = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let scroller = tagged(
             "div",
             &["class", "tabindex", "role", "aria-label", "style"],
@@ -75,7 +81,7 @@ impl Table<'_> {
             4..=6 => "panel variants",
             _ => "panel variants many",
         };
-        element("div", class, vec![scroller, text("p", "note", note.unwrap_or_default())])
+        element("div", class, vec![scroller, text("p", "note", &note)])
     }
 
     /// Its position in the comparison.
@@ -198,7 +204,11 @@ impl Table<'_> {
 
 fn cell(unit: Unit, Cell { value, difference, is_better }: &Cell) -> Html {
     let mut parts = vec![text("span", "", &value.map_or("–".to_owned(), |value| unit.show(value)))];
-    if let Some(difference) = difference.filter(|it| it.verdict != Verdict::Same) {
+    let shows = |it: &Difference| match unit {
+        Unit::Share => it.change.abs() >= SMALLEST,
+        _ => it.relative.is_none_or(|share| share.abs() >= SMALLEST),
+    };
+    if let Some(difference) = difference.filter(|it| it.verdict != Verdict::Same).filter(shows) {
         let change = unit.show_change(difference.change);
         let short =
             match difference.relative.filter(|_| matches!(unit, Unit::Seconds | Unit::Money)) {

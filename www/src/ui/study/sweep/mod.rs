@@ -176,15 +176,23 @@ fn Drawing(DrawingProps { chart, onopen }: &DrawingProps) -> Html {
             vec![mark(line), format!("{value}{}", oracle(knows)).into()],
         ));
     }
+    if let Some(name) = chart.names.get(1) {
+        keys.insert(0, text("span", "", &format!("{name}:")));
+    }
     keys.retain(|_| !chart.is_heat_map);
+    if chart.summary.points.iter().any(|point| point.knows_durations) {
+        keys.push(text("span", "", "† knows true durations"));
+    }
     let has_bars =
         chart.summary.points.iter().flat_map(|it| it.estimate).any(|it| it.margin > Some(0.0));
+    if has_bars && !chart.is_heat_map {
+        keys.push(text("span", "", "Bars are 95% confidence intervals"));
+    }
     let reading = match point {
         Some(point) => {
             format!("{}: {}", settings::place(&chart.sweep, point), table::reading(chart, point))
         }
-        None if chart.is_heat_map || !has_bars => "Click a point to open its run.".to_owned(),
-        None => "Bars are 95% confidence intervals. Click a point to open its run.".to_owned(),
+        None => "Click a point to open its run.".to_owned(),
     };
     keys.push(text("p", "", &reading));
     html! {

@@ -91,6 +91,7 @@ pub fn view(chart: &Chart, onopen: &Callback<usize>) -> Html {
 fn judged(chart: &Chart, it: Difference) -> (String, (&'static str, &'static str)) {
     let change = chart.figure.unit().show_change(it.change).replace('-', "−");
     let verdict = match chart.figure.is_better(it.change).filter(|_| it.verdict == Verdict::Clear) {
+        _ if it.verdict == Verdict::Clear && it.margin.is_none() => ("", "one seed"),
         Some(true) => ("better", "better"),
         Some(false) => ("worse", "worse"),
         None => ("", it.verdict.phrase()),
