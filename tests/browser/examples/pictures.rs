@@ -19,7 +19,8 @@ const CHART_ALONE: &str = "const sheet = new CSSStyleSheet();
             border: 0 !important; border-radius: 0 !important; }
         .views :is(.transport, .tabs, .legend, .story, .side) { display: none !important; }
         .views .beside { padding: 0 !important; }
-        :is(.views, .drawing) .surface { min-height: 0 !important; }`);
+        .views .surface { min-height: 0 !important; }
+        .drawing .surface { min-height: 270px !important; }`);
     document.adoptedStyleSheets = [sheet];";
 
 const AS_WEBP: &str = "return (async ([png]) => {
