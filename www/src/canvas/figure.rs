@@ -190,7 +190,8 @@ fn decorate(painter: &Painter, element: &Element, style: &Style, rect: Rect) {
     if background != "rgba(0, 0, 0, 0)" {
         painter.rounded(rect, style.number("border-top-left-radius").min(2.0), &background);
     }
-    if element.class_name() == "shades" {
+    // `class_name` would crash on an SVG element, whose `className` is not a string.
+    if element.matches(".shades").unwrap_or(false) {
         for shade in 0..6 {
             let fill = || painter.fill(rect.cell(shade, 6, 1), &painter.theme.communication);
             painter.faded(0.1 + 0.18 * shade as f64, fill);
