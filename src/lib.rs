@@ -119,6 +119,16 @@ pub mod unstable {
             || draft.keys("transformers").iter().any(|name| name == model)
     }
 
+    /// Whether, under this scenario's policy, a job that does not fit holds back all behind it.
+    pub fn lacks_backfill(draft: &Draft) -> bool {
+        let policy = crate::scenario::Policy {
+            queue: draft.effective("policy.queue").unwrap_or_default(),
+            backfill: draft.get("policy.backfill"),
+            ..Default::default()
+        };
+        crate::schedule::queue::backfill_rule(&policy).is_ok_and(|rule| rule.is_blocking())
+    }
+
     /// The names of the built-in models.
     pub fn model_names() -> Vec<String> {
         workload::Catalogue::built_in().names().map(str::to_owned).collect()

@@ -26,6 +26,7 @@ pub enum Figure {
     Failed,
     MeanRound,
     Accuracy,
+    StepBound,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +38,7 @@ enum Better {
 
 impl Figure {
     /// In the order of a sweep's columns, so a new one goes at the end.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::MeanJct,
         Self::P95Jct,
         Self::MeanWait,
@@ -56,6 +57,7 @@ impl Figure {
         Self::Failed,
         Self::MeanRound,
         Self::Accuracy,
+        Self::StepBound,
     ];
 
     fn facts(self) -> (&'static str, &'static str, Unit, Better) {
@@ -81,6 +83,7 @@ impl Figure {
             Self::Failed => ("failed", "Jobs failed", Count, Lower),
             Self::MeanRound => ("mean_round_s", "Mean round", Seconds, Lower),
             Self::Accuracy => ("accuracy", "Accuracy", Share, Higher),
+            Self::StepBound => ("step_bound_s", "Least possible step", Seconds, Lower),
         }
     }
 
@@ -113,7 +116,7 @@ impl Figure {
     /// moves in proportion, and a share of time by at most about as many points.
     pub(crate) fn tolerance(self, value: f64, error: f64) -> f64 {
         match (self, self.unit()) {
-            (Self::Accuracy, _) | (_, Unit::Count) => 0.0,
+            (Self::Accuracy | Self::StepBound, _) | (_, Unit::Count) => 0.0,
             (_, Unit::Share) => error,
             (_, Unit::Seconds | Unit::Money) => error * value,
         }

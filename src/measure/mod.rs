@@ -1,5 +1,6 @@
 //! A finished run, cut down to what comparisons and sweeps need.
 
+mod bound;
 mod caveats;
 mod difference;
 mod figure;
@@ -83,11 +84,7 @@ pub fn measure(simulation: &Simulation, report: &Report, trim: Trim) -> Measurem
         Figure::MeanWait => if_finished(summary.mean_wait_s),
         Figure::P95Wait => if_finished(summary.p95_wait_s),
         Figure::Makespan => Some(makespan_s),
-        Figure::MeanStep => mean(|job| {
-            let training = job.training.as_ref().filter(|training| training.iterations > 0);
-            let of_layers = training.map(|it| it.host_completion_s / it.iterations as f64);
-            of_layers.or_else(|| Some(job.transformer.as_ref()?.step_s))
-        }),
+        Figure::MeanStep => mean(step),
         Figure::GpuUse => usage(Some(summary.gpu_use), gpus, |job| job.gpus),
         Figure::CpuUse => usage(summary.cpu_use, cores, |job| job.cpus),
         Figure::Communication => if_held(summary.communication_share),
@@ -102,6 +99,11 @@ pub fn measure(simulation: &Simulation, report: &Report, trim: Trim) -> Measurem
         Figure::Failed => Some(summary.failed as f64),
         Figure::MeanRound => mean(|job| Some(job.federated.as_ref()?.mean_round_s)),
         Figure::Accuracy => mean(|job| job.accuracy),
+        Figure::StepBound => {
+            let stepping = || finished().filter(|job| step(job).is_some());
+            let total: Option<f64> = stepping().map(|job| bound::least_step(plan, job)).sum();
+            stepping().next().and(total).map(|total| total / stepping().count() as f64)
+        }
     });
     let organisations = OrganisationReport::all(&plan.organisations, &jobs).into_iter().map(|it| {
         let [mean_s, median_s, p95_s] = [it.mean_wait_s, it.median_wait_s, it.p95_wait_s]
@@ -120,6 +122,13 @@ pub fn measure(simulation: &Simulation, report: &Report, trim: Trim) -> Measurem
         assumptions: caveats::assumptions(plan, report, error),
         warnings: report.warnings.clone(),
     }
+}
+
+/// Its mean step, in seconds.
+fn step(job: &JobReport) -> Option<f64> {
+    let training = job.training.as_ref().filter(|training| training.iterations > 0);
+    let of_layers = training.map(|it| it.host_completion_s / it.iterations as f64);
+    of_layers.or_else(|| Some(job.transformer.as_ref()?.step_s))
 }
 
 /// In the report's order.

@@ -13,19 +13,26 @@ const SLOWEST: Bandwidth = Bandwidth(1_000_000);
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Cluster {
+    /// The type of every GPU.
     pub gpu: String,
+    /// Per host. With `cpus`, it can be 0.
     pub gpus: u32,
+    /// Cores per host. Default: no limit.
     pub cpus: Option<u32>,
+    /// Per host. Default: no limit.
     pub memory: Option<Bytes>,
-    /// Between the GPUs of one host, each way. `None` takes no time.
+    /// Between the GPUs of one host, each way, for `ring`, `hierarchical` and transformers.
+    /// Default: a transformer has its GPU type's, and for other jobs it takes no time.
     pub gpu_link: Option<Bandwidth>,
+    /// How many jobs can share a GPU.
     pub jobs_per_gpu: u32,
-    /// Whether a shared GPU is filled before the next is touched, as in NNI.
+    /// A job takes the lowest-numbered shared GPUs with room, as in NNI, and not the least busy.
     pub fill_gpus_in_order: bool,
     /// Whether each of a host's network cards has its own switch in the rack.
     pub rails: bool,
-    /// From the hosts up.
+    /// Switches, from the hosts up. The last level is one switch. Default: 2 racks of 4 hosts.
     pub levels: Vec<Level>,
+    /// Hosts that differ from the rest. Later entries win.
     pub hosts: Vec<HostGroup>,
 }
 
@@ -56,11 +63,15 @@ impl Default for Cluster {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Level {
+    /// Used in reports, as in `rack 0's uplink`.
     pub name: String,
+    /// Under each switch of the level, or a list with one number per switch.
     pub children: Children,
-    /// From each child, side by side. A host's are its network cards.
+    /// Parallel links from each child. A host's are its network cards.
     pub links: u32,
+    /// Of each of those links, in each direction.
     pub bandwidth: Bandwidth,
+    /// Of each link.
     pub delay: Time,
 }
 
@@ -92,14 +103,21 @@ pub(crate) enum Children {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct HostGroup {
+    /// The first host's number.
     pub first: u32,
+    /// The last host's number. Default: `first`.
     pub last: Option<u32>,
+    /// Their GPU type. Default: the cluster's.
     pub gpu: Option<String>,
+    /// Per host. Default: the cluster's.
     pub gpus: Option<u32>,
+    /// Cores per host. Default: the cluster's.
     pub cpus: Option<u32>,
+    /// Per host. Default: the cluster's.
     pub memory: Option<Bytes>,
-    /// The indices that jobs may have.
+    /// The GPUs that jobs may have, by index. Default: all.
     pub usable_gpus: Option<Vec<u32>>,
+    /// How many jobs can share a GPU. Default: the cluster's.
     pub jobs_per_gpu: Option<u32>,
 }
 
@@ -108,12 +126,17 @@ pub(crate) struct HostGroup {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct GpuType {
-    /// The built-in type whose figures it has, but for those below.
+    /// The built-in type whose figures it has, but for those that it states.
     pub like: String,
+    /// Its peak 16-bit rate. Default: as `like`.
     pub tflops: Option<f64>,
+    /// Of one GPU. Default: as `like`.
     pub memory: Option<Bytes>,
+    /// Between the GPUs of a host, each way. Default: as `like`.
     pub link: Option<Bandwidth>,
+    /// The share of the peak that a very wide layer reaches. Default: as `like`.
     pub efficiency: Option<f64>,
+    /// The `hidden` at which a layer reaches half of that. Default: as `like`.
     pub half_width: Option<f64>,
 }
 
@@ -145,8 +168,9 @@ impl GpuType {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Partition {
+    /// What jobs call it.
     pub name: String,
-    /// Empty is all of them.
+    /// Ranges of hosts. Default: all.
     pub hosts: Vec<HostRange>,
     /// The longest estimate that it accepts.
     pub time_limit: Option<Time>,
@@ -156,7 +180,9 @@ pub(crate) struct Partition {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct HostRange {
+    /// The first host's number.
     pub first: u32,
+    /// The last host's number. Default: `first`.
     pub last: Option<u32>,
 }
 

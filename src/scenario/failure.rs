@@ -10,17 +10,21 @@ use crate::units::Time;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Failure {
+    /// What goes wrong.
     pub kind: String,
+    /// When it strikes. Give this or `every`.
     pub at: Option<Time>,
-    /// The mean time between failures of each thing that it can strike.
+    /// The mean time between random strikes on each thing that it can hit.
     pub every: Option<Time>,
-    /// `None` is for good.
+    /// Until it is repaired. Random failures need it. Default: for good.
     pub lasts: Option<Time>,
+    /// A host's number. Default: with `every`, any.
     pub host: Option<u32>,
-    /// By its name in reports, such as `rack 0`.
+    /// A switch's name in reports, such as `rack 0` or `core`. Default: with `every`, any.
     pub switch: Option<String>,
+    /// For `slow-gpu`, by index. Default: all the host's.
     pub gpu: Option<u32>,
-    /// As a share of the usual.
+    /// The share that is left, from 0.001 to 1.
     pub speed: f64,
 }
 
@@ -63,9 +67,12 @@ impl Failure {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Recovery {
-    /// The work between checkpoints.
+    /// The work between checkpoints. For a job that trains, the nearest number of iterations at its
+    /// pace alone. Default: never.
     pub checkpoint_every: Option<Time>,
+    /// The job pauses for this long. A checkpoint counts once it is whole. Default: 0 s.
     pub checkpoint_time: Option<Time>,
+    /// It holds its GPUs for this long before it resumes. Include the time to notice. Default: 0 s.
     pub restart_time: Option<Time>,
 }
 
@@ -88,21 +95,30 @@ impl Recovery {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ParameterServer {
-    /// `None` is one for each of the job's hosts.
+    /// They take turns over the job's hosts, and take no GPUs or cores. Default: one for each of
+    /// its hosts.
     pub servers: Option<u32>,
+    /// Servers go on the next hosts that have none of its workers, if there are any.
     pub dedicated: bool,
-    /// One for each server. It overrides the two above.
+    /// The host of each server, in place of `servers` and `dedicated`.
     pub hosts: Vec<u32>,
-    /// `None` is all the job's GPUs on the worker's host.
+    /// The GPUs in one worker. Default: all the job's on the host.
     pub tasks_per_worker: Option<u32>,
+    /// One that is out of attempts fails its whole group.
     pub workers_per_group: u32,
+    /// How often workers and servers report.
     pub heartbeat: Time,
+    /// Silence is noticed this long after the last heartbeat.
     pub timeout: Time,
+    /// For each worker and each server, in one stint.
     pub attempts: u32,
-    /// The percentage of its groups whose failure fails the job.
+    /// The job fails when this percentage of its groups has.
     pub tolerance_percent: u32,
+    /// Whether a worker that lags behind is replaced.
     pub replace_slow: bool,
+    /// How often to look for one.
     pub slow_check_every: Time,
+    /// How often servers save their parameters.
     pub snapshot_every: Time,
 }
 

@@ -11,41 +11,62 @@ use crate::units::{Bandwidth, Time};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Federated {
+    /// How many there are.
     pub clients: u32,
+    /// Kinds of device. Default: `slow`, `middle` and `fast`.
     pub classes: Vec<ClientClass>,
     /// Of each client, if there is no data.
     pub examples: u32,
+    /// Clients with fewer never train.
     pub min_examples: u32,
+    /// Who is invited.
     pub sampling: String,
+    /// How many parts the scheduler service divides clients into.
     pub shards: u32,
+    /// How many nodes ask the scheduler service for clients.
     pub nodes: u32,
 
+    /// When a round ends.
     pub rounds: String,
+    /// The updates that a round wants, or the size of the buffer.
     pub per_round: u32,
+    /// Clients still at work then are stopped.
     pub deadline: Time,
     /// Clients invited for each update that is wanted.
     pub over_selection: f64,
-    /// Clients at work at once, with buffering. `None` is twice `per_round`.
+    /// Clients at work at once, with buffering. Default: twice `per_round`.
     pub concurrency: Option<u32>,
+    /// An update that is s rounds stale is scaled by (1 + s) to the minus this.
     pub staleness_exponent: f64,
 
-    /// `digits`, `synthetic`, or the name of a file. `None` simulates timing alone.
+    /// `digits`, `synthetic`, or the name of a CSV file. Without it, only timing is simulated.
     pub data: Option<String>,
+    /// A seeded cloud of points around each label's own centre.
     pub synthetic: Synthetic,
+    /// Of a CSV file.
     pub label_column: String,
+    /// Of a CSV file. Default: `client`, if there is one.
     pub client_column: Option<String>,
+    /// How rows are dealt out, unless the file names clients.
     pub split: String,
+    /// For the split `shards`.
     pub labels_per_client: u32,
+    /// For the split `dirichlet`.
     pub alpha: f64,
 
-    /// The units of the one hidden layer. Zero is softmax regression.
+    /// Units in the one hidden layer. 0 is softmax regression.
     pub hidden: u32,
+    /// A session's passes over the client's rows.
     pub epochs: u32,
-    /// Zero is all of a client's examples.
+    /// The rows in one step. 0 is all the client's.
     pub batch: u32,
+    /// Of each step.
     pub learning_rate: f64,
+    /// How the clients' changes are combined.
     pub optimiser: String,
+    /// The model moves by this times the combined change.
     pub server_rate: f64,
+    /// The report gives the time to reach it.
     pub target_accuracy: f64,
 }
 
@@ -100,18 +121,23 @@ impl Default for Federated {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ClientClass {
+    /// Used in reports.
     pub name: String,
     /// Its weight among the classes.
     pub share: f64,
+    /// One step of training.
     pub batch_time: Time,
+    /// The client's own rate.
     pub download: Bandwidth,
+    /// The client's own rate.
     pub upload: Bandwidth,
-    /// Standard deviations from one session to the next, as shares of the means.
+    /// The standard deviation of `batch_time` between sessions, as a share of it.
     pub compute_spread: f64,
+    /// The same for both rates.
     pub link_spread: f64,
     /// The chance that a session breaks off.
     pub dropout: f64,
-    /// The share of the class that is online in each equal part of the day, from midnight.
+    /// The share that is online in each equal part of the day. The run starts at midnight.
     pub available: Vec<f64>,
 }
 
@@ -137,8 +163,11 @@ impl Default for ClientClass {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Synthetic {
+    /// The points in all clouds.
     pub rows: u32,
+    /// The numbers in a point.
     pub features: u32,
+    /// How many clouds there are.
     pub labels: u32,
     /// The spread of a cloud, where that of the centres is 1.
     pub noise: f64,

@@ -14,6 +14,7 @@ use crate::units::{Bytes, Elements, Time};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Model {
+    /// One for each gradient bucket, layer 0 first.
     pub layers: Vec<Layer>,
 }
 
@@ -22,9 +23,13 @@ pub(crate) struct Model {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Layer {
+    /// A count of 4-byte gradient elements.
     pub parameters: Elements,
+    /// Its time in the forward pass.
     pub forward: Time,
+    /// Its time in the backward pass.
     pub backward: Time,
+    /// The time to apply its gradients.
     #[serde(default)]
     pub update: Time,
 }
@@ -33,35 +38,54 @@ pub(crate) struct Layer {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Job {
+    /// A job's random draws follow its name. Default: `job-1`, `job-2`, ….
     pub name: Option<String>,
+    /// From the catalogue, `[models]` or `[transformers]`.
     pub model: Option<String>,
+    /// Its size. A job with `cpus` and no model can have none. Default: the sum of `place`.
     pub gpus: Option<u32>,
+    /// Cores, for the whole job.
     pub cpus: u32,
+    /// For the whole job.
     pub memory: Option<Bytes>,
-    /// The GPU types that it accepts.
+    /// The GPU type that it needs, or a list of those that it accepts. Default: any.
     pub gpu: Option<Names>,
+    /// Keeps it to that partition's hosts and time limit.
     pub partition: Option<String>,
+    /// Whose it is, for quotas.
     pub organisation: Option<String>,
+    /// Who submitted it, for `user_cap`.
     pub user: Option<String>,
+    /// A whole number that `multifactor` and `formula` read.
     pub priority: i32,
+    /// Its length, if it has a model. For a federated job, its rounds.
     pub iterations: Option<u64>,
-    /// For a transformer, in place of `iterations`.
+    /// A transformer's length, in place of `iterations`.
     pub tokens: Option<f64>,
+    /// Its length in time.
     pub duration: Option<Time>,
-    /// The time that a moldable job takes on one core.
+    /// A moldable job's length: its time on one core.
     pub work: Option<Time>,
-    /// The part of its work that more cores do not speed up.
+    /// The part of its `work` that more cores do not speed up.
     pub serial_share: f64,
+    /// What the scheduler is told of its length. Default: `duration`, or else its compute time on
+    /// host 0's GPU type.
     pub estimate: Option<Time>,
+    /// When it joins the queue.
     pub submit: Time,
+    /// How its hosts agree on their gradients. Default: `policy.sync`.
     pub sync: Option<String>,
-    /// 0 is BSP, more is SSP, and less is ASP.
+    /// With parameter servers, 0 is BSP, more is SSP, and less is ASP. Default: 0.
     pub staleness: Option<i64>,
+    /// Its servers, and how it replaces workers.
     pub parameter_server: Option<ParameterServer>,
+    /// Its clients, rounds and data.
     pub federated: Option<Box<Federated>>,
+    /// How it trains a transformer.
     pub transformer: Option<Box<Parallelism>>,
+    /// Overrides the scenario's, key by key.
     pub recovery: Recovery,
-    /// GPUs by host.
+    /// GPUs by host. The job waits until they are free. Default: by the policy.
     pub place: BTreeMap<u32, u32>,
 }
 

@@ -16,7 +16,7 @@ mod organisation;
 mod policy;
 mod read;
 #[cfg(test)]
-mod schema;
+mod reference;
 mod transformer;
 mod workload;
 
@@ -85,20 +85,35 @@ pub struct Trace {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Scenario {
+    /// The format. A newer one is refused with a message that says so.
     pub version: u32,
+    /// What the run is called.
     pub name: String,
+    /// Decides every random draw.
     pub seed: u64,
+    /// The hosts and their switches.
     pub cluster: Cluster,
+    /// GPU types of your own, by name.
     pub gpu_types: BTreeMap<String, GpuType>,
+    /// Named sets of hosts, which can overlap.
     pub partitions: Vec<Partition>,
+    /// Who owns jobs, and their quotas.
     pub organisations: Vec<Organisation>,
+    /// How gradients travel, and how closely that is simulated.
     pub network: Network,
+    /// Which job starts, where, and whose gradients go first.
     pub policy: Policy,
+    /// Jobs from a trace or a generator.
     pub workload: Workload,
+    /// What breaks or slows down, and when.
     pub failures: Vec<Failure>,
+    /// How jobs save their work and restart.
     pub recovery: Recovery,
+    /// Models of your own, by their layers.
     pub models: BTreeMap<String, Model>,
+    /// Transformers of your own, by their shapes.
     pub transformers: BTreeMap<String, Transformer>,
+    /// Jobs, one by one.
     pub jobs: Vec<Job>,
 }
 

@@ -11,15 +11,25 @@ use crate::units::{Elements, Time};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Network {
+    /// How closely the network is simulated.
     pub fidelity: String,
+    /// Bytes in every packet, of which 82 are headers.
     pub mtu: u32,
+    /// At most 2229 at an MTU of 9000. Default: as many as fit.
     pub elements_per_packet: Option<u32>,
+    /// What each job asks of each of its switches.
     pub slots: u32,
+    /// The slots in one switch, which jobs share. Default: no limit.
     pub switch_slots: Option<u32>,
+    /// The chance that one packet is lost on one link, at most 0.5. Only at `packet` fidelity.
     pub loss: f64,
+    /// How long a host waits for a result before it sends again. Only with `loss`.
     pub timeout: Time,
+    /// Added to each ring, push or pull. Not for SwitchML.
     pub latency: Time,
+    /// The share of a cable's rate that carries their gradients. Not for SwitchML.
     pub efficiency: f64,
+    /// Over parallel uplinks.
     pub routing: String,
 }
 

@@ -11,18 +11,26 @@ use crate::units::Bytes;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Organisation {
+    /// What jobs call it.
     pub name: String,
+    /// A parent's limits apply to the sum of all that is under it.
     pub parent: Option<String>,
-    /// Its fair share, against its siblings'.
+    /// Its entitlement against its siblings', for fair share.
     pub weight: f64,
-    /// `None` is the sum of its children's.
+    /// Kueue's nominal quota, in GPUs. On a cluster without GPUs, in cores. Default: the sum of its
+    /// children's.
     pub guarantee: Option<u32>,
+    /// The most that it may hold beyond its guarantee.
     pub borrowing_limit: Option<u32>,
+    /// Whether it preempts borrowers to get its guarantee.
     pub reclaim: bool,
+    /// Parts of 1, of what it and its siblings have used. Above them, its jobs go behind theirs.
     pub share: Share,
+    /// The most that it may use in a quota period.
     pub budget: Budget,
+    /// The most that it may run at once.
     pub cap: Cap,
-    /// For each of its users.
+    /// The same for each named `user`.
     pub user_cap: Cap,
 }
 
@@ -48,9 +56,13 @@ impl Default for Organisation {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Share {
+    /// Of jobs.
     pub jobs: Option<f64>,
+    /// Of GPU time.
     pub gpu_hours: Option<f64>,
+    /// Of core time.
     pub cpu_hours: Option<f64>,
+    /// Of memory, times how long it is held.
     pub ram_hours: Option<f64>,
 }
 
@@ -59,9 +71,11 @@ pub(crate) struct Share {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Budget {
+    /// Of GPU time.
     pub gpu_hours: Option<f64>,
+    /// Of core time.
     pub cpu_hours: Option<f64>,
-    /// In GiB-hours.
+    /// Of memory, in GiB-hours.
     pub ram_hours: Option<f64>,
 }
 
@@ -70,9 +84,13 @@ pub(crate) struct Budget {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Cap {
+    /// Running jobs.
     pub jobs: Option<u32>,
+    /// Their GPUs.
     pub gpus: Option<u32>,
+    /// Their cores.
     pub cpus: Option<u32>,
+    /// Their memory.
     pub memory: Option<Bytes>,
 }
 

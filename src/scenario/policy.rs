@@ -12,26 +12,40 @@ const WEEK: Time = Time::from_secs(7 * 86_400);
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Policy {
+    /// Which waiting job starts next.
     pub queue: String,
-    /// `None` is the queue policy's own.
+    /// What may start when a job ahead of it cannot. Default: the queue policy's own.
     pub backfill: Option<String>,
+    /// The time that a preempted job loses each time it resumes.
     pub preemption_cost: Time,
-    /// In GPU-seconds.
+    /// For `las`, in GPU-seconds.
     pub thresholds: Vec<u32>,
+    /// How fast an organisation's past usage fades.
     pub half_life: Time,
+    /// The weights of `multifactor`.
     pub factors: Factors,
+    /// For the queue policy `formula`.
     pub queue_formula: String,
-    /// How often budgets and shares start afresh.
+    /// How often budgets and shares start afresh. Default: never.
     pub quota_period: Option<Time>,
+    /// Which hosts a job gets.
     pub placement: String,
+    /// For the placement `formula`.
     pub placement_formula: String,
+    /// Where its rule cannot be met, a `random-` placement tries the next of multi-rack,
+    /// single-rack, distributed and anywhere, rather than wait.
     pub placement_fallback: bool,
-    /// For the jobs that do not state their own.
+    /// For every job that does not state its own.
     pub sync: String,
+    /// Which gradients go on the network, and when.
     pub collective: String,
+    /// The most elements in one collective, for the schedulers that cut tensors up.
     pub chunk: Elements,
+    /// For Sincronia.
     pub weighting: String,
+    /// Sincronia compresses chunks below rank 1. The others compress by probability.
     pub compression: bool,
+    /// The chance for each chunk or whole tensor.
     pub compression_probability: f64,
 }
 
@@ -64,9 +78,13 @@ impl Default for Policy {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Factors {
+    /// Of the job's wait.
     pub age: f64,
+    /// Of how little its organisation has lately used.
     pub fair_share: f64,
+    /// Of its size.
     pub size: f64,
+    /// Of its `priority`.
     pub priority: f64,
     /// The wait at which age counts in full.
     pub full_age: Time,

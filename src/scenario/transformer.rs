@@ -11,15 +11,19 @@ use crate::limits;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Transformer {
+    /// Its depth.
     pub layers: u32,
+    /// Its width.
     pub hidden: u32,
-    /// `None` is one for every 128 of `hidden`.
+    /// Attention heads. Default: one for every 128 of `hidden`.
     pub heads: Option<u32>,
-    /// `None` is as many as `heads`.
+    /// Key-value heads. Default: as `heads`.
     pub kv_heads: Option<u32>,
-    /// `None` is four times `hidden`.
+    /// The width of the feed-forward block. Default: 4 × `hidden`.
     pub feed_forward: Option<u32>,
+    /// The tokens that it knows.
     pub vocabulary: u32,
+    /// Tokens in a sequence.
     pub sequence: u32,
     /// Whether the feed-forward block has three matrices, and not two.
     pub gated: bool,
@@ -71,17 +75,24 @@ impl Transformer {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Parallelism {
-    /// Sequences in one step, over all replicas.
+    /// Sequences in a step, over all replicas. Default: 8 micro-batches for each stage of each
+    /// replica.
     pub batch: Option<u32>,
+    /// Sequences in a pass.
     pub micro_batch: u32,
+    /// The format of its numbers.
     pub precision: String,
+    /// Which activations are computed again, and not kept.
     pub recomputation: String,
+    /// GPUs that divide each layer. Default: chosen.
     pub tensor: Option<u32>,
+    /// Stages that divide the layers. The job's other GPUs make replicas. Default: chosen.
     pub pipeline: Option<u32>,
-    /// The chunks of layers on each stage.
+    /// Chunks of layers on each stage.
     pub interleave: u32,
+    /// What replicas divide among themselves.
     pub sharding: String,
-    /// Whether data-parallel traffic goes while the GPUs compute.
+    /// Whether traffic between replicas goes while the GPUs compute.
     pub overlap: bool,
 }
 

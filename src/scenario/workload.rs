@@ -15,25 +15,36 @@ use crate::units::{Bytes, Time};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Workload {
+    /// The standard deviation of every forward, backward and update time, as a share of its mean.
+    /// At most 0.5.
     pub jitter: f64,
+    /// The name of a file of jobs, beside the scenario or dropped on the page.
     pub trace: Option<String>,
     /// A job key, and the trace's column that holds it.
     pub columns: BTreeMap<String, String>,
     /// A job key, and the unit of its column's bare numbers.
     pub units: BTreeMap<String, String>,
-    /// The window of submissions to keep.
+    /// Keeps the trace's jobs submitted from this time, which becomes 0 s, with an empty cluster.
     pub from: Time,
+    /// Keeps those submitted before this time.
     pub until: Option<Time>,
+    /// Keeps this many, in order of submission, and warns of the rest. Default: all.
     pub first_jobs: Option<u32>,
+    /// Divides the trace's submit times, so at 2 the same jobs arrive twice as fast.
     pub multiply_load: f64,
+    /// Divides its iterations, rounding down to at least 1, and its durations and estimates.
     pub divide_iterations: u32,
+    /// Multiplies the GPUs of each of its jobs.
     pub multiply_gpus: u32,
+    /// Submits all its jobs at 0 s, in the order of their recorded submission.
     pub submit_at_once: bool,
-    /// Whether a trace's jobs wait for the GPU types that it records.
+    /// Whether its jobs wait for the GPU types that it records.
     pub match_gpu_types: bool,
     /// A trace's model name, and the model that it stands for.
     pub aliases: BTreeMap<String, String>,
+    /// Random jobs.
     pub generate: Option<Generator>,
+    /// Models to assume for jobs that have none, by size.
     pub mix: Vec<Mix>,
 }
 
@@ -63,15 +74,19 @@ impl Default for Workload {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Generator {
+    /// How many.
     pub jobs: u32,
+    /// The mean rate of arrivals, which are Poisson from 0 s.
     pub jobs_per_hour: f64,
-    /// Weights by job size.
+    /// A weight for each size.
     pub gpus: BTreeMap<u32, f64>,
-    /// Weights by model. Without any, the jobs send nothing.
+    /// A weight for each model. With `{}`, the jobs send nothing.
     pub models: BTreeMap<String, f64>,
-    /// Weights by organisation.
+    /// A weight for each owner.
     pub organisations: BTreeMap<String, f64>,
+    /// Durations are log-uniform from this.
     pub shortest: Time,
+    /// Up to this.
     pub longest: Time,
 }
 
@@ -94,8 +109,9 @@ impl Default for Generator {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Mix {
+    /// It applies from this size up to the next entry's.
     pub from_gpus: u32,
-    /// Weights by model. Without any, the jobs send nothing.
+    /// A weight for each model. Without any, the jobs send nothing.
     pub models: BTreeMap<String, f64>,
 }
 

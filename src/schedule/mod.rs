@@ -29,7 +29,7 @@ mod waits;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use backfill::{BACKFILLS, Rule};
+use backfill::Rule;
 pub(crate) use culprits::Culprits;
 use culprits::Witness;
 pub use dispatcher::Dispatcher;
@@ -101,8 +101,7 @@ impl Scheduler {
         organisations: &Arc<Organisations>,
     ) -> Result<Self> {
         let queue = queue::QUEUES.find(&policy.queue)?;
-        let rule =
-            policy.backfill.as_ref().map_or(Ok(&queue.backfill), |name| BACKFILLS.find(name))?;
+        let rule = queue::backfill_rule(policy)?;
         let (order, idle, job_count) =
             ((queue.order)(policy)?, Pool::idle(cluster.clone()), organisations.owners.len());
         let state = State {
@@ -121,7 +120,7 @@ impl Scheduler {
         };
         Ok(Self {
             ranking: Ranking::default(),
-            rule: rule(),
+            rule,
             placement_name: policy.placement.clone(),
             state,
             scan: Scan::default(),

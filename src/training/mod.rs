@@ -26,7 +26,7 @@ use collective::{Board, Order, Scheduler};
 pub(crate) use footprint::Footprint;
 use job::{Connection, RunningJob};
 use replica::Checkpoint;
-pub(crate) use ring::Transport;
+pub(crate) use ring::{Transport, crossings};
 use routine::Routine;
 use served::ServedJob;
 pub use spans::{Deed, StageSpan, Step, WorkerSpan};

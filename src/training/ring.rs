@@ -76,7 +76,7 @@ impl Transport {
 }
 
 /// How many times its size a tensor puts on each hop.
-fn crossings(members: u32) -> f64 {
+pub(crate) fn crossings(members: u32) -> f64 {
     2.0 * f64::from(members - 1) / f64::from(members)
 }
 

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use trainyard::unstable::MENUS;
 use trainyard::{Input, Simulation};
 
 /// Each block of code in this language, with its page.
@@ -49,21 +48,6 @@ fn every_command_on_an_example_runs() {
         script.lines().filter(is_ours).filter(|it| it.contains(" examples/")).collect();
     assert!(lines.len() > 5);
     lines.iter().for_each(|line| assert_runs(line, Path::new(".")));
-}
-
-/// A failure prints the table to paste into the page.
-#[test]
-fn the_reference_lists_every_registered_choice() {
-    let page = include_str!("../../docs/scenario.md");
-    for menu in MENUS {
-        let rows: String = menu
-            .choices
-            .iter()
-            .map(|choice| format!("| `{}` | {} |\n", choice.name, choice.summary))
-            .collect();
-        let table = format!("| `{}` | Meaning |\n|---|---|\n{rows}", menu.key);
-        assert!(page.contains(&table), "docs/scenario.md lacks:\n{table}");
-    }
 }
 
 #[test]

@@ -10,7 +10,8 @@ use crate::snapshot::{SNAPSHOTS, snapshot};
 fn example(file: &str, flags: &[&str]) -> Report {
     let output =
         trainyard(&[&["run", &format!("examples/{file}"), "--format", "json"], flags].concat());
-    assert_eq!(output.stderr, "", "{file}");
+    let shares_gpus = "warning: Jobs that share a GPU do not slow each other here.\n";
+    assert_eq!(output.stderr, if file == "partitions.toml" { shares_gpus } else { "" }, "{file}");
     serde_json::from_str(&output.stdout).unwrap()
 }
 

@@ -272,3 +272,54 @@ fn a_point_that_rejects_its_longest_job_is_not_called_better() {
     let difference = points[1].difference.unwrap();
     assert_eq!((difference.change, difference.verdict), (-4.0 * 3600.0, Verdict::OtherJobs));
 }
+
+fn step_and_bound(scenario: &str) -> [Option<f64>; 2] {
+    let run = measured(&Input::new(scenario), Trim::default()).0;
+    [Figure::MeanStep, Figure::StepBound].map(|figure| run.get(figure))
+}
+
+/// At 100 Gbps, the two tensors take 8 ms and 24 ms to send once. Layer 0's cycle is 15 + 8 ms, and
+/// layer 1's is 5 + 32 ms. Among four hosts a ring sends 3/2 of that, and a worker pushes 3/4 of it and
+/// pulls 3/4 of the smaller tensor.
+#[test]
+fn the_least_step_is_the_longest_cycle_of_computing_and_sending() {
+    let scenario = |setting: &str| {
+        format!(
+            "{setting}
+            cluster = {{ gpus = 1, levels = [{{ children = 4, bandwidth = '100 Gbps' }}] }}
+            models.m.layers = [
+                {{ parameters = 25_000_000, forward = '4 ms', backward = '6 ms' }},
+                {{ parameters = 75_000_000, forward = '2 ms', backward = '3 ms' }},
+            ]
+            jobs = [{{ model = 'm', gpus = 4, iterations = 5 }}]"
+        )
+    };
+    for (sync, expected) in [("switchml", 0.037), ("ring", 0.053), ("parameter-server", 0.035)] {
+        let [_, bound] = step_and_bound(&scenario(&format!("policy.sync = '{sync}'")));
+        assert_near(bound.unwrap(), expected);
+    }
+    assert_eq!(step_and_bound(&scenario("workload.jitter = 0.1"))[1], None);
+}
+
+proptest! {
+    #[test]
+    fn no_run_beats_the_least_step(
+        layers in prop::collection::vec((1..9_000_000u32, 0..900u32, 1..900u32), 1..5),
+        gpus in 1..9u32,
+        sync in prop::sample::select(&["switchml", "ring", "hierarchical", "parameter-server"][..]),
+        collective in prop::sample::select(&["none", "bytescheduler", "sincronia"][..]),
+    ) {
+        let layers = layers.iter().map(|(parameters, forward, backward)| {
+            format!("{{ parameters = {parameters}, forward = '{forward} us', backward = '{backward} us' }},")
+        });
+        let scenario = format!(
+            "cluster = {{ gpus = 2, levels = [{{ children = 2 }}, {{ children = 2 }}] }}
+            policy = {{ sync = '{sync}', collective = '{collective}' }}
+            models.m.layers = [{}]
+            jobs = [{{ model = 'm', gpus = {gpus}, iterations = 3 }}]",
+            layers.collect::<String>()
+        );
+        let [step, bound] = step_and_bound(&scenario).map(Option::unwrap);
+        prop_assert!(bound <= step * (1.0 + 1e-9), "{step} s is under {bound} s");
+    }
+}

@@ -19,6 +19,11 @@ pub(crate) trait Rule {
         Foresight::None
     }
 
+    /// Whether a job that does not fit holds back all that are behind it.
+    fn is_blocking(&self) -> bool {
+        false
+    }
+
     /// When it needs a pass, even if nothing else happens.
     fn next_pass(&self) -> Time {
         Time::NEVER
@@ -46,6 +51,10 @@ struct Blocking;
 impl Rule for Blocking {
     fn schedule(&mut self, pass: &mut Pass<'_>) {
         pass.start_front();
+    }
+
+    fn is_blocking(&self) -> bool {
+        true
     }
 }
 

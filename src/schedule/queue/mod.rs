@@ -6,7 +6,7 @@ mod fair_share;
 pub(super) mod formula;
 mod shortest;
 
-use super::backfill::{self, BuildRule};
+use super::backfill::{self, BACKFILLS, BuildRule, Rule};
 use super::organisation::{Claim, Quotas};
 use crate::error::Result;
 use crate::registry::Registry;
@@ -49,10 +49,17 @@ pub(crate) enum Foresight {
 
 /// That of a checked policy's order and backfill rule together.
 pub(crate) fn foresight(policy: &Policy) -> Foresight {
-    let Ok(queue) = QUEUES.find(&policy.queue) else { return Foresight::None };
-    let stated = policy.backfill.as_ref().and_then(|name| backfill::BACKFILLS.find(name).ok());
-    let of_order = (queue.order)(policy).map_or(Foresight::None, |order| order.foresight());
-    of_order.max(stated.unwrap_or(&queue.backfill)().foresight())
+    let order = QUEUES.find(&policy.queue).and_then(|queue| (queue.order)(policy));
+    let of_rule = backfill_rule(policy).map_or(Foresight::None, |rule| rule.foresight());
+    order.map_or(Foresight::None, |order| order.foresight()).max(of_rule)
+}
+
+/// The one that a policy states, or else its queue's own.
+pub(crate) fn backfill_rule(policy: &Policy) -> Result<Box<dyn Rule>> {
+    Ok(match &policy.backfill {
+        Some(name) => BACKFILLS.find(name)?(),
+        None => (QUEUES.find(&policy.queue)?.backfill)(),
+    })
 }
 
 /// Lower keys go first, and ties keep their previous order.

@@ -1,6 +1,6 @@
 //! The Examples menu: a picture of each example's result, and the question that it answers.
 
-use trainyard::unstable::{Axis, Shared, Sweep, ViewState};
+use trainyard::unstable::{Axis, Figure, Shared, Sweep, ViewState};
 use yew::prelude::*;
 
 use super::on;
@@ -37,6 +37,8 @@ const SECTIONS: [(&str, &[Entry]); 5] = [
             ("backfill", Tab::Timeline, "Can short jobs go first without delaying a large one?"),
             ("capacity", Tab::Waits, "What would cut this week's waits?"),
             ("fair-share", Tab::Fairness, "Does the busiest team crowd the others out?"),
+            ("budgets", Tab::Fairness, "What happens when a team has spent its week's GPU-hours?"),
+            ("partitions", Tab::Timeline, "Should notebooks have a host of their own?"),
             ("preemption", Tab::Timeline, "Is stopping long jobs worth their restarts?"),
             ("small-trace", Tab::Timeline, "How would my own jobs fare?"),
             ("month", Tab::Waits, "What does contention cost over a month?"),
@@ -82,7 +84,7 @@ const SECTIONS: [(&str, &[Entry]); 5] = [
     ),
 ];
 
-/// The examples that open as a sweep, and their axes.
+/// The examples that open as a sweep of the mean step, and their axes.
 const SWEEPS: [(&str, [&str; 2]); 1] = [(
     "which-sync.toml",
     ["jobs.0.gpus=2,4,8,16,32", "policy.sync=switchml,ring,parameter-server"],
@@ -123,7 +125,8 @@ fn card(example: Example, tab: &'static str, question: &str, dispatch: &Dispatch
         });
         let tab = if sweep.is_some() { "" } else { tab }.to_owned();
         let view = ViewState { tab, ..Default::default() };
-        Action::OpenShared(Shared { sweep, ..Shared::new(example.input.clone(), view) })
+        let figure = sweep.is_some().then_some(Figure::MeanStep);
+        Action::OpenShared(Shared { sweep, figure, ..Shared::new(example.input.clone(), view) })
     });
     clickable(tagged("button", &["popovertarget"], &[MENU], parts), onclick)
 }

@@ -32,5 +32,6 @@ async fn every_example_has_a_picture_that_waits_for_the_menu() {
     // With 32 workers a ring sends 2 × 31/32 times what SwitchML does: 7.5 ms more in each iteration.
     page.press("Examples").await;
     page.press("When does SwitchML win?").await;
-    page.expect(".study[aria-busy=false] .points tbody tr:nth-child(14)", "+75.").await;
+    page.expect(".study[aria-busy=false] .points tbody tr:nth-child(14)", "+7.5").await;
+    page.expect(".study", "Dashes are the least possible step").await;
 }

@@ -1,6 +1,6 @@
 //! Why a job waited: each reason, its time, and who was responsible.
 
-use trainyard::unstable::Draft;
+use trainyard::unstable::{Draft, lacks_backfill};
 use trainyard::{JobReport, Responsible, WaitReason};
 use yew::prelude::*;
 
@@ -9,9 +9,6 @@ use crate::state::{Action, Dispatch, Look, Run};
 use crate::ui::parts::{button, edit_button, element, job_link, text};
 use crate::ui::{look, on};
 use crate::words::time;
-
-/// The queue policies whose own rule is not to backfill.
-const BLOCKING: [&str; 2] = ["fifo", "sjf"];
 
 /// The longest first.
 pub fn reasons(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Vec<Html>> {
@@ -22,7 +19,9 @@ pub fn reasons(run: &Run, job: &JobReport, dispatch: &Dispatch) -> Vec<Vec<Html>
         parts.extend(
             job.waited_for.get(&reason).and_then(|who| responsible(run, reason, who, dispatch)),
         );
-        if reason == WaitReason::BehindAnotherJob && !has_backfill(run) {
+        if reason == WaitReason::BehindAnotherJob
+            && Draft::read(&run.input.scenario).is_ok_and(|draft| lacks_backfill(&draft))
+        {
             let note = format!(
                 "Backfill is on. Without it, {} waited {}.",
                 job.name,
@@ -75,12 +74,4 @@ fn responsible(
         parts.extend(who.jobs.iter().map(|job| job_link(run, *job as u32, dispatch)));
     }
     (!parts.is_empty()).then(|| element("p", "", parts))
-}
-
-fn has_backfill(run: &Run) -> bool {
-    let Ok(draft) = Draft::read(&run.input.scenario) else { return true };
-    match draft.get("policy.backfill") {
-        Some(rule) => rule != "none",
-        None => draft.effective("policy.queue").is_none_or(|queue| !BLOCKING.contains(&&*queue)),
-    }
 }

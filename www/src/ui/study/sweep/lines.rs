@@ -42,7 +42,8 @@ impl<'a> Layout<'a> {
         let evenly = || (0..count).map(|at| (at as f64 + 0.5) / count as f64).collect();
 
         let (least, most) = chart.range().unwrap_or((0.0, 1.0));
-        let (mut low, mut high) = (least, most);
+        let (mut low, mut high) =
+            (chart.bounds.iter().flatten().copied().fold(least, f64::min), most);
         for Estimate { mean, margin, .. } in chart.summary.points.iter().flat_map(|it| it.estimate)
         {
             // The vast intervals of the first two seeds would flatten the lines.
@@ -80,6 +81,18 @@ impl<'a> Layout<'a> {
         let aside = apart * ((point % lines) as f64 - (lines - 1) as f64 / 2.0);
         let x = self.area.at(self.across[point / lines], 0.0).x + aside;
         Some(Point { x, y: self.y(self.chart.summary.points[point].estimate?.mean) })
+    }
+
+    fn bound(&self, point: usize) -> Option<Point> {
+        Some(Point { y: self.y((*self.chart.bounds.get(point)?)?), ..self.place(point)? })
+    }
+}
+
+fn dashed(painter: &Painter, from: Point, to: Point, colour: &str) {
+    let dashes = (from.distance(to) / 7.0).ceil();
+    for dash in 0..dashes as u32 {
+        let ends = [0.2, 0.8].map(|part| from.towards(to, (f64::from(dash) + part) / dashes));
+        painter.line(ends, 1.0, colour);
     }
 }
 
@@ -138,8 +151,14 @@ pub fn paint(painter: &Painter, chart: &Chart, hovered: Option<usize>) {
 
     for line in 0..lines {
         let (colour, own) = (theme.job(line as u32), order.iter().map(|at| at * lines + line));
+        let bounds: Vec<Point> = own.clone().filter_map(|point| layout.bound(point)).collect();
         if layout.is_numeric {
+            bounds.windows(2).for_each(|ends| dashed(painter, ends[0], ends[1], colour));
             painter.line(own.clone().filter_map(|point| layout.place(point)), 1.75, colour);
+        } else {
+            for Point { x, y } in bounds {
+                dashed(painter, Point { x: x - 8.0, y }, Point { x: x + 8.0, y }, colour);
+            }
         }
         for point in own {
             let Some((at, estimate)) = layout.place(point).zip(points[point].estimate) else {

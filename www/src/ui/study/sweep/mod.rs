@@ -25,6 +25,8 @@ struct Chart {
     names: Vec<String>,
     figure: Figure,
     summary: SweepSummary,
+    /// The least that the figure can be, by point. Empty if no closed form gives it.
+    bounds: Vec<Option<f64>>,
     is_heat_map: bool,
 }
 
@@ -92,6 +94,7 @@ pub(super) fn SweepView(StudyProps { scope, pool }: &StudyProps) -> Html {
     let chart = Same::new(Chart {
         names: stated.axes.iter().map(|axis| name(&axis.key)).collect(),
         summary: runs.summary(figure),
+        bounds: runs.bounds(figure),
         is_heat_map: study.is_heat_map && stated.axes.len() == 2,
         sweep: stated.clone(),
         figure,
@@ -187,6 +190,9 @@ fn Drawing(DrawingProps { chart, onopen }: &DrawingProps) -> Html {
         chart.summary.points.iter().flat_map(|it| it.estimate).any(|it| it.margin > Some(0.0));
     if has_bars && !chart.is_heat_map {
         keys.push(text("span", "", "Bars are 95% confidence intervals"));
+    }
+    if !chart.is_heat_map && !chart.bounds.is_empty() {
+        keys.push(text("span", "", "Dashes are the least possible step, by closed form"));
     }
     let reading = match point {
         Some(point) => {

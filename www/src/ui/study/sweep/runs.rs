@@ -63,6 +63,14 @@ impl Runs {
         summarise(&self.sweep, &self.done.borrow(), figure)
     }
 
+    /// The closed-form bound on `figure`, by point. Empty if no point has one.
+    pub fn bounds(&self, figure: Figure) -> Vec<Option<f64>> {
+        if figure != Figure::MeanStep || !self.figures().contains(&Figure::StepBound) {
+            return Vec::new();
+        }
+        self.summary(Figure::StepBound).points.iter().map(|it| Some(it.estimate?.mean)).collect()
+    }
+
     /// Those that some run has.
     pub fn figures(&self) -> Vec<Figure> {
         let done = self.done.borrow();
