@@ -52,7 +52,7 @@ impl<G: Gradients> PacketNetwork<G> {
     #[inline(always)]
     fn send(&mut self, link: LinkId, packet: Packet<G::Value>) {
         if self.wires.send(link, packet) && self.is_lossy {
-            self.on_start(packet);
+            self.on_start(packet.edge, packet.tag, packet.round);
         }
     }
 
@@ -207,20 +207,21 @@ impl<G: Gradients> PacketNetwork<G> {
         self.send(link, Packet { tag: packet.tag.with(Tag::COPY), ..packet });
     }
 
-    /// A port has started to transmit `packet`, on a lossy network.
+    /// A port has started to transmit a packet, on a lossy network.
+    ///
+    /// A whole packet would be passed through memory, and building it there stalls every send.
     #[inline(never)]
-    pub(super) fn on_start(&mut self, packet: Packet<G::Value>) {
-        let Packet { edge, tag, round, .. } = packet;
+    pub(super) fn on_start(&mut self, edge: VertexId, tag: Tag, round: Round) {
         if tag.has(Tag::ORPHAN) {
             return;
         }
         let (vertex, is_result) = (self.vertex(edge), tag.has(Tag::RESULT));
         if tag.has(Tag::COPY) {
-            vertex.edge[packet.slot()].copy_waiting[usize::from(is_result)] = false;
+            vertex.edge[tag.slot()].copy_waiting[usize::from(is_result)] = false;
         }
         if !is_result && matches!(vertex.role, Role::Host(_)) {
             let expires = self.wires.now.plus(self.protocol.timeout.picos() as u64);
-            self.timers.push_back(Timer { expires, host: edge, slot: packet.slot() as u32, round });
+            self.timers.push_back(Timer { expires, host: edge, slot: tag.slot() as u32, round });
         }
     }
 

@@ -69,6 +69,8 @@ impl<T: Copy + Default> Fifo<T> {
 
 /// By priority, and then by arrival.
 pub(super) struct PriorityQueue<T> {
+    /// The queue of class `best`, taken out of `classes` since most packets use no other.
+    front: Fifo<T>,
     classes: Vec<Fifo<T>>,
     /// No better class has anything.
     best: usize,
@@ -77,7 +79,7 @@ pub(super) struct PriorityQueue<T> {
 
 impl<T> Default for PriorityQueue<T> {
     fn default() -> Self {
-        Self { classes: Vec::new(), best: 0, len: 0 }
+        Self { front: Fifo::default(), classes: Vec::new(), best: 0, len: 0 }
     }
 }
 
@@ -90,33 +92,43 @@ impl<T: Copy + Default> PriorityQueue<T> {
     #[inline(always)]
     pub fn push(&mut self, priority: Priority, item: T) {
         let class = priority.0 as usize;
-        if class >= self.classes.len() {
-            self.add_classes(class);
-        }
-        self.classes[class].push(item);
-        self.best = if self.len == 0 { class } else { self.best.min(class) };
+        let queue = if class == self.best { &mut self.front } else { self.other_queue(class) };
+        queue.push(item);
         self.len += 1;
     }
 
     #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
-        loop {
-            let class = &mut self.classes[self.best];
-            if class.len() > 0 {
-                return Some(class.pop());
-            }
-            self.best += 1;
+        while self.front.len() == 0 {
+            self.bring_to_front(self.best + 1);
         }
+        Some(self.front.pop())
     }
 
     pub fn for_each(&mut self, mut visit: impl FnMut(&mut T)) {
+        self.front.for_each(&mut visit);
         self.classes.iter_mut().for_each(|class| class.for_each(&mut visit));
     }
 
+    /// The queue of a class other than `best`, which is about to get an item.
     #[cold]
-    fn add_classes(&mut self, last: usize) {
-        self.classes.resize_with(last + 1, Fifo::default);
+    fn other_queue(&mut self, class: usize) -> &mut Fifo<T> {
+        if class >= self.classes.len() {
+            self.classes.resize_with(class + 1, Fifo::default);
+        }
+        if class > self.best && self.len > 0 {
+            return &mut self.classes[class];
+        }
+        self.bring_to_front(class);
+        &mut self.front
+    }
+
+    #[cold]
+    fn bring_to_front(&mut self, class: usize) {
+        std::mem::swap(&mut self.front, &mut self.classes[self.best]);
+        self.best = class;
+        std::mem::swap(&mut self.front, &mut self.classes[class]);
     }
 }
 

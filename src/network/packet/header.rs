@@ -39,6 +39,10 @@ impl Tag {
     pub fn plain(self) -> Self {
         Self(self.0 & Self::SLOT)
     }
+
+    pub fn slot(self) -> usize {
+        self.plain().0 as usize
+    }
 }
 
 const _: () = assert!(limits::SLOTS.is_power_of_two() && Tag::SLOT < Tag::ORPHAN.0);
@@ -55,7 +59,7 @@ impl<V> Packet<V> {
     }
 
     pub fn slot(&self) -> usize {
-        self.tag.plain().0 as usize
+        self.tag.slot()
     }
 }
 

@@ -139,7 +139,8 @@ impl<G: Gradients> PacketNetwork<G> {
     /// Runs events for up to `horizon` picoseconds, and returns a host that finished its transfer.
     ///
     /// `PLAIN` promises no loss, orphans or log, which takes their tests out of the hottest loop.
-    fn run<const PLAIN: bool>(
+    /// `ALIKE` promises one kind of cable.
+    fn run<const PLAIN: bool, const ALIKE: bool>(
         &mut self,
         horizon: u64,
         budget: &mut Budget,
@@ -147,7 +148,7 @@ impl<G: Gradients> PacketNetwork<G> {
         let end = self.wires.now.plus(horizon);
         let mut left = *budget;
         let finished = loop {
-            let (wait, event) = self.wires.next();
+            let (wait, event) = self.wires.next::<ALIKE>();
             let room = end.since(self.wires.now);
             if !PLAIN && self.is_lossy && self.expire_timer_before(wait.min(room + 1)) {
                 continue;
@@ -161,7 +162,7 @@ impl<G: Gradients> PacketNetwork<G> {
                     if let Some(packet) =
                         self.wires.free_port(ring).filter(|_| !PLAIN && self.is_lossy)
                     {
-                        self.on_start(packet);
+                        self.on_start(packet.edge, packet.tag, packet.round);
                     }
                 }
                 Event::Arrival { ring } => {
@@ -290,13 +291,15 @@ impl<G: Gradients> Network for PacketNetwork<G> {
         let finished = loop {
             let horizon = until.since(self.clock).min(FARTHEST);
             let run = if self.is_lossy || self.has_orphans || self.log.job.is_some() {
-                Self::run::<false>
+                Self::run::<false, false>
+            } else if self.wires.are_alike() {
+                Self::run::<true, true>
             } else {
-                Self::run::<true>
+                Self::run::<true, false>
             };
             let finished = run(self, horizon.picos() as u64, budget);
             self.set_clock(self.now());
-            let is_idle = self.wires.next().0 == u64::MAX && self.timers.is_empty();
+            let is_idle = self.wires.next::<false>().0 == u64::MAX && self.timers.is_empty();
             if finished.is_some() || budget.is_spent() || is_idle || horizon < FARTHEST {
                 break finished;
             }

@@ -142,11 +142,15 @@ impl<P: Prioritised> Wires<P> {
         false
     }
 
-    /// The next event, and the picoseconds until it.
+    pub fn are_alike(&self) -> bool {
+        self.rings.len() == 1
+    }
+
+    /// The next event, and the picoseconds until it. `ALIKE` promises [`Self::are_alike`].
     #[inline(always)]
-    pub fn next(&self) -> (u64, Event) {
-        if let [only] = &self.rings[..] {
-            return only.next(0, self.now);
+    pub fn next<const ALIKE: bool>(&self) -> (u64, Event) {
+        if ALIKE {
+            return self.rings[0].next(0, self.now);
         }
         let events =
             self.rings.iter().enumerate().map(|(number, ring)| ring.next(number, self.now));
