@@ -13,6 +13,8 @@ use crate::units::format_seconds;
 
 /// A share below this is not worth a sentence.
 const NOTABLE: f64 = 0.01;
+/// From this stretch on, a factor reads better than a percentage.
+const MANIFOLD: f64 = 9.0;
 
 pub(crate) fn finding(jobs: &[JobReport], has_traffic: bool) -> String {
     let finished: Vec<&JobReport> =
@@ -93,11 +95,12 @@ fn about_contention(finished: &[&JobReport], jobs: &[JobReport]) -> Option<Strin
         }
         DelayCause::Scheduler => format!("{} holds it back for {neighbour}", delay.over),
     };
-    Some(format!(
-        "{} runs {} longer than it would alone: {because}.",
-        subject(job),
-        percent(stretch)
-    ))
+    let how_long = if stretch < MANIFOLD {
+        format!("{} longer than", percent(stretch))
+    } else {
+        format!("{:.0} times as long as", 1.0 + stretch)
+    };
+    Some(format!("{} runs {how_long} it would alone: {because}.", subject(job)))
 }
 
 /// Preemption's loss is left to the sentence about waiting.

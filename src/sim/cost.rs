@@ -11,8 +11,8 @@ use crate::workload::{Model, Work};
 
 /// The real time that one packet takes over one link, rounded from `docs/performance.md`.
 const SECONDS_PER_HOP: f64 = if cfg!(target_family = "wasm") { 30e-9 } else { 22e-9 };
-/// The same for one host's part in one transfer, with no neighbours.
-const SECONDS_PER_TRANSFER: f64 = 150e-9;
+/// The same for one host's part in one transfer, with no neighbours or jitter.
+const SECONDS_PER_TRANSFER: f64 = if cfg!(target_family = "wasm") { 140e-9 } else { 75e-9 };
 /// Each host's part in each transfer counts once. It is the same everywhere, as a run's result must be.
 const MOST_FLOW_TRANSFERS: f64 = 3e7;
 

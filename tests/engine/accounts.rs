@@ -46,6 +46,20 @@ fn two_jobs_halve_a_shared_uplink() {
 }
 
 #[test]
+fn a_great_stretch_is_told_as_a_factor() {
+    // Thirteen neighbours add 1,300 ms to an iteration of 138.
+    let job =
+        |host| format!("{{ model = 'unit', iterations = 1, place = {{ {host} = 1, 4 = 1 }} }},");
+    let jobs: String = (0..14).map(|number| job(number % 4)).collect();
+    let report = run_round(&format!("cluster.gpus = 16\njobs = [{jobs}]"));
+    assert!(
+        report.finding.contains(" runs 10 times as long as it would alone"),
+        "{}",
+        report.finding
+    );
+}
+
+#[test]
 fn the_slowest_level_sets_the_rate() {
     // 2 ms a packet on the uplinks: a round trip of 6 ms, and 99 more packets.
     let scenario =

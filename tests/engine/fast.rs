@@ -1,7 +1,7 @@
 //! `fast` fidelity against `flow`, which is its oracle, and what long runs report.
 
 use trainyard::unstable::look_closer;
-use trainyard::{JobState, Report};
+use trainyard::{Input, JobState, Report, Simulation};
 
 use crate::{ROUND_NUMBERS, assert_near, run, run_round};
 
@@ -196,6 +196,15 @@ fn a_crowds_estimate_stays_near_flow() {
     let [mean, worst] = errors(&at("flow", &scenario), &at("fast", &scenario), 24);
     println!("crowd: {:.3?}", [mean, worst]);
     assert!(mean < 0.02 && worst < 0.08);
+}
+
+#[test]
+fn estimates_use_up_a_slice_so_that_a_run_can_be_stopped() {
+    let jobs = in_a_long_trace(&alike(1, "collective = 'sincronia'", 130));
+    let input = Input::new(format!("network.fidelity = 'fast'\n{jobs}"));
+    let mut simulation = Simulation::new(&input).unwrap();
+    assert!(simulation.advance());
+    assert!(simulation.report().summary.finished < 24);
 }
 
 #[test]

@@ -12,6 +12,7 @@
 use super::demand::Demand;
 use super::glide::{Glide, Rate};
 use super::turns;
+use crate::clock::Budget;
 use crate::ids::{JobId, LinkId};
 use crate::network::{Blame, Cause, MaxMin, Priority};
 use crate::random::{Key, Stream};
@@ -71,7 +72,12 @@ impl Crowd {
         }
     }
 
-    pub fn estimate(&mut self, group: &[(JobId, &Glide)], has_changed: bool) -> Option<Vec<Rate>> {
+    pub fn estimate(
+        &mut self,
+        group: &[(JobId, &Glide)],
+        has_changed: bool,
+        budget: &mut Budget,
+    ) -> Option<Vec<Rate>> {
         let demands: Vec<&Demand> =
             group.iter().map(|(_, glide)| glide.demand.as_ref()).collect::<Option<_>>()?;
         let mut rates: Vec<Rate> = group
@@ -84,8 +90,10 @@ impl Crowd {
             })
             .collect();
         let bottlenecks = match self.turns {
-            Some(turns) => turns::run(turns, &demands, &mut rates, &self.capacities, self.effort)?,
-            None => self.fill(group, &demands, &mut rates)?,
+            Some(turns) => {
+                turns::run(turns, &demands, &mut rates, &self.capacities, self.effort, budget)?
+            }
+            None => self.fill(group, &demands, &mut rates, budget)?,
         };
         self.blame(group, &demands, &bottlenecks, &mut rates);
         Some(rates)
@@ -97,9 +105,11 @@ impl Crowd {
         group: &[(JobId, &Glide)],
         demands: &[&Demand],
         rates: &mut [Rate],
+        budget: &mut Budget,
     ) -> Option<Vec<Option<LinkId>>> {
         let (mut bottlenecks, mut route) = (vec![None; group.len()], Vec::new());
         for _ in 0..MOST_ROUNDS {
+            budget.spend(Budget::EVENT * group.len() as u64);
             self.solver.clear();
             self.tally(demands, rates);
             for (position, (demand, rate)) in demands.iter().zip(&*rates).enumerate() {

@@ -154,7 +154,7 @@ impl Simulation {
             [] => Vec::new(),
             [(_, glide)] if is_sound => vec![glide.rate_alone()],
             _ => (is_sound && glides.len() >= fast.smallest_crowd)
-                .then(|| fast.crowd.estimate(&glides, has_changed))
+                .then(|| fast.crowd.estimate(&glides, has_changed, budget))
                 .flatten()
                 .unwrap_or_else(|| fast.window.measure(&glides, has_changed, budget)),
         }

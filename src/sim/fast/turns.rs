@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 
 use super::demand::Demand;
 use super::glide::Rate;
+use crate::clock::Budget;
 use crate::ids::LinkId;
 use crate::training::collective::{Bssi, Standing, Turns};
 use crate::units::{Elements, Time, share};
@@ -80,6 +81,7 @@ pub(super) fn run(
     rates: &mut [Rate],
     capacities: &[f64],
     effort: usize,
+    budget: &mut Budget,
 ) -> Option<Vec<Option<LinkId>>> {
     let (count, mut bssi) = (demands.len(), Bssi::default());
     let steps = (STEPS_PER_EFFORT * effort / count).max(FEWEST_STEPS);
@@ -112,6 +114,7 @@ pub(super) fn run(
     };
     // The first quarter is not measured, since jobs start from their places in another group.
     let [began, ended] = [steps / 4, steps - steps / 4].map(|steps| race.run(steps));
+    budget.spend(Budget::EVENT * (steps * count) as u64);
     let span = (steps - steps / 4) as f64 * step;
     let holds_for =
         (length < LONGEST).then(|| Time::from_picos_f64(HOLDS * span * f64::from(length)));
