@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use gloo_events::{EventListener, EventListenerOptions};
+use trainyard::JobReport;
 use wasm_bindgen::JsCast;
 use web_sys::{Event, Worker};
 use yew::Callback;
@@ -23,6 +24,8 @@ struct Shared {
     is_ready: Cell<bool>,
     latest: RefCell<Option<Request>>,
     number: Cell<u32>,
+    /// Of the results that are arriving.
+    jobs: RefCell<Vec<JobReport>>,
     on_reply: RefCell<Callback<Option<Reply>>>,
 }
 
@@ -73,6 +76,7 @@ impl Shared {
     }
 
     fn send_latest(self: &Rc<Self>) {
+        self.jobs.take();
         if !self.latest.borrow().iter().all(|request| self.send(request)) {
             self.fail();
         }
@@ -87,10 +91,24 @@ impl Shared {
                 self.is_ready.set(true);
                 self.send_latest();
             }
-            Some((number, reply)) if number == self.number.get() => self.tell(Some(reply)),
+            Some((number, reply)) if number == self.number.get() => self.gather(reply),
             Some(_) => {}
             None => self.fail(),
         }
+    }
+
+    fn gather(&self, mut reply: Reply) {
+        match &mut reply {
+            Reply::Jobs { total, jobs } => {
+                let mut gathered = self.jobs.borrow_mut();
+                let missing = *total - gathered.len();
+                gathered.reserve_exact(missing);
+                return gathered.append(jobs);
+            }
+            Reply::Results(results) => results.report.jobs = self.jobs.take(),
+            _ => {}
+        }
+        self.tell(Some(reply));
     }
 
     fn hear_error(self: &Rc<Self>, event: &Event) {

@@ -4,7 +4,7 @@ use js_sys::{Array, Uint8Array};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use trainyard::unstable::{Layout, Measurement, Recording, Trim, Watch};
-use trainyard::{Error, Input, Report};
+use trainyard::{Error, Input, JobReport, Report};
 use wasm_bindgen::JsValue;
 use web_sys::MessageEvent;
 
@@ -43,10 +43,18 @@ pub enum Reply {
         done: f64,
         clock_s: f64,
     },
-    /// The run so far, without a recording.
-    Partial(Box<Results>),
+    /// Some of the `total` jobs of the next results. Large results come in several messages, and are
+    /// shown on yet another, so that none holds the page for long.
+    Jobs {
+        total: usize,
+        jobs: Vec<JobReport>,
+    },
+    /// They travel without their jobs, which the client puts back.
+    Results(Box<Results>),
+    /// The last results are the run so far, without a recording.
+    Partial,
+    /// The last results are final.
     Ended {
-        results: Box<Results>,
         was_stopped: bool,
     },
     Recorded(Recording),

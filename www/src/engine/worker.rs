@@ -17,6 +17,7 @@ use crate::state::{Outcome, Run, Same};
 const TURN_MS: f64 = 80.0;
 const FIRST_RESULTS_MS: f64 = 200.0;
 const PARTIAL_RESULTS_MS: f64 = 600.0;
+const JOBS_PER_MESSAGE: usize = 4_000;
 /// A run that is expected to take longer waits to be confirmed.
 const LONG_PACKETS_SECONDS: f64 = 5.0;
 const LONG_FLOWS_SECONDS: f64 = 60.0;
@@ -62,6 +63,15 @@ fn reply(number: u32, reply: &Reply) {
     let (message, buffers) = pack(number, reply);
     // It fails only if the page has gone.
     let _ = scope().post_message_with_transfer(&message, &buffers);
+}
+
+fn send_results(number: u32, mut results: Box<Results>) {
+    let mut left = std::mem::take(&mut results.report.jobs).into_iter();
+    let total = left.len();
+    while left.len() > 0 {
+        reply(number, &Reply::Jobs { total, jobs: left.by_ref().take(JOBS_PER_MESSAGE).collect() });
+    }
+    reply(number, &Reply::Results(results));
 }
 
 fn accept(current: &Current, number: u32, request: Request) {
@@ -133,7 +143,8 @@ impl Task {
     fn show_progress(&mut self) {
         let began = Date::now();
         if began >= self.partial_due_ms {
-            reply(self.number, &Reply::Partial(self.results()));
+            send_results(self.number, self.results());
+            reply(self.number, &Reply::Partial);
             // A large report is sent less often, so that reporting stays a tenth of the work.
             self.partial_due_ms =
                 Date::now() + PARTIAL_RESULTS_MS.max(10.0 * (Date::now() - began));
@@ -176,7 +187,8 @@ impl Task {
                 let mut results =
                     if was_stopped { self.results() } else { self.finished_results() };
                 results.recording = unstable::recording(self.simulation);
-                Reply::Ended { results, was_stopped }
+                send_results(self.number, results);
+                Reply::Ended { was_stopped }
             }
         };
         reply(self.number, &answer);

@@ -79,6 +79,8 @@ pub struct State {
     /// The only keys that can be edited, if the address is a lesson's.
     pub controls: Vec<String>,
     pub history: Rc<history::History>,
+    /// Results that the engine's next reply will show.
+    arrived: Option<Same<Run>>,
     /// What to go back to if the trace or data just opened cannot be read.
     before_file: Option<Same<Input>>,
     fitting: Option<Fitting>,
@@ -169,6 +171,7 @@ impl State {
             model_names: Vec::new(),
             controls: Vec::new(),
             history: Rc::default(),
+            arrived: None,
             before_file: None,
             fitting: None,
             long_run: None,
@@ -260,23 +263,29 @@ impl State {
     }
 
     fn hear(&mut self, reply: Option<Reply>) {
-        let mut show =
-            |results: Box<_>| self.run = Some(Same::new(Run::new(self.input.clone(), *results)));
         self.status = match reply {
             None => Status::Failed,
-            Some(Reply::Ready | Reply::Recorded(_) | Reply::Compared(_) | Reply::Measured(_)) => {
-                return;
-            }
+            Some(
+                Reply::Ready
+                | Reply::Jobs { .. }
+                | Reply::Recorded(_)
+                | Reply::Compared(_)
+                | Reply::Measured(_)
+                | Reply::Exported(_),
+            ) => return,
             Some(Reply::ModelNames(names)) => return self.model_names = names,
             Some(Reply::Fitted(fitted)) => return self.hear_fitted(fitted),
-            Some(Reply::Partial(results)) => return show(results),
+            Some(Reply::Results(results)) => {
+                return self.arrived = Some(Same::new(Run::new(self.input.clone(), *results)));
+            }
+            Some(Reply::Partial) => return self.show_arrived(),
             Some(Reply::Progress { done, clock_s }) => Status::Running { done, clock_s },
-            Some(Reply::Exported(_)) => return,
+
             Some(Reply::Long(long)) => Status::Long(long),
-            Some(Reply::Ended { results, was_stopped }) => {
-                let has_recorded_waits =
-                    results.report.jobs.iter().any(|job| job.recorded_wait_s.is_some());
-                show(results);
+            Some(Reply::Ended { was_stopped }) => {
+                self.show_arrived();
+                let mut jobs = self.run.iter().flat_map(|run| &run.report.jobs);
+                let has_recorded_waits = jobs.any(|job| job.recorded_wait_s.is_some());
                 // Whether the replay is like the real thing is what to know first about a new trace.
                 if has_recorded_waits && self.before_file.is_some() && self.view == View::default()
                 {
@@ -298,6 +307,10 @@ impl State {
                 }
             }
         };
+    }
+
+    fn show_arrived(&mut self) {
+        self.run = self.arrived.take().or(self.run.take());
     }
 
     fn act(&mut self, action: Action) {
