@@ -22,7 +22,7 @@ const SECTIONS: [(&str, &[Entry]); 5] = [
             ("placement", Tab::Timeline, "Why did this job wait beside idle GPUs?"),
             (
                 "gpus-or-spine",
-                Tab::Transformers,
+                Tab::Timeline,
                 "Do twice the GPUs help, or do the uplinks hold them back?",
             ),
             ("busy-cluster", Tab::Timeline, "Does my policy still win once the network counts?"),

@@ -26,7 +26,7 @@ async fn every_example_has_a_picture_that_waits_for_the_menu() {
 
     page.press("Examples").await;
     eventually(async || has_sent_one().then_some(()).ok_or("no picture loads".to_owned())).await;
-    page.press("More GPUs or a faster spine?").await;
+    page.press("A trillion parameters on 3,072 A100s").await;
     page.expect(".views .tabs > [aria-pressed=true]", "Transformers").await;
 
     // With 32 workers a ring sends 2 × 31/32 times what SwitchML does: 7.5 ms more in each iteration.

@@ -20,3 +20,11 @@ async fn arrows_walk_the_map_from_a_host_to_its_switch() {
         page.expect(".details h2", name).await;
     }
 }
+
+#[tokio::test]
+async fn choosing_a_job_in_the_details_keeps_the_focus_there() {
+    let (_, page) = open_page().await;
+    let job = page.client.find(Locator::Css(".details .job-link")).await.unwrap();
+    job.send_keys(&Key::Enter.to_string()).await.unwrap();
+    page.expect(".details:focus-within h2", "bert-").await;
+}

@@ -61,3 +61,9 @@ async fn a_year_shows_results_while_it_runs() {
     page.press("Network").await;
     page.expect(".legend", "idle to full").await;
 }
+
+#[tokio::test]
+async fn results_too_large_for_one_message_arrive_whole() {
+    let page = open_scenario("network.fidelity = 'off'\nworkload.generate.jobs = 9_001").await;
+    page.expect(&format!("{SETTLED} .details p"), "summed over 9,001 jobs").await;
+}

@@ -7,17 +7,21 @@ mod place;
 pub mod transformer;
 mod waits;
 
+use gloo_timers::callback::Timeout;
 use job::about_job;
 use overview::about_all;
 use place::{about_node, about_uplink};
 use trainyard::unstable::Selection;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use super::parts::{
-    TimePart, described, element, icon_button, icons, job_link, labelled, split_bar, still, swatch,
-    text, together,
+    TimePart, clickable, described, element, icon_button, icons, job_link, labelled, split_bar,
+    still, swatch, text, together,
 };
 use super::{ViewProps, look};
+use crate::canvas::window;
 use crate::state::{Dispatch, Look, Run};
 use crate::words::{percent, time};
 
@@ -65,7 +69,27 @@ pub fn details(props: &ViewProps) -> Html {
     // Another job's body is another element, so that it starts at its top.
     let key = props.focus.job().map_or(0, |job| job + 1);
     let body = html! { <div {key} class="body" tabindex="0">{together(body)}</div> };
-    labelled("section", "panel details", "Details", vec![element("div", "heading", heading), body])
+    let parts = vec![element("div", "heading", heading), body];
+    clickable(labelled("section", "panel details", "Details", parts), Callback::from(keep_focus))
+}
+
+/// A button that changes the selection leaves the page, and would take the keyboard's place with it.
+fn keep_focus(click: MouseEvent) {
+    let focus = || {
+        let document =
+            window().document().filter(|it| it.active_element() == it.body().map(Into::into))?;
+        document
+            .query_selector(".details .body")
+            .ok()??
+            .dyn_into::<HtmlElement>()
+            .ok()?
+            .focus()
+            .ok()
+    };
+    let is_by_key = click.detail() == 0;
+    if is_by_key {
+        Timeout::new(0, move || _ = focus()).forget();
+    }
 }
 
 fn split_table(parts: &[TimePart]) -> Html {
