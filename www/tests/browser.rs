@@ -12,7 +12,8 @@ use trainyard_web::examples;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
-wasm_bindgen_test_configure!(run_in_browser);
+// WebDriver gives up on a page whose main thread is busy for 30 s.
+wasm_bindgen_test_configure!(run_in_dedicated_worker);
 
 /// The native tests check the same snapshots, whose digests cover every bit.
 #[wasm_bindgen_test]
