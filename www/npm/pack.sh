@@ -6,7 +6,9 @@ cd "$(dirname "$0")/../.."
 package=$(mktemp -d)
 trap 'rm -r "$package"' EXIT
 cp www/npm/package.json www/npm/node.js www/npm/README.md LICENSE-* "$package"
-cp dist/engine.js dist/engine.d.ts dist/engine_bg.wasm "$package"
+cp dist/engine.js dist/engine_bg.wasm "$package"
+# The generated classes have `Symbol.dispose`, which TypeScript's yearly targets lack.
+echo '/// <reference lib="esnext.disposable" />' | cat - dist/engine.d.ts >"$package/engine.d.ts"
 version=$(cargo pkgid -p trainyard)
 cd "$package"
 npm pkg set version="${version##*[#@]}"
