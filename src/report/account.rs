@@ -99,7 +99,8 @@ impl JobReport {
         self.finish_s = progress.end().map(Time::seconds);
         (self.preemptions, self.restarts) = (progress.preemptions, progress.restarts);
         self.uncertainty_s = progress.variance_s2.sqrt();
-        self.parameter_server = progress.served.as_deref().map(ParameterServerReport::new);
+        self.parameter_server =
+            progress.served.as_deref().map(ParameterServerReport::new).map(Box::new);
         if self.gpus == 0 {
             self.cpus = last.size();
         }
@@ -121,7 +122,7 @@ impl JobReport {
         self.delayed_by = delays(&account.blame, time.contention, cluster);
         let record = last_record.as_deref().filter(|_| is_finished);
         self.training = record.map(|(start, record)| {
-            TrainingMetrics::new(record, *start, &last.allocation, cluster, protocol)
+            Box::new(TrainingMetrics::new(record, *start, &last.allocation, cluster, protocol))
         });
     }
 }

@@ -61,9 +61,9 @@ pub struct JobReport {
     /// Each time that it held resources, if it was ever stopped or moved.
     pub stints: Vec<StintReport>,
     /// Of its last stint. `None` unless its layers were simulated and it finished.
-    pub training: Option<TrainingMetrics>,
+    pub training: Option<Box<TrainingMetrics>>,
     /// `None` unless its workers and servers were simulated.
-    pub parameter_server: Option<ParameterServerReport>,
+    pub parameter_server: Option<Box<ParameterServerReport>>,
     /// The share of held-out rows that a federated job's last model gets right, if it has data.
     pub accuracy: Option<f64>,
     /// `None` unless it is a federated job that has started.

@@ -6,7 +6,6 @@ use super::{JobReport, JobState, TimeSplit, share};
 use crate::cluster::Cluster;
 use crate::network;
 use crate::schedule::WaitReason;
-use crate::sort::Sort;
 
 /// Means and percentiles are over finished jobs, and are zero if there are none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,8 +116,7 @@ pub(super) fn mean(values: &[f64]) -> f64 {
 /// By nearest rank, and zero if there are no values.
 pub(super) fn percentile(values: &mut [f64], percent: usize) -> f64 {
     let rank = (values.len() * percent).div_ceil(100).checked_sub(1);
-    values.order_by(f64::total_cmp);
-    rank.map_or(0.0, |rank| values[rank])
+    rank.map_or(0.0, |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }
 
 #[cfg(test)]

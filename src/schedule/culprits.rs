@@ -7,7 +7,6 @@ use super::organisation::Hold;
 use super::pool::Shares;
 use super::waits::WaitReason;
 use crate::ids::JobId;
-use crate::sort::Sort;
 use crate::units::Time;
 
 const NAMED: usize = 3;
@@ -25,10 +24,12 @@ impl Few {
     }
 
     /// The jobs with the largest times.
-    fn top(mut candidates: Vec<(Time, JobId)>) -> Self {
-        candidates.order_by_key(|(time, job)| (Reverse(*time), *job));
+    fn top(candidates: impl Iterator<Item = (Time, JobId)> + Clone) -> Self {
         let mut few = Self::default();
-        candidates.into_iter().for_each(|(_, job)| few.add(job));
+        for place in 0..NAMED {
+            let unnamed = candidates.clone().filter(|(_, job)| !few.0.contains(&Some(*job)));
+            few.0[place] = unnamed.min_by_key(|(time, job)| (Reverse(*time), *job)).map(|it| it.1);
+        }
         few
     }
 }
@@ -116,14 +117,12 @@ impl Witness {
             return;
         }
         let leavers = shares.iter().flat_map(|(host, _)| &self.leavers[host.index()]);
-        let holders = Few::top(leavers.copied().filter(|(left, _)| *left > wait.start).collect());
+        let holders = Few::top(leavers.copied().filter(|(left, _)| *left > wait.start));
         let ended = self.spells.iter().map(|spell| (spell.job, spell.during.clone()));
         let spells = ended.chain(self.front.map(|(job, since)| (job, since..wait.end)));
         let overlaps =
             spells.map(|(other, during)| (during.end.since(during.start.max(wait.start)), other));
-        let ahead = Few::top(
-            overlaps.filter(|(time, other)| *time > Time::ZERO && *other != job).collect(),
-        );
+        let ahead = Few::top(overlaps.filter(|(time, other)| *time > Time::ZERO && *other != job));
         let culprits = &mut self.by_job[job.index()];
         (culprits.holders, culprits.ahead) = (holders, ahead);
     }

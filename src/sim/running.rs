@@ -81,6 +81,8 @@ impl Simulation {
     pub(super) fn start(&mut self, id: JobId) {
         let (now, Grant { allocation, shares, restart }) = (self.now(), self.scheduler.grant(id));
         let progress = self.outcomes[id.index()].progress_mut();
+        // Most jobs have one stint, and a first push would make room for four.
+        progress.stints.reserve_exact(usize::from(progress.stints.is_empty()));
         progress.stints.push(Stint { start: now, end: None, allocation, shares });
         progress.last_record = None;
         if restart > Time::ZERO {
