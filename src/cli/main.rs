@@ -25,6 +25,10 @@ use trainyard::unstable::{
 };
 use trainyard::{Report, Simulation};
 
+// With the system's allocator, page faults take much of a long trace's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Simulates a shared machine-learning cluster, and says where every second of every job went.
 #[derive(Parser)]
 #[command(version, after_long_help = choices())]
