@@ -59,15 +59,21 @@ pub fn use_address(state: &UseReducerHandle<State>) {
         || drop(listener)
     });
     written.borrow_mut().get_or_insert_with(|| (state.input.clone(), state.study.clone()));
-    let (input, view, study) = (state.input.clone(), state.view, state.study.clone());
     // A link that would not open stays in the address while its message shows.
-    let is_held = state.status == Status::Starting
-        || state.notice.as_ref().is_some_and(|notice| notice.is_error);
-    use_settled((input.clone(), view, study.clone(), is_held), 300, move || {
-        if !is_held {
+    let is_held = |state: &State| {
+        state.status == Status::Starting
+            || state.notice.as_ref().is_some_and(|notice| notice.is_error)
+    };
+    let key = (state.input.clone(), state.view, state.study.clone(), is_held(state));
+    let latest = state.clone();
+    use_settled(key, 300, move || {
+        // Yew can yield before it runs effects, so the key may be out of date by now.
+        let state = &*latest;
+        if !is_held(state) {
+            let State { input, view, study, .. } = state;
             let before = written.replace(Some((input.clone(), study.clone())));
-            let is_new = before.is_some_and(|(was, of)| *was != *input || study.is_step_from(&of));
-            address::write(&input, view.into(), &study, is_new);
+            let is_new = before.is_some_and(|(was, of)| *was != **input || study.is_step_from(&of));
+            address::write(input, (*view).into(), study, is_new);
         }
     });
 }

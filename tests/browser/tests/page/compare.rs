@@ -7,7 +7,7 @@ use trainyard::unstable::{
 };
 use trainyard_browser::Browser;
 
-use crate::{SETTLED, enter, open_scenario, saved_by};
+use crate::{SETTLED, enter, open_page, open_scenario, saved_by};
 
 const COMPARED: &str = "main[aria-busy=false] .study[aria-busy=false]";
 
@@ -91,4 +91,25 @@ async fn a_trace_too_long_for_the_address_goes_back_to_every_variant() {
     page.expect(".refusals", "“Baseline” cannot run: workload.trace").await;
     page.drop_file("long.csv", &trace).await;
     page.expect(".finding", &finding).await;
+}
+
+#[tokio::test]
+async fn back_returns_to_the_comparison_when_the_address_catches_up_during_a_click() {
+    let (_, page) = open_page().await;
+    page.expect(&format!("{SETTLED} .scope"), "finished").await;
+    let hold_address = "const later = setTimeout;
+        window.setTimeout = (act, ms) => ms == 300 ? void (window.catchUp = act) : later(act, ms);";
+    page.script(hold_address, &[]).await;
+    page.press("Compare").await;
+    let button = "[aria-label='Open Baseline']";
+    page.expect(button, "Open").await;
+    let click = "return (async () => {
+        while (!window.catchUp) await new Promise(requestAnimationFrame);
+        document.querySelector(arguments[0]).click();
+        catchUp();
+    })()";
+    page.script(click, &[json!(button)]).await;
+    page.expect(".finding", "shares rack 0's uplink").await;
+    page.client.back().await.unwrap();
+    page.expect(button, "Open").await;
 }
