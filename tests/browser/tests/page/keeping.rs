@@ -48,6 +48,12 @@ async fn edits_are_undone_and_saved_scenarios_outlive_the_page() {
     }
     let bytes: Vec<u8> = serde_json::from_value(stored(&page, "saved", "<i>mine").await).unwrap();
     assert!(Shared::from_bytes(&bytes).unwrap().input.scenario.contains("srtf"));
+    // Until the address has a fragment, coming back to it is a reload, which keeps the edits.
+    eventually(async || {
+        let now = page.client.current_url().await.unwrap();
+        now.fragment().map(drop).ok_or("the address is behind".to_owned())
+    })
+    .await;
     page.client.goto("about:blank").await.unwrap();
     page.client.goto(&address).await.unwrap();
     page.expect(QUEUE, "fifo").await;
