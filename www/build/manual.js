@@ -5,8 +5,17 @@ import { getHeadingList, gfmHeadingId } from "marked-gfm-heading-id";
 
 const DOCS = new URL("../../docs/", import.meta.url);
 const ID_PREFIX = "manual-";
-/** The pages that a newcomer needs come first, and the others by name. */
-const FIRST = ["tutorial.md", "using.md", "scenario.md", "traces.md", "slurm.md", "experiments.md", "advice.md", "policies.md", "sharing.md"];
+/** The pages by reader. Each group opens with its guide, and a page that no group lists comes last. */
+const GROUPS = [
+  ["README", "tutorial", "using", "scenario", "report", "compatibility", "limits"],
+  ["for-researchers", "policies", "experiments", "models", "traffic", "fast", "validation"],
+  ["for-operators", "slurm", "traces", "scheduling", "organisations", "advice"],
+  ["for-llm-engineers", "transformers", "failures"],
+  ["for-teachers", "sharing", "parameter-servers", "federated"],
+  ["for-contributors", "architecture", "interfaces", "performance"],
+].map((group) => group.map((name) => `${name}.md`));
+/** An em space, which sets a page's title in under its guide's in the list of pages. */
+const INDENT = "\u2003";
 
 /**
  * The words of a token, without their markup.
@@ -45,13 +54,14 @@ async function page(file, files) {
     if (token.type === "heading") section++;
     else sections[section].text += `${words(token).replace(/\s+/g, " ")} `;
   }
-  return { file, title: sections[0].title, html, sections };
+  const isGuide = GROUPS.some(([guide]) => guide === file);
+  return { file, title: (isGuide ? "" : INDENT) + sections[0].title, html, sections };
 }
 
 /** @returns {Promise<string>} */
 export async function manualAsJson() {
   const all = (await readdir(DOCS)).filter((file) => file.endsWith(".md")).sort();
-  const files = [...new Set([...FIRST, ...all])];
+  const files = [...new Set([...GROUPS.flat(), ...all])];
   const pages = [];
   // The list of headings is the last parse's, so the pages take turns.
   for (const file of files) pages.push(await page(file, files));
