@@ -3,7 +3,7 @@
 mod cases;
 
 use cases::{CASES, DEEPSEEK_STEP, deepseek_for_54_days, input, quickest};
-use trainyard::unstable::{Figure, Goal, Search, Trials, Trim, measure as figures};
+use trainyard::unstable::{Figure, Goal, Search, Trials, Trim, gather, measure as figures};
 use trainyard::{Input, Simulation, simulate};
 
 fn main() {
@@ -32,21 +32,6 @@ fn main() {
         );
     }
 
-    println!("\nten times as much                time   peak memory");
-    for (name, small, large) in [
-        ("fast: jobs", busy(1_000, 16, "fast"), busy(10_000, 16, "fast")),
-        ("fast: hosts", busy(1_000, 16, "fast"), busy(1_000, 160, "fast")),
-        ("no network, fair-share: jobs", busy(20_000, 1, "off"), busy(200_000, 1, "off")),
-    ] {
-        let [[time, memory, _], [more_time, more_memory, _]] =
-            [small, large].map(|input| measure(&input));
-        let (time_ratio, memory_ratio, megabytes) =
-            (more_time / time, more_memory / memory, memory / 1e6);
-        println!(
-            "{name:30} {time_ratio:5.1}x {memory_ratio:12.1}x   (from {time:.2} s and {megabytes:.1} MB)"
-        );
-    }
-
     println!("\n500,000 jobs      easy     slurm   ratio");
     for (load, gap_s) in [("70% busy", 45), ("90% busy", 35)] {
         let [easy, slurm] = ["easy", "slurm"].map(|queue| quickest(&months_of_jobs(queue, gap_s)));
@@ -72,23 +57,6 @@ fn main() {
         let [time, memory, _] = measure(&Input::new(scenario));
         println!("{name:20} {time:7.3} s {:8.1} MB", memory / 1e6);
     }
-}
-
-/// BERT jobs of three organisations, on random GPUs in racks of 15 hosts. Some tens run at once.
-fn busy(jobs: u32, racks: u32, fidelity: &str) -> Input {
-    let scenario = format!(
-        "cluster.levels = [{{ children = 15 }}, {{ children = {racks} }}]
-        policy = {{ queue = 'fair-share', placement = 'random-gpus' }}
-        [workload.generate]
-        jobs = {jobs}
-        jobs_per_hour = 40
-        gpus = {{ 1 = 1, 5 = 3, 16 = 1 }}
-        models = {{ bert = 1 }}
-        organisations = {{ a = 1, b = 2, c = 4 }}
-        shortest = '5 min'
-        longest = '1 h'"
-    );
-    input(&scenario, fidelity)
 }
 
 /// 500,000 jobs of 200 users in 20 accounts, one every `gap_s` on 1,000 hosts. Their sizes, lengths
@@ -124,8 +92,8 @@ fn search_layouts(input: &Input) -> (f64, usize) {
         let result = trials.input(input, trial).and_then(|input| {
             let mut simulation = Simulation::new(&input)?;
             while simulation.advance() {}
-            let report = simulation.report();
-            Ok(figures(&simulation, &report, Trim::default()))
+            let ended = gather(&mut simulation);
+            Ok(figures(&ended, Trim::default()))
         });
         trials.record(trial, result);
     }

@@ -125,7 +125,7 @@ pub mod unstable {
     };
     pub use crate::import::{Imported, configuration_kind, import};
     pub use crate::report::recording::*;
-    pub use crate::report::{WorkerState, each_stint, worker_state};
+    pub use crate::report::{JobRows, WorkerState, each_stint, largest, worker_state};
     pub use crate::runtime::{Activity, Ending, Span, Track};
     pub use crate::scenario::{
         Draft, SCRIPT_KEY, STARTERS, Stack, edit_script, from_version_1, is_model_config,
@@ -134,7 +134,8 @@ pub mod unstable {
     pub use crate::scheduler::guest;
     pub use crate::scheduler::{PLACEMENT_VARIABLES, QUEUE_VARIABLES};
     pub use crate::sim::{
-        MENUS, clock_seconds, flow_seconds, layout, recording, report_and_warnings, watch,
+        Forecast, Gathered, Labour, MENUS, clock_seconds, forecast, gather, layout, recording,
+        watch,
     };
     use crate::workload;
     pub use crate::workload::transformer::is_transformer;

@@ -9,7 +9,7 @@ use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use trainyard::Simulation;
 use trainyard::policy::Policies;
-use trainyard::unstable::{Figure, Trim, guest, measure};
+use trainyard::unstable::{Figure, Trim, gather, guest, measure};
 
 pyo3::create_exception!(
     trainyard,
@@ -63,7 +63,7 @@ impl Running {
     }
 
     fn report(&mut self) -> PyResult<String> {
-        serde_json::to_string(&self.simulation.report()).map_err(refusal)
+        serde_json::to_string(&gather(&mut self.simulation).report).map_err(refusal)
     }
 }
 
@@ -80,8 +80,7 @@ type Figures = (u64, String, Vec<(&'static str, Option<f64>)>, Vec<String>);
 fn figures(py: Python<'_>, input: &Input, policy: Option<Py<PyAny>>) -> PyResult<Figures> {
     py.detach(|| {
         let Running { mut simulation, .. } = Running::finished(input, policy)?;
-        let report = simulation.report();
-        let measured = measure(&simulation, &report, Trim::default());
+        let measured = measure(&gather(&mut simulation), Trim::default());
         let figures = Figure::ALL.map(|figure| (figure.key(), measured.get(figure)));
         Ok((measured.seed, measured.fidelity, figures.into(), measured.warnings))
     })

@@ -9,6 +9,7 @@ pub mod proto;
 pub mod random;
 pub mod registry;
 pub mod steering;
+pub mod table;
 pub mod text;
 pub mod units;
 pub mod warning;

@@ -5,8 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::thread;
 
-use trainyard::unstable::{Measurement, Trim, measure};
-use trainyard::{Error, Input, Report, Simulation};
+use trainyard::unstable::{Gathered, forecast, gather};
+use trainyard::{Error, Input, Simulation};
+
+use crate::memory;
+use crate::progress::Progress;
 
 /// As much as the main thread has.
 const STACK_BYTES: usize = 8 << 20;
@@ -18,17 +21,39 @@ pub struct Pool {
     threads: Option<NonZero<u16>>,
 }
 
-/// Set when no more results are wanted.
-pub struct Stop(AtomicBool);
+/// What the runs that go on together share.
+pub struct Crew<'a> {
+    progress: &'a Progress,
+    threads: usize,
+    /// Set when no more results are wanted.
+    has_stopped: AtomicBool,
+}
 
-impl Stop {
-    /// Runs to the end, unless the result is no longer wanted.
-    pub fn measure(&self, input: &Input, trim: Trim) -> Result<(Measurement, Report), Error> {
-        let mut simulation = Simulation::new(input)?;
-        while simulation.advance() && !self.0.load(Relaxed) {}
-        simulation.error().map_or(Ok(()), Err)?;
-        let report = simulation.report();
-        Ok((measure(&simulation, &report, trim), report))
+impl Crew<'_> {
+    /// Runs to the end, unless the result is no longer wanted, and returns what `keep` takes of it.
+    pub fn run<R>(
+        &self,
+        input: Result<Input, Error>,
+        keep: impl FnOnce(&Gathered<'_>) -> R,
+    ) -> Result<R, Error> {
+        let started = input.and_then(|input| self.start(&input));
+        let mut simulation = started.inspect_err(|_| self.progress.skip())?;
+        self.progress.follow(&mut simulation, || !self.has_stopped.load(Relaxed))?;
+        Ok(keep(&gather(&mut simulation)))
+    }
+
+    fn start(&self, input: &Input) -> Result<Simulation, Error> {
+        let simulation = Simulation::new(input)?;
+        let forecast = forecast(&simulation);
+        memory::check(&forecast, forecast.bytes)?;
+        memory::check(&forecast, forecast.bytes * self.threads as f64).map_err(|mut error| {
+            let threads = self.threads;
+            error.message +=
+                &format!(" That is for {threads} runs at once: one fits, with --threads 1.");
+            error
+        })?;
+        self.progress.foresee(&forecast, self.threads);
+        Ok(simulation)
     }
 }
 
@@ -37,34 +62,38 @@ impl Pool {
     pub fn run<R: Send, E>(
         &self,
         tasks: &[usize],
-        work: impl Fn(usize, &Stop) -> R + Sync,
+        progress: &Progress,
+        work: impl Fn(usize, &Crew<'_>) -> R + Sync,
         mut take: impl FnMut(usize, R) -> Result<(), E>,
     ) -> Result<(), E> {
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-        let threads = self.threads.map_or_else(cores, |threads| threads.get().into());
-        let (next, stop, work) = (&AtomicUsize::new(0), &Stop(AtomicBool::new(false)), &work);
+        let threads =
+            self.threads.map_or_else(cores, |threads| threads.get().into()).min(tasks.len());
+        let crew = &Crew { progress, threads, has_stopped: AtomicBool::new(false) };
+        let (next, work) = (&AtomicUsize::new(0), &work);
+        progress.expect(tasks.len());
         let (sender, results) = mpsc::channel();
         thread::scope(|scope| {
             let worker = |sender: mpsc::Sender<_>| {
                 move || {
                     while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
-                        if sender.send((*task, work(*task, stop))).is_err() {
+                        if sender.send((*task, work(*task, crew))).is_err() {
                             break;
                         }
                     }
                 }
             };
             // If the system allows fewer threads, or none, those that there are do all the work.
-            let started = (0..threads.min(tasks.len())).map_while(|_| {
+            let started = (0..threads).map_while(|_| {
                 let builder = thread::Builder::new().stack_size(STACK_BYTES);
                 builder.spawn_scoped(scope, worker(sender.clone())).ok()
             });
             if started.count() == 0 {
-                return tasks.iter().try_for_each(|task| take(*task, work(*task, stop)));
+                return tasks.iter().try_for_each(|task| take(*task, work(*task, crew)));
             }
             drop(sender);
             let taken = results.into_iter().try_for_each(|(task, result)| take(task, result));
-            stop.0.store(true, Relaxed);
+            crew.has_stopped.store(true, Relaxed);
             taken
         })
     }

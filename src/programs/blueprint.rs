@@ -52,11 +52,32 @@ pub(crate) trait Blueprint: Send + Sync {
         None
     }
 
-    /// The layers of its slowest host, if all that it sends is their gradients on its one channel.
-    /// Estimates of large groups need no more than this.
-    fn layers(&self) -> Option<&[Layer]> {
+    /// What it does in an iteration, if all that it sends is its layers' gradients.
+    fn exchange(&self, _cluster: &Topology) -> Option<Exchange<'_>> {
         None
     }
+
+    /// What the report has of `iterations` that it did with no program and no mishap, from `since` on.
+    /// They last to the `end` of its stint, or else it goes on.
+    fn skipped(&self, _since: Time, _iterations: Range<u64>, _end: Option<StintEnd>) -> Details {
+        Details::default()
+    }
+}
+
+/// An iteration as the estimates of large groups see it.
+pub(crate) struct Exchange<'a> {
+    /// Those of its slowest host.
+    pub layers: &'a [Layer],
+    /// One channel that loads the links as all of its own do together.
+    pub channel: Arc<ChannelSpec>,
+    /// How many of its own that stands for.
+    pub channels: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct StintEnd {
+    pub at: Time,
+    pub is_interrupted: bool,
 }
 
 /// The iterations of a probe.
@@ -97,6 +118,12 @@ impl Site<'_> {
     /// The GPU type of each of its hosts.
     pub(super) fn gpus(&self) -> Vec<GpuType> {
         self.seats.iter().map(|(host, _)| self.cluster.hosts()[host.index()].gpu).collect()
+    }
+
+    /// The GPU type that takes longest over the job's model.
+    pub(super) fn slowest_gpu(&self) -> GpuType {
+        let slowest = self.gpus().into_iter().max_by_key(|gpu| self.model().compute(*gpu));
+        slowest.expect("a job that has started has a host")
     }
 
     pub(super) fn gpu_counts(&self) -> Vec<u32> {

@@ -13,7 +13,7 @@ mod kind;
 pub mod parameter_server;
 pub mod transformer;
 
-pub(crate) use blueprint::{Blueprint, Executor, Launch, Probe, Site};
+pub(crate) use blueprint::{Blueprint, Exchange, Executor, Launch, Probe, Site, StintEnd};
 pub(crate) use details::{Details, HostRecord, LayerRecord};
 pub(crate) use kind::{Feature, Kind, Saving, Support};
 

@@ -8,7 +8,7 @@ use super::JobReport;
 
 const NAMED: usize = 10;
 /// Of one job's, at `fast` fidelity, where it can have had thousands of neighbours.
-const DELAYS_LISTED: usize = 16;
+pub(crate) const DELAYS_LISTED: usize = 16;
 
 /// The GPU time that jobs lost to each other.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,40 +45,42 @@ pub struct Neighbour {
     pub gpu_hours: f64,
 }
 
-impl ContentionReport {
-    /// If `is_abridged`, it then cuts each job's own list down to its largest delays.
-    pub(crate) fn new(jobs: &mut [JobReport], is_abridged: bool) -> Self {
-        let (mut by_link, mut by_neighbour) = (BTreeMap::new(), BTreeMap::new());
-        let gpu_hours = |job: &JobReport, seconds: f64| seconds * f64::from(job.gpus) / 3_600.0;
-        for job in jobs.iter() {
-            for delay in &job.delayed_by {
-                *by_link.entry(&*delay.over).or_default() += gpu_hours(job, delay.seconds);
-                *by_neighbour.entry(delay.job).or_default() += gpu_hours(job, delay.seconds);
+/// The GPU hours that have been lost by the jobs so far.
+#[derive(Default)]
+pub(crate) struct Delays {
+    in_all: f64,
+    by_link: BTreeMap<String, f64>,
+    by_neighbour: BTreeMap<usize, f64>,
+}
+
+impl Delays {
+    pub fn add(&mut self, job: &JobReport) {
+        let gpu_hours = |seconds: f64| seconds * f64::from(job.gpus) / 3_600.0;
+        self.in_all += gpu_hours(job.time_s.contention);
+        for delay in &job.delayed_by {
+            match self.by_link.get_mut(&delay.over) {
+                Some(sum) => *sum += gpu_hours(delay.seconds),
+                None => drop(self.by_link.insert(delay.over.clone(), gpu_hours(delay.seconds))),
             }
+            *self.by_neighbour.entry(delay.job).or_default() += gpu_hours(delay.seconds);
         }
-        let report = Self {
-            gpu_hours: jobs
-                .iter()
-                .fold(0.0, |sum, job| sum + gpu_hours(job, job.time_s.contention)),
-            worst_links: largest(by_link, NAMED)
-                .map(|(name, gpu_hours)| ContendedLink { name: name.to_owned(), gpu_hours })
+    }
+
+    pub fn report(self) -> ContentionReport {
+        ContentionReport {
+            gpu_hours: self.in_all,
+            worst_links: largest(self.by_link, NAMED)
+                .map(|(name, gpu_hours)| ContendedLink { name, gpu_hours })
                 .collect(),
-            worst_neighbours: largest(by_neighbour, NAMED)
+            worst_neighbours: largest(self.by_neighbour, NAMED)
                 .map(|(job, gpu_hours)| Neighbour { job, gpu_hours })
                 .collect(),
-        };
-        if is_abridged {
-            for job in jobs {
-                job.delayed_by.truncate(DELAYS_LISTED);
-                job.delayed_by.shrink_to_fit();
-            }
         }
-        report
     }
 }
 
 /// The `count` entries with the largest amounts, the earlier first on a tie.
-pub(crate) fn largest<T>(
+pub fn largest<T>(
     entries: impl IntoIterator<Item = (T, f64)>,
     count: usize,
 ) -> impl Iterator<Item = (T, f64)> {

@@ -5,14 +5,15 @@
 //! it would not wait, and a job larger than that cluster would be slower in proportion. Above 1, the
 //! job would have been better off without sharing.
 
-use super::{JobReport, JobState, share};
+use super::{Figures, JobState, share};
+use crate::base::units::sortable;
 use crate::topology::Topology;
 
-pub(crate) fn add_fairness(jobs: &mut [JobReport], cluster: &Topology) {
+pub(crate) fn add_fairness(jobs: &mut [Figures], cluster: &Topology) {
     let (gpus, cores) = (cluster.total_gpus(), cluster.total_cpus().unwrap_or(0));
     // Jobs with GPUs divide the GPUs, and the others divide the cores.
     for (has_gpus, capacity) in [(true, gpus), (false, cores)] {
-        let is_rival = |job: &JobReport| (job.gpus > 0) == has_gpus;
+        let is_rival = |job: &Figures| (job.gpus > 0) == has_gpus;
         let presence = Presence::new(jobs.iter().filter(|job| is_rival(job)));
         for job in jobs.iter_mut().filter(|job| is_rival(job) && job.state == JobState::Finished) {
             let (time, size) = (job.time_s, if has_gpus { job.gpus } else { job.cpus });
@@ -29,11 +30,12 @@ pub(crate) fn add_fairness(jobs: &mut [JobReport], cluster: &Topology) {
 struct Presence(Vec<(f64, f64)>);
 
 impl Presence {
-    fn new<'a>(jobs: impl Iterator<Item = &'a JobReport>) -> Self {
+    fn new<'a>(jobs: impl Iterator<Item = &'a Figures>) -> Self {
         let spans =
             jobs.flat_map(|job| [(job.submit_s, 1.0), (job.submit_s + job.time_s.total(), -1.0)]);
-        let mut moments: Vec<(f64, f64)> = spans.collect();
-        moments.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut moments = Vec::with_capacity(spans.size_hint().1.unwrap_or_default());
+        moments.extend(spans);
+        moments.sort_unstable_by_key(|(time, _)| sortable(*time));
         let (mut last, mut present, mut total) = (0.0, 0.0, 0.0);
         for (time, value) in &mut moments {
             total += present * (*time - last);

@@ -8,8 +8,11 @@
 //! holds for every job.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
-use super::{DelayCause, FederatedReport, JobReport, JobState, MatchReport, TimeSplit};
+use super::{
+    DelayCause, FederatedReport, Figures, JobReport, JobRows, JobState, MatchReport, TimeSplit,
+};
 use crate::base::units::{format_seconds, share};
 use crate::scheduler::WaitReason;
 
@@ -22,26 +25,58 @@ const MANY: usize = 20;
 /// A lower rate would be printed as 0.0 Gbps.
 const LEAST_PRINTED_BPS: f64 = 5e7;
 
+/// The seconds that jobs have waited for each reason.
+pub(crate) type Reasons = BTreeMap<WaitReason, f64>;
+
+/// A job's figures, with the way to its whole report.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    all: &'a JobRows<'a>,
+    position: usize,
+}
+
+impl Job<'_> {
+    fn report(self) -> JobReport {
+        self.all.get(self.position)
+    }
+
+    /// Its report, if it is of a kind that has figures of its own.
+    fn details(self) -> Option<JobReport> {
+        self.trains.then(|| self.report())
+    }
+}
+
+impl Deref for Job<'_> {
+    type Target = Figures;
+
+    fn deref(&self) -> &Figures {
+        &self.all.figures[self.position]
+    }
+}
+
 /// `has_traffic` says whether any link carried anything.
 pub(crate) fn finding(
-    jobs: &[JobReport],
+    jobs: &JobRows<'_>,
+    reasons: &Reasons,
     has_traffic: bool,
     recorded: Option<&MatchReport>,
 ) -> String {
     let mismatch = recorded.filter(|recorded| !recorded.is_close).map(MatchReport::verdict);
-    let result =
-        mismatch.or_else(|| about_trouble(jobs)).unwrap_or_else(|| about_time(jobs, has_traffic));
-    match about_unfinished(jobs) {
+    let result = mismatch
+        .or_else(|| about_trouble(jobs))
+        .unwrap_or_else(|| about_time(jobs, reasons, has_traffic));
+    match about_unfinished(&jobs.figures) {
         Some(unfinished) => format!("{result} {unfinished}"),
         None => result,
     }
 }
 
 /// Tells of a job that has failed or will never run, or says that there is no result yet.
-fn about_trouble(jobs: &[JobReport]) -> Option<String> {
+fn about_trouble(all: &JobRows<'_>) -> Option<String> {
+    let jobs = &all.figures;
     let first_with_reason = |state| {
-        let mut in_state = jobs.iter().filter(|job| job.state == state);
-        in_state.find_map(|job| Some((subject(job), job.reason.as_ref()?)))
+        let job = Job { all, position: all.with_reasons(state).next()? };
+        Some((subject(job), job.report().reason?))
     };
     if let Some((job, reason)) = first_with_reason(JobState::Failed) {
         return Some(format!("{job} fails: {reason}."));
@@ -62,7 +97,7 @@ fn about_trouble(jobs: &[JobReport]) -> Option<String> {
 }
 
 /// Counts the jobs that have not finished. The first sentence says all there is of a lone job.
-fn about_unfinished(jobs: &[JobReport]) -> Option<String> {
+fn about_unfinished(jobs: &[Figures]) -> Option<String> {
     let mut counts = Vec::new();
     for (state, of_one, of_several) in [
         (JobState::Failed, "has failed", "have failed"),
@@ -83,18 +118,21 @@ fn about_unfinished(jobs: &[JobReport]) -> Option<String> {
 }
 
 /// Says where the time of the jobs that have been queued has gone, whether or not they finished.
-fn about_time(all: &[JobReport], has_traffic: bool) -> String {
-    let was_queued = |job: &&JobReport| !matches!(job.state, JobState::Future | JobState::Rejected);
-    let jobs: &[&JobReport] = &all.iter().filter(was_queued).collect::<Vec<_>>();
+fn about_time(all: &JobRows<'_>, reasons: &Reasons, has_traffic: bool) -> String {
+    let was_queued = |job: &Job<'_>| !matches!(job.state, JobState::Future | JobState::Rejected);
+    let jobs: &[Job<'_>] = &(0..all.figures.len())
+        .map(|position| Job { all, position })
+        .filter(was_queued)
+        .collect::<Vec<_>>();
     let sum = |part: fn(&TimeSplit) -> f64| jobs.iter().map(|job| part(&job.time_s)).sum::<f64>();
     let (waiting, contention) = (sum(|time| time.waiting), sum(|time| time.contention));
-    let queueing = || about_waiting(jobs, share(waiting, sum(TimeSplit::total)));
+    let queueing = || about_waiting(jobs, reasons, share(waiting, sum(TimeSplit::total)));
     let networking = || {
         about_network_of_many(jobs)
-            .or_else(|| about_contention(jobs, all))
+            .or_else(|| about_contention(jobs))
             .or_else(|| about_steps(jobs))
             .or_else(|| about_clocks(jobs))
-            .or_else(|| about_communication(&only(jobs, |job| job.hosts.len() > 1)))
+            .or_else(|| about_communication(&only(jobs, |job| job.spans_hosts)))
     };
     let are_few = jobs.len() < MANY;
     let sentence = about_rounds(jobs)
@@ -121,24 +159,21 @@ fn about_time(all: &[JobReport], has_traffic: bool) -> String {
     })
 }
 
-fn only<'a>(jobs: &[&'a JobReport], is_kept: fn(&JobReport) -> bool) -> Vec<&'a JobReport> {
+fn only<'a>(jobs: &[Job<'a>], is_kept: fn(&Figures) -> bool) -> Vec<Job<'a>> {
     jobs.iter().copied().filter(|job| is_kept(job)).collect()
 }
 
 /// The first of the jobs that score highest, with its score.
-fn worst<'a>(jobs: &[&'a JobReport], score: fn(&TimeSplit) -> f64) -> Option<(&'a JobReport, f64)> {
+fn worst<'a>(jobs: &[Job<'a>], score: fn(&TimeSplit) -> f64) -> Option<(Job<'a>, f64)> {
     jobs.iter().rev().map(|job| (*job, score(&job.time_s))).max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
 /// The same for a share, if the highest is worth a sentence.
-fn notable<'a>(
-    jobs: &[&'a JobReport],
-    share: fn(&TimeSplit) -> f64,
-) -> Option<(&'a JobReport, f64)> {
+fn notable<'a>(jobs: &[Job<'a>], share: fn(&TimeSplit) -> f64) -> Option<(Job<'a>, f64)> {
     worst(jobs, share).filter(|(_, share)| *share >= NOTABLE)
 }
 
-fn about_waiting(jobs: &[&JobReport], share: f64) -> Option<String> {
+fn about_waiting(jobs: &[Job<'_>], reasons: &Reasons, share: f64) -> Option<String> {
     if share < NOTABLE {
         return None;
     }
@@ -146,32 +181,28 @@ fn about_waiting(jobs: &[&JobReport], share: f64) -> Option<String> {
     Some(format!(
         "Jobs spend {} of their time waiting, {}; {} waits longest, {}.",
         percent(share),
-        main_reason(jobs)?,
+        main_reason(reasons)?,
         called(job),
         format_seconds(wait),
     ))
 }
 
-fn about_one_wait(jobs: &[&JobReport]) -> Option<String> {
+fn about_one_wait(jobs: &[Job<'_>]) -> Option<String> {
     let (job, waiting) = notable(jobs, |time| share(time.waiting, time.total()))?;
-    let (waiting, reason) = (percent(waiting), main_reason(&[job])?);
+    let (waiting, reason) = (percent(waiting), main_reason(&job.report().waiting_s)?);
     Some(format!("{} spends {waiting} of its time waiting, {reason}.", subject(job)))
 }
 
 /// Names the largest reason for waiting, and says "mostly" only if it makes up half or more.
-fn main_reason(jobs: &[&JobReport]) -> Option<String> {
-    let mut by_reason = BTreeMap::new();
-    for (reason, seconds) in jobs.iter().flat_map(|job| &job.waiting_s) {
-        *by_reason.entry(*reason).or_insert(0.0) += seconds;
-    }
+fn main_reason(by_reason: &Reasons) -> Option<String> {
     let total: f64 = by_reason.values().sum();
-    let (reason, seconds) = by_reason.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let (reason, seconds) = by_reason.iter().max_by(|a, b| a.1.total_cmp(b.1))?;
     let extent = if 2.0 * seconds >= total { "mostly" } else { "above all" };
     Some(format!("{extent} {}", reason.phrase()))
 }
 
 /// The share of the GPU time that jobs hold which goes to `part`, if they are many and it is notable.
-fn gpu_share_of_many(jobs: &[&JobReport], part: fn(&TimeSplit) -> f64) -> Option<String> {
+fn gpu_share_of_many(jobs: &[Job<'_>], part: fn(&TimeSplit) -> f64) -> Option<String> {
     let gpu_seconds = |part: fn(&TimeSplit) -> f64| {
         jobs.iter().map(|job| part(&job.time_s) * f64::from(job.gpus)).sum::<f64>()
     };
@@ -179,7 +210,7 @@ fn gpu_share_of_many(jobs: &[&JobReport], part: fn(&TimeSplit) -> f64) -> Option
     (jobs.len() >= MANY && share >= NOTABLE).then(|| percent(share))
 }
 
-fn about_network_of_many(jobs: &[&JobReport]) -> Option<String> {
+fn about_network_of_many(jobs: &[Job<'_>]) -> Option<String> {
     let Some(lost) = gpu_share_of_many(jobs, |time| time.contention) else {
         let stalled = gpu_share_of_many(jobs, |time| time.communication)?;
         return Some(format!("Jobs spend {stalled} of their GPU time on their own communication."));
@@ -192,7 +223,7 @@ fn about_network_of_many(jobs: &[&JobReport]) -> Option<String> {
     ))
 }
 
-fn about_losses_of_many(jobs: &[&JobReport]) -> Option<String> {
+fn about_losses_of_many(jobs: &[Job<'_>]) -> Option<String> {
     let lost = gpu_share_of_many(jobs, |time| time.lost)?;
     let stopped = jobs.iter().filter(|job| job.restarts > 0).count();
     (stopped > 0).then(|| {
@@ -203,11 +234,11 @@ fn about_losses_of_many(jobs: &[&JobReport]) -> Option<String> {
     })
 }
 
-fn about_contention(jobs: &[&JobReport], all: &[JobReport]) -> Option<String> {
+fn about_contention(jobs: &[Job<'_>]) -> Option<String> {
     let (job, stretch) =
         notable(jobs, |time| share(time.contention, time.compute + time.communication))?;
-    let because = job.delayed_by.first().map_or_else(String::new, |delay| {
-        let neighbour = called(&all[delay.job]);
+    let because = job.report().delayed_by.first().map_or_else(String::new, |delay| {
+        let neighbour = called(Job { position: delay.job, ..job });
         match delay.cause {
             DelayCause::Link | DelayCause::Slots | DelayCause::Gpu => {
                 format!(": it shares {} with {neighbour}", delay.over)
@@ -225,11 +256,9 @@ fn about_contention(jobs: &[&JobReport], all: &[JobReport]) -> Option<String> {
 
 /// Tells of failures and checkpoints, if they cost at least `rival_seconds`. The loss of a job that
 /// was preempted is left to the sentence about waiting.
-fn about_failures(jobs: &[&JobReport], rival_seconds: f64) -> Option<String> {
+fn about_failures(jobs: &[Job<'_>], rival_seconds: f64) -> Option<String> {
     let (all, jobs) = (jobs, only(jobs, |job| job.preemptions == 0));
-    let after_failures =
-        |job: &JobReport| job.waiting_s.get(&WaitReason::Failure).copied().unwrap_or(0.0);
-    let seconds: f64 = jobs.iter().map(|job| job.time_s.lost + after_failures(job)).sum();
+    let seconds: f64 = jobs.iter().map(|job| job.time_s.lost + job.after_failures_s).sum();
     if seconds < rival_seconds {
         return None;
     }
@@ -237,7 +266,7 @@ fn about_failures(jobs: &[&JobReport], rival_seconds: f64) -> Option<String> {
 }
 
 /// Where every one of several jobs loses time, they are usually there to be compared.
-fn about_least_loss(jobs: &[&JobReport]) -> String {
+fn about_least_loss(jobs: &[Job<'_>]) -> String {
     match worst(jobs, |time| -share(time.lost, time.running())) {
         Some((job, negated)) if jobs.len() > 2 && -negated >= NOTABLE => {
             format!(" The least that any job loses is {}, by {}.", percent(-negated), called(job))
@@ -247,7 +276,7 @@ fn about_least_loss(jobs: &[&JobReport]) -> String {
 }
 
 /// The account does not split lost time by cause, so a cause is named only where there is no other.
-fn about_loss(jobs: &[&JobReport]) -> Option<String> {
+fn about_loss(jobs: &[Job<'_>]) -> Option<String> {
     let (job, lost) = notable(jobs, |time| share(time.lost, time.running()))?;
     let loss = format!("loses {} of its running time", percent(lost));
     let stops = [(job.restarts, "failure"), (job.preemptions, "preemption")];
@@ -256,13 +285,14 @@ fn about_loss(jobs: &[&JobReport]) -> Option<String> {
     if !stops.is_empty() {
         return Some(format!("{} is stopped by {}, and {loss}.", subject(job), listed(&stops)));
     }
-    let new_attempts = job.parameter_server.as_ref().map_or(0, |served| {
+    let servers = job.report().parameter_server;
+    let new_attempts = servers.as_ref().map_or(0, |served| {
         let workers = served.workers.iter().map(|worker| worker.attempts.len().saturating_sub(1));
         workers.sum::<usize>() + served.server_restarts as usize
     });
     // Only a job with parameter servers goes on through an outage, and it has no checkpoints.
     let cause = match new_attempts {
-        0 if job.parameter_server.is_some() => "outages".to_owned(),
+        0 if servers.is_some() => "outages".to_owned(),
         0 => "checkpoints".to_owned(),
         1 => "an outage, which one new attempt ends".to_owned(),
         attempts => format!("outages, which {attempts} new attempts end"),
@@ -271,48 +301,50 @@ fn about_loss(jobs: &[&JobReport]) -> Option<String> {
 }
 
 /// Tells of rounds and accuracy, if every job is federated and has finished.
-fn about_rounds(jobs: &[&JobReport]) -> Option<String> {
+fn about_rounds(jobs: &[Job<'_>]) -> Option<String> {
     if jobs.iter().any(|job| job.state != JobState::Finished) {
         return None;
     }
-    let all = jobs.iter().map(|job| Some((*job, job.federated.as_deref()?)));
-    let all: Vec<(&JobReport, &FederatedReport)> = all.collect::<Option<_>>()?;
+    let all = jobs.iter().map(|job| Some((*job, *job.details()?.federated?)));
+    let all: Vec<(Job<'_>, FederatedReport)> = all.collect::<Option<_>>()?;
+    let accuracy = |it: &FederatedReport| it.rounds.last()?.accuracy;
     let mut reached: Vec<_> =
-        all.iter().filter_map(|(job, it)| Some((it.time_to_target_s?, *job, *it))).collect();
+        all.iter().filter_map(|(job, it)| Some((it.time_to_target_s?, *job, it))).collect();
     reached.sort_by(|a, b| a.0.total_cmp(&b.0));
     let Some((seconds, job, first)) = reached.first() else {
-        let (job, it) = all
-            .iter()
-            .rev()
-            .max_by(|a, b| a.0.accuracy.unwrap_or(0.0).total_cmp(&b.0.accuracy.unwrap_or(0.0)))?;
+        let score = |it: &FederatedReport| accuracy(it).unwrap_or(0.0);
+        let (job, it) = all.iter().rev().max_by(|a, b| score(&a.1).total_cmp(&score(&b.1)))?;
         let (rounds, each) = (counted(it.rounds.len(), "round"), format_seconds(it.mean_round_s));
-        let result = match job.accuracy {
+        let result = match accuracy(it) {
             Some(accuracy) => {
                 format!("ends at {:.1}% accuracy, short of its target", 100.0 * accuracy)
             }
             None => format!("wastes {} of its clients' time", percent(it.wasted_share)),
         };
-        return Some(format!("{} runs {rounds} of {each} on average, and {result}.", subject(job)));
+        return Some(format!(
+            "{} runs {rounds} of {each} on average, and {result}.",
+            subject(*job)
+        ));
     };
     let target = format!("{}% accuracy", (1e4 * first.target_accuracy).round() / 100.0);
     let rival = all.iter().find(|(_, it)| it.time_to_target_s.is_none() && it.data.is_some());
     let ending = match (rival, reached[1..].last()) {
-        (Some((other, _)), _) => format!("; {} never reaches its target", called(other)),
+        (Some((other, _)), _) => format!("; {} never reaches its target", called(*other)),
         (None, Some((seconds, other, _))) => {
-            format!("; {} needs {}", called(other), format_seconds(*seconds))
+            format!("; {} needs {}", called(*other), format_seconds(*seconds))
         }
         (None, None) => format!(
             ", and ends at {:.1}% after {}",
-            100.0 * job.accuracy.unwrap_or(0.0),
+            100.0 * accuracy(first).unwrap_or(0.0),
             counted(first.rounds.len(), "round")
         ),
     };
-    Some(format!("{} reaches {target} in {}{ending}.", subject(job), format_seconds(*seconds)))
+    Some(format!("{} reaches {target} in {}{ending}.", subject(*job), format_seconds(*seconds)))
 }
 
 /// Tells of the step of the largest transformer job.
-fn about_steps(jobs: &[&JobReport]) -> Option<String> {
-    let all = jobs.iter().rev().filter_map(|job| Some((job, job.transformer.as_ref()?)));
+fn about_steps(jobs: &[Job<'_>]) -> Option<String> {
+    let all = jobs.iter().rev().filter_map(|job| Some((*job, job.details()?.transformer?)));
     let (job, it) = all.max_by_key(|(job, _)| job.gpus)?;
     let split = it.step_split_s;
     let parts = [
@@ -329,14 +361,14 @@ fn about_steps(jobs: &[&JobReport]) -> Option<String> {
         "{} takes {} a step, at {:.0} TFLOP/s per GPU{}.",
         subject(job),
         format_seconds(it.step_s),
-        job.tflops_per_gpu?,
+        job.report().tflops_per_gpu?,
         loss.map(|loss| format!("; {cause} is {} of that", percent(loss))).unwrap_or_default()
     ))
 }
 
-fn about_clocks(jobs: &[&JobReport]) -> Option<String> {
+fn about_clocks(jobs: &[Job<'_>]) -> Option<String> {
     let blocked = jobs.iter().rev().filter_map(|job| {
-        Some((job, share(job.parameter_server.as_ref()?.blocked_s, job.time_s.running())))
+        Some((*job, share(job.details()?.parameter_server?.blocked_s, job.time_s.running())))
     });
     let (job, blocked) =
         blocked.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, blocked)| *blocked >= NOTABLE)?;
@@ -348,8 +380,9 @@ fn about_clocks(jobs: &[&JobReport]) -> Option<String> {
 }
 
 /// The share comes from the job's account. Its other figures, where it has them, only add detail.
-fn about_communication(jobs: &[&JobReport]) -> Option<String> {
-    let (job, stalled) = notable(jobs, |time| share(time.communication, time.running()))?;
+fn about_communication(jobs: &[Job<'_>]) -> Option<String> {
+    let (worst, stalled) = notable(jobs, |time| share(time.communication, time.running()))?;
+    let job = &worst.report();
     let whole = if job.time_s.waiting > 0.0 { "running time" } else { "time" };
     let activity = if job.sync.is_none() || job.federated.is_some() {
         "on communication".to_owned()
@@ -360,7 +393,7 @@ fn about_communication(jobs: &[&JobReport]) -> Option<String> {
     } else {
         "on its own gradients and updates".to_owned()
     };
-    Some(format!("{} spends {} of its {whole} {activity}.", subject(job), percent(stalled)))
+    Some(format!("{} spends {} of its {whole} {activity}.", subject(worst), percent(stalled)))
 }
 
 fn about_exchanges(job: &JobReport) -> Option<String> {
@@ -397,15 +430,17 @@ fn listed(parts: &[String]) -> String {
     }
 }
 
-/// Traces often number their jobs, and a bare number reads badly in a sentence.
-fn is_numbered(job: &JobReport) -> bool {
-    job.name.starts_with(|first: char| first.is_ascii_digit())
+/// Traces often number their jobs, and a bare number reads badly in a sentence. It follows `noun`.
+fn named(job: Job<'_>, noun: &str) -> String {
+    let name = job.report().name;
+    let is_numbered = name.starts_with(|first: char| first.is_ascii_digit());
+    if is_numbered { format!("{noun} {name}") } else { name }
 }
 
-fn called(job: &JobReport) -> String {
-    if is_numbered(job) { format!("job {}", job.name) } else { job.name.clone() }
+fn called(job: Job<'_>) -> String {
+    named(job, "job")
 }
 
-fn subject(job: &JobReport) -> String {
-    if is_numbered(job) { format!("Job {}", job.name) } else { job.name.clone() }
+fn subject(job: Job<'_>) -> String {
+    named(job, "Job")
 }

@@ -12,6 +12,7 @@ mod organisation;
 mod parameter_server;
 mod recorded;
 pub(crate) mod recording;
+mod rows;
 mod summary;
 mod transformer;
 #[cfg(test)]
@@ -21,12 +22,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use bill::charge_jobs;
-pub(crate) use contention::largest;
+pub(crate) use bill::charge;
+pub use contention::largest;
 pub use contention::{ContendedLink, ContentionReport, Neighbour};
+pub(crate) use contention::{DELAYS_LISTED, Delays};
 pub(crate) use fairness::add_fairness;
 pub use federated::{ClassReport, FederatedReport, RoundReport, Tensor};
-pub(crate) use finding::finding;
+pub(crate) use finding::{Reasons, finding};
 pub use iterations::{IterationPoint, IterationTimes};
 pub use job::{
     Delay, DelayCause, Estimator, HostShare, JobReport, JobState, Responsible, StintReport,
@@ -37,7 +39,10 @@ pub use organisation::OrganisationReport;
 pub use parameter_server::{
     AttemptReport, ParameterServerReport, ServerOutage, WorkerReport, WorkerState, worker_state,
 };
+pub(crate) use recorded::Matcher;
 pub use recorded::{MatchReport, OwnerMatch};
+pub use rows::JobRows;
+pub(crate) use rows::{Figures, PackedJob};
 pub use summary::{QueuePeaks, Summary};
 pub use transformer::{MemorySplit, StepSplit, StepTraffic, TransformerReport};
 
@@ -46,9 +51,9 @@ use crate::scheduler::Printed;
 
 /// The result of a run. `docs/report.md` describes its JSON form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(concrete(Jobs = Vec<JobReport>)))]
 #[non_exhaustive]
-pub struct Report {
+pub struct Report<Jobs = Vec<JobReport>> {
     /// The scenario's name.
     pub name: String,
     /// The scenario's seed.
@@ -65,7 +70,7 @@ pub struct Report {
     /// How well the waits match those that the trace recorded, if it has any.
     pub recorded_match: Option<MatchReport>,
     /// The scenario's listed jobs, then its trace's, then its generator's.
-    pub jobs: Vec<JobReport>,
+    pub jobs: Jobs,
     /// Every organisation that is listed or has a job, each before its children.
     pub organisations: Vec<OrganisationReport>,
     /// Every cable that carried traffic.
@@ -80,6 +85,30 @@ pub struct Report {
     pub model_aliases: BTreeMap<String, String>,
     /// What was skipped, assumed or left unfinished, the gravest first.
     pub warnings: Vec<String>,
+}
+
+impl<Jobs> Report<Jobs> {
+    /// The same report, with its jobs in another form.
+    #[doc(hidden)]
+    pub fn map_jobs<Other>(self, change: impl FnOnce(Jobs) -> Other) -> Report<Other> {
+        Report {
+            jobs: change(self.jobs),
+            name: self.name,
+            seed: self.seed,
+            fidelity: self.fidelity,
+            currency: self.currency,
+            finding: self.finding,
+            summary: self.summary,
+            recorded_match: self.recorded_match,
+            organisations: self.organisations,
+            links: self.links,
+            contention: self.contention,
+            failures: self.failures,
+            printed: self.printed,
+            model_aliases: self.model_aliases,
+            warnings: self.warnings,
+        }
+    }
 }
 
 /// The traffic on one cable, in its busier direction.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::summary::{mean, percentile};
-use super::{JobReport, JobState, share};
+use super::{Figures, JobState, share};
 use crate::base::ids::OrganisationId;
 use crate::scheduler::{Organisations, ROOT};
 
@@ -50,7 +50,7 @@ pub struct OrganisationReport {
 
 impl OrganisationReport {
     /// Empty if no organisation has a name.
-    pub(crate) fn all(tree: &Organisations, jobs: &[JobReport]) -> Vec<Self> {
+    pub(crate) fn all(tree: &Organisations, jobs: &[Figures], has_prices: bool) -> Vec<Self> {
         let mut ids: Vec<OrganisationId> = tree.ids().collect();
         if ids.iter().all(|id| tree.get(*id).given.name.is_empty()) {
             return Vec::new();
@@ -58,14 +58,13 @@ impl OrganisationReport {
         ids.sort_by_key(|id| {
             tree.path(*id).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>()
         });
-        let mut members: Vec<Vec<&JobReport>> = vec![Vec::new(); ids.len() + 1];
+        let mut members: Vec<Vec<&Figures>> = vec![Vec::new(); ids.len() + 1];
         for (job, owner) in jobs.iter().zip(&tree.owners) {
             for id in tree.path(*owner) {
                 members[id.index()].push(job);
             }
         }
         let size = if tree.counts_gpus { gpus } else { cpus };
-        let has_prices = jobs.iter().any(|job| job.cost.is_some());
         let all_held = hours(jobs, size, running);
         let report = |id: OrganisationId| {
             let (organisation, jobs) = (tree.get(id), members[id.index()].iter().copied());
@@ -86,8 +85,7 @@ impl OrganisationReport {
                 p95_wait_s: percentile(&mut waits, 95),
                 mean_jct_s: mean(&finished.map(|job| job.time_s.total()).collect::<Vec<_>>()),
                 preemptions: jobs.clone().map(|job| u64::from(job.preemptions)).sum(),
-                cost: has_prices
-                    .then(|| jobs.clone().fold(0.0, |sum, job| sum + job.cost.unwrap_or(0.0))),
+                cost: has_prices.then(|| jobs.clone().fold(0.0, |sum, job| sum + job.cost)),
                 energy_mwh: jobs.clone().fold(0.0, |sum, job| sum + job.energy_mwh),
                 lost_gpu_hours: hours(jobs, gpus, |job| job.time_s.lost),
             }
@@ -96,22 +94,22 @@ impl OrganisationReport {
     }
 }
 
-fn gpus(job: &JobReport) -> u32 {
+fn gpus(job: &Figures) -> u32 {
     job.gpus
 }
 
-fn cpus(job: &JobReport) -> u32 {
+fn cpus(job: &Figures) -> u32 {
     job.cpus
 }
 
-fn running(job: &JobReport) -> f64 {
+fn running(job: &Figures) -> f64 {
     job.time_s.running()
 }
 
 fn hours<'a>(
-    jobs: impl IntoIterator<Item = &'a JobReport>,
-    size: fn(&JobReport) -> u32,
-    seconds: fn(&JobReport) -> f64,
+    jobs: impl IntoIterator<Item = &'a Figures>,
+    size: fn(&Figures) -> u32,
+    seconds: fn(&Figures) -> f64,
 ) -> f64 {
     jobs.into_iter().fold(0.0, |sum, job| sum + f64::from(size(job)) * seconds(job)) / 3_600.0
 }

@@ -64,45 +64,54 @@ impl OwnerMatch {
     }
 }
 
-impl MatchReport {
-    /// `None` if no job that has started has a recorded wait.
-    pub(crate) fn new(all: &[JobReport]) -> Option<Self> {
-        let mut owners = BTreeMap::<&str, OwnerMatch>::new();
-        let (mut job_error_s, mut first_difference) = (0.0, None::<(f64, usize)>);
-        for (position, job) in all.iter().enumerate() {
-            let Some((recorded, start)) = job.recorded_wait_s.zip(job.start_s) else { continue };
-            let (replayed, name) =
-                (start - job.submit_s, job.user.as_ref().or(job.organisation.as_ref()));
-            let owner = owners.entry(name.map_or("", String::as_str)).or_default();
-            owner.jobs += 1;
-            owner.recorded_wait_s += recorded;
-            owner.replayed_wait_s += replayed;
-            job_error_s += (replayed - recorded).abs();
-            let parted = job.submit_s + recorded.min(replayed);
-            if (replayed - recorded).abs() > TOLERANCE_S
-                && first_difference.is_none_or(|(earliest, _)| parted < earliest)
-            {
-                first_difference = Some((parted, position));
-            }
+/// Sums over the jobs so far.
+#[derive(Default)]
+pub(crate) struct Matcher {
+    owners: BTreeMap<String, OwnerMatch>,
+    job_error_s: f64,
+    /// When the replay and the trace first part, and at which job.
+    first_difference: Option<(f64, usize)>,
+    rejected: usize,
+}
+
+impl Matcher {
+    pub fn add(&mut self, position: usize, job: &JobReport) {
+        let Some(recorded) = job.recorded_wait_s else { return };
+        self.rejected += usize::from(job.state == JobState::Rejected);
+        let Some(start) = job.start_s else { return };
+        let (replayed, name) =
+            (start - job.submit_s, job.user.as_ref().or(job.organisation.as_ref()));
+        let owner = self.owners.entry(name.cloned().unwrap_or_default()).or_default();
+        owner.jobs += 1;
+        owner.recorded_wait_s += recorded;
+        owner.replayed_wait_s += replayed;
+        self.job_error_s += (replayed - recorded).abs();
+        let parted = job.submit_s + recorded.min(replayed);
+        if (replayed - recorded).abs() > TOLERANCE_S
+            && self.first_difference.is_none_or(|(earliest, _)| parted < earliest)
+        {
+            self.first_difference = Some((parted, position));
         }
+    }
+
+    /// `None` if no job that has started has a recorded wait.
+    pub fn report(self) -> Option<MatchReport> {
+        let Self { owners, job_error_s, first_difference, rejected } = self;
         let jobs = Some(owners.values().map(|owner| owner.jobs).sum()).filter(|jobs| *jobs > 0)?;
         let mean =
             |part: fn(&OwnerMatch) -> f64| owners.values().map(part).sum::<f64>() / jobs as f64;
         let (recorded_wait_s, replayed_wait_s) =
             (mean(|it| it.recorded_wait_s), mean(|it| it.replayed_wait_s));
         let owners = owners.into_iter().map(|(name, sums)| OwnerMatch {
-            name: name.to_owned(),
+            name,
             recorded_wait_s: sums.recorded_wait_s / sums.jobs as f64,
             replayed_wait_s: sums.replayed_wait_s / sums.jobs as f64,
             ..sums
         });
         let mut owners: Vec<OwnerMatch> = owners.collect();
         owners.sort_by(|a, b| b.total_error_s().total_cmp(&a.total_error_s()));
-        let is_lost =
-            |job: &&JobReport| job.state == JobState::Rejected && job.recorded_wait_s.is_some();
-        let (rejected, job_error_s) =
-            (all.iter().filter(is_lost).count(), job_error_s / jobs as f64);
-        Some(Self {
+        let job_error_s = job_error_s / jobs as f64;
+        Some(MatchReport {
             jobs,
             rejected,
             recorded_wait_s,
@@ -117,7 +126,9 @@ impl MatchReport {
             first_difference: first_difference.map(|(_, position)| position),
         })
     }
+}
 
+impl MatchReport {
     /// The errors in the mean, by owner and by job, as shares of the recorded mean wait, unless that
     /// is 0.
     pub fn errors(&self) -> Option<[f64; 3]> {

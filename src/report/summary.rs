@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{JobReport, JobState, TimeSplit, share};
+use super::{Figures, JobState, TimeSplit, share};
 use crate::network;
 use crate::runtime::IterationLog;
-use crate::scheduler::WaitReason;
 use crate::topology::Topology;
 
 /// Means and percentiles are over finished jobs, and are zero if there are none.
@@ -83,7 +82,7 @@ pub struct QueuePeaks {
 impl Summary {
     /// `packets` holds the count sent and the longest queues, if packets were simulated.
     pub(crate) fn new(
-        jobs: &[JobReport],
+        jobs: &[Figures],
         makespan_s: f64,
         cluster: &Topology,
         packets: Option<(u64, network::QueuePeaks)>,
@@ -101,7 +100,7 @@ impl Summary {
         let after_failures = jobs
             .iter()
             .filter(|job| job.restarts > 0)
-            .filter_map(|job| Some(job.waiting_s.get(&WaitReason::Failure)? * f64::from(job.gpus)));
+            .map(|job| job.after_failures_s * f64::from(job.gpus));
         let recovering: f64 = after_failures.sum();
         let core_seconds =
             jobs.iter().fold(0.0, |sum, job| sum + job.time_s.running() * f64::from(job.cpus));

@@ -6,6 +6,7 @@ use super::policy::backfill::ANY_MOMENT;
 use super::waiting::{GroupId, WaitReason};
 use crate::base::ids::JobId;
 use crate::base::random::Key;
+use crate::base::table::JobTable;
 use crate::base::units::Time;
 use crate::workload::{Moldable, Preempted};
 
@@ -37,7 +38,6 @@ pub(super) struct JobRecord {
     pub ran: Time,
     /// The share of its iterations that a job which trains had done, when that was last needed.
     pub share_done: f64,
-    pub is_submitted: bool,
     /// When the present run makes its first progress, which is after any restart.
     pub progress_from: Time,
     /// Why the job last stopped, if it has run before.
@@ -62,17 +62,21 @@ impl JobRecord {
 }
 
 pub(super) struct Jobs {
-    records: Vec<JobRecord>,
+    records: JobTable<JobRecord>,
     preemption_cost: Time,
 }
 
 impl Jobs {
     pub fn new(count: usize, preemption_cost: Time) -> Self {
-        Self { records: vec![JobRecord::default(); count], preemption_cost }
+        Self { records: JobTable::new(count), preemption_cost }
     }
 
     pub fn is_submitted(&self, job: JobId) -> bool {
-        self.records.get(job.index()).is_some_and(|record| record.is_submitted)
+        self.records.contains(job)
+    }
+
+    pub fn forget(&mut self, job: JobId) {
+        self.records.remove(job);
     }
 
     /// How long a waiting job is expected to hold what it gets.
@@ -94,12 +98,12 @@ impl Index<JobId> for Jobs {
     type Output = JobRecord;
 
     fn index(&self, job: JobId) -> &JobRecord {
-        &self.records[job.index()]
+        &self.records[job]
     }
 }
 
 impl IndexMut<JobId> for Jobs {
     fn index_mut(&mut self, job: JobId) -> &mut JobRecord {
-        &mut self.records[job.index()]
+        &mut self.records[job]
     }
 }

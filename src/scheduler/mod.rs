@@ -9,7 +9,7 @@
 //! | `director` | A policy's own starts and timer, and jobs' traffic |
 //! | `pass`, `moldable` | One pass, as a transaction; the cores of moldable jobs |
 //! | `state` | The moves of a job between waiting and running |
-//! | `ranking` | Each job's rank under the order |
+//! | `ranking`, `envelopes` | Each job's rank under the order; bounds on a formula's ranks |
 //! | `jobs`, `running`, `delayed`, `parts` | Each job's length and progress; each running job's place; jobs that join the queue later, or together |
 //! | `policy`, `waiting` | Orders, backfill rules and placements; the queue, its clocks and blame |
 //! | `quota`, `resources` | Organisations and their limits; requests and what is free |
@@ -17,6 +17,7 @@
 mod delayed;
 mod director;
 mod dispatcher;
+mod envelopes;
 mod jobs;
 mod moldable;
 mod parts;
@@ -105,7 +106,7 @@ pub(crate) struct Grant {
 impl Scheduler {
     pub fn new(
         setup: &Setup<'_>,
-        roles: Roles,
+        mut roles: Roles,
         organisations: &Arc<Organisations>,
     ) -> Result<Self> {
         let cluster = setup.cluster;
@@ -113,7 +114,7 @@ impl Scheduler {
         let (observed, journal) = Default::default();
         let known = Known { jobs: setup.jobs.clone(), observed, journal };
         Ok(Self {
-            state: State::new(idle.clone(), (setup, &roles), organisations, known)?,
+            state: State::new(idle.clone(), (setup, &mut roles), organisations, known)?,
             backfill: roles.backfill,
             director: Director::new(roles.decider, roles.traffic, roles.is_watched),
             appointments: Vec::new(),
@@ -232,10 +233,12 @@ impl Scheduler {
         for (job, _) in &*appointments {
             state.rank_arrival(*job);
         }
-        for job in arrivals.drain(..) {
+        for &job in &*arrivals {
             state.rank_arrival(job);
             state.enqueue(job);
         }
+        std::mem::swap(&mut state.arrived, arrivals);
+        arrivals.clear();
         state.apply_quotas();
         let groups = Some(state.queue.group_count());
         let may_strand = state.pool.has_failures() || !idle.queues().reservations.is_empty();
@@ -325,6 +328,13 @@ impl Scheduler {
         let State { clocks, queue, parts, .. } = &self.state;
         let (waits, hold) = clocks.read(parts.queueing_for(job), queue);
         (waits, self.state.culprits.of(job, hold))
+    }
+
+    /// Frees what is kept of a job that has ended, unless a user's policy could still ask about it.
+    pub fn forget(&mut self, job: JobId) {
+        if !self.is_watched() {
+            self.state.forget(job);
+        }
     }
 
     /// Packs a job's GPUs as tightly as the idle hosts `within` and its own number of hosts allow.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::quota::{Charge, Claim};
 use super::resources::Place;
 use crate::base::ids::JobId;
+use crate::base::table::JobTable;
 use crate::base::units::Time;
 
 /// One spell of holding resources.
@@ -20,28 +21,28 @@ pub(super) struct Run {
 
 pub(super) struct Running {
     /// Each job's run. A job that is not running has an empty one.
-    by_job: Vec<Run>,
+    by_job: JobTable<Run>,
     by_expected_end: BTreeSet<(Time, JobId)>,
 }
 
 impl Running {
     pub fn new(job_count: usize) -> Self {
-        Self { by_job: vec![Run::default(); job_count], by_expected_end: BTreeSet::new() }
+        Self { by_job: JobTable::new(job_count), by_expected_end: BTreeSet::new() }
     }
 
     pub fn insert(&mut self, job: JobId, run: Run) {
         self.by_expected_end.insert((run.expected_end, job));
-        self.by_job[job.index()] = run;
+        self.by_job[job] = run;
     }
 
     pub fn remove(&mut self, job: JobId) -> Run {
-        let run = std::mem::take(&mut self.by_job[job.index()]);
+        let run = self.by_job.remove(job);
         self.by_expected_end.remove(&(run.expected_end, job));
         run
     }
 
     pub fn claim(&self, job: JobId) -> Option<&Claim> {
-        self.by_job[job.index()].claim.as_deref()
+        self.by_job[job].claim.as_deref()
     }
 
     pub fn count(&self) -> usize {
@@ -50,16 +51,16 @@ impl Running {
 
     /// `None` unless the job is running.
     pub fn start(&self, job: JobId) -> Option<Time> {
-        let run = &self.by_job[job.index()];
+        let run = &self.by_job[job];
         (!run.place.shares.is_empty()).then_some(run.start)
     }
 
     pub fn place(&self, job: JobId) -> &Place {
-        &self.by_job[job.index()].place
+        &self.by_job[job].place
     }
 
     pub fn place_mut(&mut self, job: JobId) -> &mut Place {
-        &mut self.by_job[job.index()].place
+        &mut self.by_job[job].place
     }
 
     /// The running jobs, each with the time at which it reaches its estimate, soonest first.

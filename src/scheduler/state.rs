@@ -15,6 +15,7 @@ use super::resources::{HostMask, Place, Pool, Request};
 use super::running::{Run, Running};
 use super::waiting::{CulpritLog, Group, Lane, WaitClocks, WaitQueue, WaitReason};
 use crate::base::error::Result;
+use crate::base::events::Budget;
 use crate::base::ids::JobId;
 use crate::base::random::Key;
 use crate::base::units::Time;
@@ -33,6 +34,8 @@ pub(super) struct State {
     pub delayed: Delayed,
     pub parts: Parts,
     pub known: Known,
+    /// The jobs that have joined the queue for the present pass.
+    pub arrived: Vec<JobId>,
     requeue_delay: Time,
 }
 
@@ -45,7 +48,7 @@ pub(super) struct Stopped {
 impl State {
     pub fn new(
         idle: Pool,
-        (Setup { settings: policy, .. }, roles): (&Setup<'_>, &Roles),
+        (Setup { settings: policy, .. }, roles): (&Setup<'_>, &mut Roles),
         organisations: &Arc<Organisations>,
         known: Known,
     ) -> Result<Self> {
@@ -62,7 +65,7 @@ impl State {
             clocks: WaitClocks::new(job_count),
             culprits: CulpritLog::new(job_count, idle.cluster().hosts().len()),
             quotas: Quotas::new(organisations.clone(), policy, reading, reads_claims)?,
-            ranking: Ranking::new(roles.order.clone(), job_count),
+            ranking: Ranking::new(roles.order.clone(), roles.formula.take(), job_count),
             running: Running::new(job_count),
             placer: Placer::new(roles.placement.clone()),
             pool: idle,
@@ -70,6 +73,7 @@ impl State {
             delayed: Delayed::default(),
             parts: Parts::default(),
             known,
+            arrived: Vec::new(),
             requeue_delay: policy.requeue_delay,
         })
     }
@@ -118,6 +122,8 @@ impl State {
     /// have only those hosts.
     pub fn place(&self, job: JobId, pool: &Pool, open: Option<&HostMask>) -> Option<Place> {
         let (group, facts) = (self.group(job), &self.facts());
+        // A look at a few hosts takes about as long as a packet's hop.
+        self.known.journal.spend(Budget::EVENT + pool.hosts().len() as u64 / 4);
         let asker = (self.jobs[job].key, Some(Cluster { facts }.job(job)));
         self.placer.choose((&group.request, group.largest_host), (pool, open), asker)
     }
@@ -155,8 +161,8 @@ impl State {
     /// Ranks the whole queue afresh, if the order needs that.
     pub fn rank_waiting(&mut self) {
         let (ranking, facts) = self.ranking_with_facts();
-        if ranking.rank_waiting(&facts) {
-            self.queue.rerank(|job| self.ranking.rank(job));
+        for group in ranking.rank_waiting(&facts) {
+            self.queue.rerank(group, |job| self.ranking.rank(job));
         }
     }
 
@@ -178,8 +184,18 @@ impl State {
 
     pub fn enqueue(&mut self, job: JobId) {
         let JobRecord { group, stopped_by, .. } = self.jobs[job];
+        let (ranking, facts) = self.ranking_with_facts();
+        ranking.bound(job, &facts);
         self.clocks.join(job, group, stopped_by, &self.queue);
         self.queue.insert(group, self.ranking.rank(job), job, self.jobs.estimate_left(job));
+    }
+
+    /// Frees what is kept of a job that has ended.
+    pub fn forget(&mut self, job: JobId) {
+        self.jobs.forget(job);
+        self.clocks.forget(job);
+        self.culprits.forget(job);
+        self.ranking.forget(job);
     }
 
     /// Keeps a job that has been preempted out of the queue for a while.

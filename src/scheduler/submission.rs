@@ -73,7 +73,6 @@ impl Intake {
         let request = request.lasting(length.estimate, now, queues);
         state.jobs[id] = JobRecord {
             key: key.named("placement"),
-            is_submitted: true,
             submit: now,
             queued: (now, job.recorded.as_ref().map_or(Time::ZERO, |it| it.waited_before)),
             if_preempted: queues.preempted(job.qos, job.partitions().first().copied()),

@@ -36,8 +36,12 @@ impl Life {
         (now, remainder): (Time, Remainder),
         alone: impl FnOnce() -> Option<Pace>,
     ) -> Tally {
-        let Record { checkpoint, lost, contention, iterations, mut details, .. } = record;
+        let Record { checkpoint, mut lost, contention, iterations, mut details, .. } = record;
         let (paused, skipped) = self.skipped;
+        if let Remainder::Kept(_) = remainder {
+            details.servers.iter_mut().for_each(|servers| servers.go_on());
+            lost = Time::ZERO;
+        }
         let held = now - self.began - paused;
         let until_checkpoint = checkpoint.at.since(self.began + paused);
         let useful =

@@ -1,6 +1,6 @@
-//! How long a run will take, from the scenario alone.
+//! How many packets and transfers a run will simulate, from the scenario alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::plan::Plan;
 use crate::base::ids::JobId;
@@ -31,6 +31,19 @@ pub(super) fn packet_seconds(plan: &Plan, scheduler: &Scheduler) -> f64 {
 pub(super) fn flow_seconds(plan: &Plan, scheduler: &Scheduler) -> f64 {
     each_job(plan, scheduler, |job| transfers(plan, &job, job.tree.hosts().len()))
         * SECONDS_PER_TRANSFER
+}
+
+/// The least that the run takes at `fast`, which simulates a few iterations of each shape of job.
+pub(super) fn fast_seconds(plan: &Plan, scheduler: &Scheduler) -> f64 {
+    /// Those of the probes of a job's pace alone, and of a short window.
+    const ITERATIONS: f64 = 4.0;
+    let mut seen = BTreeSet::new();
+    let cost = |job: Expected<'_>| {
+        let hosts = job.tree.hosts().len();
+        let iterations = if seen.insert((job.model.id, hosts)) { ITERATIONS } else { 0.0 };
+        transfers(plan, &Expected { iterations, ..job }, hosts)
+    };
+    each_job(plan, scheduler, cost) * SECONDS_PER_TRANSFER
 }
 
 /// It errs towards saying so, since `fast` loses little where `flow` would have done. So a job that

@@ -41,8 +41,8 @@ pub(super) fn job_report(
         name: job.name.clone(),
         model: model.map(|model| model.name.clone()).or_else(|| federation?.model_name.clone()),
         sync: plan.kind(id).get().sync.map(str::to_owned),
-        organisation: job.organisation.clone(),
-        user: job.user.clone(),
+        organisation: job.organisation.as_deref().map(str::to_owned),
+        user: job.user.as_deref().map(str::to_owned),
         partition: partition.map(|partition| partition.given.name.clone()),
         qos: job.qos.map(|id| queues.qos(id).given.name.clone()),
         gpus: job.gpus,
@@ -80,7 +80,7 @@ pub(super) fn job_report(
         transformer: None,
     };
     match outcome {
-        Outcome::Future => {}
+        Outcome::Future | Outcome::Ended(_) => {}
         Outcome::Waiting => report.state = JobState::Waiting,
         Outcome::Rejected(reason) => {
             (report.state, report.reason) = (JobState::Rejected, Some(reason.clone()))

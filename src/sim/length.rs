@@ -27,6 +27,13 @@ pub(super) fn length(plan: &Plan, id: JobId) -> Length {
     Length { estimate, whole, trains, restart_after_failure: plan.restart_time(id) }
 }
 
+/// Whether a job with clocks has come to their end after these `iterations`, and not to its own.
+pub(super) fn is_cut_short(plan: &Plan, id: JobId, iterations: u64) -> bool {
+    iterations == limits::CLOCK_TICKS
+        && plan.kind(id).get().saving == Saving::Attempts
+        && !matches!(plan.job(id).work, Work::Iterations { count: limits::CLOCK_TICKS, .. })
+}
+
 /// A number of GPUs, the types that they are of, the hosts that the job may have, and how many it must.
 type Wants = (u32, Vec<GpuType>, Option<HostSet>, Option<u32>);
 

@@ -3,10 +3,12 @@
 //! A job that a failure cuts off goes back to its last checkpoint, and to the queue. A job whose
 //! program outlives its hosts looks after itself instead, and asks for new ones.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::arrivals::Arrivals;
 use super::assignment::Placed;
+use super::job_report::job_report;
 use super::length::{IterationCounter, length};
 use super::observer::Observer;
 use super::plan::Plan;
@@ -18,6 +20,7 @@ use crate::base::limits;
 use crate::base::steering::Steering;
 use crate::base::units::Time;
 use crate::programs::Saving;
+use crate::report::PackedJob;
 use crate::runtime::{HostWanted, Seats};
 use crate::scheduler::{Actions, Decisions, Grant, Scheduler, Submission};
 use crate::topology::Health;
@@ -33,6 +36,8 @@ pub(super) struct Lifecycle {
     pub ended: usize,
     /// Something has changed in the present instant that a scheduling pass must see.
     pub is_pass_due: bool,
+    /// From the first submission of a job that has started, to the last end of one.
+    pub extent: Range<Time>,
     counter: IterationCounter,
     /// `None` unless a policy reads what it sees.
     observer: Option<Observer>,
@@ -49,6 +54,7 @@ impl Lifecycle {
             outcomes: vec![Outcome::Future; plan.jobs.len()],
             ended: 0,
             is_pass_due: false,
+            extent: Time::NEVER..Time::ZERO,
             counter: IterationCounter::default(),
             observer,
             has_new_neighbours: false,
@@ -155,7 +161,7 @@ impl Lifecycle {
             self.preempt(plan, id, fate);
         }
         // All are seated before any starts, since a job books its first steps at the speed it then has.
-        let restarts: Vec<Time> = started.iter().map(|id| self.seat(*id)).collect();
+        let restarts: Vec<Time> = started.iter().map(|id| self.seat(plan, *id)).collect();
         for (id, restart) in started.into_iter().zip(restarts) {
             let training = self.plan_training(plan, id);
             self.running.trainer.steer(id, plan.traffic(id), Steering::default());
@@ -180,6 +186,7 @@ impl Lifecycle {
         if fate == Preempted::Cancel || is_futile {
             self.scheduler.cancel(id);
             self.progress(id).fate = Some(Fate::Cancelled);
+            self.extent.end = self.now();
             self.count_end(plan, id);
         } else {
             self.scheduler.redo(id, redone, self.share_done(id));
@@ -197,7 +204,8 @@ impl Lifecycle {
     }
 
     /// Begins a stint, and returns how long the job takes to restart.
-    fn seat(&mut self, id: JobId) -> Time {
+    fn seat(&mut self, plan: &Plan, id: JobId) -> Time {
+        self.extent.start = self.extent.start.min(self.arrivals.time_of(plan, id));
         let (start, Grant { allocation, shares, restart }) = (self.now(), self.scheduler.grant(id));
         self.set_tenant(id, &allocation, true);
         let progress = self.progress(id);
@@ -351,7 +359,14 @@ impl Lifecycle {
         self.progress(id).fate = Some(fate);
         self.scheduler.finish(id, self.now());
         self.count_end(plan, id);
-        self.is_pass_due = true;
+        (self.is_pass_due, self.extent.end) = (true, self.now());
+        if !plan.has_program(id) {
+            let (submit, outcome) =
+                (self.arrivals.time_of(plan, id), &mut self.outcomes[id.index()]);
+            let report = job_report(plan, (id, submit), outcome, self.scheduler.waits(id));
+            *outcome = Outcome::Ended(PackedJob::new(&report));
+            self.scheduler.forget(id);
+        }
     }
 
     fn count_end(&mut self, plan: &Plan, id: JobId) {

@@ -13,6 +13,7 @@ mod cost;
 mod fast;
 mod faults;
 mod fidelity;
+mod forecast;
 mod job_report;
 mod length;
 mod lifecycle;
@@ -30,10 +31,10 @@ mod warnings;
 mod watch;
 
 pub(crate) use fidelity::Fidelity;
+pub use forecast::{Forecast, Labour};
 pub use menus::MENUS;
 pub(crate) use plan::Plan;
 pub use simulation::{
-    Simulation, clock_seconds, flow_seconds, layout, recording, report_and_warnings, simulate,
-    watch,
+    Gathered, Simulation, clock_seconds, forecast, gather, layout, recording, simulate, watch,
 };
 pub(crate) use warnings::UNLIKE_RECORDED;

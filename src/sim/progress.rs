@@ -10,7 +10,7 @@ use crate::base::ids::{HostId, LinkId};
 use crate::base::units::{Time, share};
 use crate::network::Blame;
 use crate::programs::Details;
-use crate::report::Estimator;
+use crate::report::{Estimator, PackedJob};
 use crate::runtime::IterationLog;
 use crate::scheduler::{Allocation, Shares};
 use crate::topology::merge;
@@ -21,6 +21,8 @@ pub(crate) enum Outcome {
     Waiting,
     Rejected(String),
     Started(Box<Progress>),
+    /// It only took time and has ended, so its report is all that is left of it.
+    Ended(PackedJob),
 }
 
 #[derive(Clone, Debug, PartialEq)]

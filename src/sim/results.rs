@@ -1,17 +1,17 @@
 //! Gathers a run's report.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::arrivals::Arrivals;
 use super::baseline::Baselines;
 use super::faults::Faults;
 use super::fidelity::Fidelity;
 use super::job_report::job_report;
 use super::lifecycle::Lifecycle;
 use super::plan::Plan;
-use super::progress::Outcome;
-use super::warnings::{self, EarlyEnd};
+use super::progress::{Outcome, Tally};
+use super::warnings::{self, EarlyEnd, Notable};
 use crate::base::ids::{JobId, LinkId, NodeId};
 use crate::base::units::{Time, share};
 use crate::base::warning::{Warning, rank};
@@ -19,90 +19,78 @@ use crate::network::Network;
 use crate::programs::transformer::Pipeline;
 use crate::programs::{Blueprint, JobKind};
 use crate::report::{
-    ContentionReport, JobReport, JobState, JobTraffic, LinkReport, MatchReport, OrganisationReport,
-    Report, Summary, add_fairness, charge_jobs, finding, largest,
+    DELAYS_LISTED, Delays, Figures, JobReport, JobRows, JobState, JobTraffic, LinkReport, Matcher,
+    OrganisationReport, PackedJob, Reasons, Report, Summary, add_fairness, charge, finding,
+    largest,
 };
 use crate::runtime::{IterationLog, Seats};
-use crate::scheduler::WaitReason;
-use crate::topology::{Topology, Tree};
+use crate::scheduler::{Scheduler, WaitReason};
+use crate::topology::{Charge, Topology, Tree};
 use crate::workload::transformer::Traffic;
 
 const SENDERS_NAMED: usize = 8;
 const DEAD: &str = "hosts or switches that it needs are dead for good";
 
 /// The report so far, and its warnings with their remedies.
-pub(super) fn report(
+pub(super) fn report<'a>(
     plan: &Plan,
-    run: &mut Lifecycle,
+    run: &'a mut Lifecycle,
     faults: &Faults,
     early_end: Option<EarlyEnd>,
-) -> (Report, Vec<Warning>) {
-    let (now, is_users_policy) = (run.now(), run.scheduler.is_watched());
-    let Lifecycle { arrivals, scheduler, running, outcomes: ended, .. } = run;
+) -> (Report<JobRows<'a>>, Vec<Warning>) {
+    let (now, makespan) = (run.now(), makespan(run));
+    let Lifecycle { arrivals, scheduler, running, outcomes, .. } = run;
     scheduler.book_waits(now);
     let mut so_far = BTreeMap::new();
     for id in running.ids().collect::<Vec<_>>() {
-        let mut outcome = ended[id.index()].clone();
+        let mut outcome = outcomes[id.index()].clone();
         running.book_so_far(plan, id, outcome.progress_mut());
         so_far.insert(id, outcome);
     }
-    let outcomes = || plan.job_ids().map(|id| (id, so_far.get(&id).unwrap_or(&ended[id.index()])));
-    let (trainees, mut split_tensors) = (&mut running.trainer.trainees, None);
-    let accounts = outcomes().map(|(id, outcome)| {
-        let (waits, culprits) = scheduler.waits(id);
-        let mut job =
-            job_report(plan, (id, arrivals.time_of(plan, id)), outcome, (waits, culprits));
-        if let Some(pipeline) = add_steps(&mut job, plan, (id, outcome), &mut trainees.baselines) {
-            split_tensors = split_tensors.or(pipeline.wiring.splits_tensors.then_some(id));
-        }
-        if early_end == Some(EarlyEnd::Stalled) && job.state == JobState::Future {
-            let reason = "it follows a job or a task that never ended".to_owned();
-            (job.state, job.reason) = (JobState::Waiting, Some(reason));
-        } else if early_end == Some(EarlyEnd::Stalled) && job.state == JobState::Waiting {
-            job.reason = Some(match (culprits.hold, scheduler.stranded_by(id)) {
-                (Some(hold), None) => {
-                    format!("too little is left of {}", plan.organisations.words(hold))
-                }
-                (_, Some(WaitReason::Reservation)) => {
-                    "hosts that it needs are reserved or drained for good".to_owned()
-                }
-                (_, Some(WaitReason::Failure)) => DEAD.to_owned(),
-                _ if is_users_policy => "the policy never started it".to_owned(),
-                _ => DEAD.to_owned(),
-            });
-        }
-        job
-    });
-    let mut jobs: Vec<JobReport> = accounts.collect();
-    add_fairness(&mut jobs, &plan.cluster);
-    let mut iterations = IterationLog::default();
-    for progress in outcomes().filter_map(|(_, outcome)| outcome.progress()) {
-        iterations.merge_spread(&progress.tally.iterations);
-    }
-    let contention = ContentionReport::new(&mut jobs, plan.fidelity == Fidelity::Fast);
-    let mut senders: BTreeMap<LinkId, Vec<(usize, f64)>> = BTreeMap::new();
-    for (id, outcome) in outcomes() {
-        for (link, bytes) in outcome.progress().iter().flat_map(|progress| &progress.tally.carried)
-        {
-            senders.entry(*link).or_default().push((id.index(), *bytes));
-        }
-    }
-    let packets_sent = outcomes()
-        .filter_map(|(_, outcome)| outcome.progress())
-        .map(|progress| progress.tally.packets);
-    let (makespan, network) = (makespan(plan, arrivals, ended, now), trainees.executor.network());
-    let links = links(&plan.cluster, network, makespan, senders);
-    let packets = network.queue_peaks().map(|peaks| (packets_sent.sum(), peaks));
-    let whole =
-        charge_jobs(&mut jobs, (&plan.tariff, &plan.cluster), makespan.seconds(), now.seconds());
-    let summary = Summary {
-        cost: plan.tariff.has_prices.then_some(whole.money),
-        energy_mwh: whole.mwh,
-        ..Summary::new(&jobs, makespan.seconds(), &plan.cluster, packets)
-            .with_iterations(&iterations)
+    let trainees = &mut running.trainer.trainees;
+    let mut totals = Totals::new(plan, makespan);
+    let mut jobs = JobRows {
+        figures: Vec::with_capacity(outcomes.len()),
+        packed: Vec::with_capacity(outcomes.len()),
+        has_prices: plan.tariff.has_prices,
     };
-    let mut warnings = warnings::of_run(plan, &jobs, split_tensors, faults, early_end);
-    let recorded_match = MatchReport::new(&jobs);
+    for (id, outcome) in plan.job_ids().zip(&*outcomes) {
+        let (mut job, packed) = if let Outcome::Ended(packed) = outcome {
+            (packed.unpack(), Some(Cow::Borrowed(packed)))
+        } else {
+            let (outcome, submit) =
+                (so_far.get(&id).unwrap_or(outcome), arrivals.time_of(plan, id));
+            let mut job = job_report(plan, (id, submit), outcome, scheduler.waits(id));
+            let pipeline = add_steps(&mut job, plan, (id, outcome), &mut trainees.baselines);
+            if pipeline.is_some_and(|it| it.wiring.splits_tensors) {
+                totals.notable.split_tensors.get_or_insert(id);
+            }
+            if early_end == Some(EarlyEnd::Stalled) {
+                explain_stall(&mut job, plan, id, scheduler);
+            }
+            outcome.progress().inspect(|progress| totals.add_traffic(id, &progress.tally));
+            (job, None)
+        };
+        charge(&mut job, (&plan.tariff, &plan.cluster), now.seconds(), &mut totals.charge);
+        totals.add(id, &job);
+        jobs.figures.push(Figures::from(&job));
+        if plan.fidelity == Fidelity::Fast {
+            job.delayed_by.truncate(DELAYS_LISTED);
+        }
+        jobs.packed.push(packed.unwrap_or_else(|| Cow::Owned(PackedJob::new(&job))));
+    }
+    add_fairness(&mut jobs.figures, &plan.cluster);
+    let network = trainees.executor.network();
+    let links = links(&plan.cluster, network, makespan, totals.senders);
+    let packets = network.queue_peaks().map(|peaks| (totals.packets, peaks));
+    let summary = Summary {
+        cost: plan.tariff.has_prices.then_some(totals.charge.money),
+        energy_mwh: totals.charge.mwh,
+        ..Summary::new(&jobs.figures, makespan.seconds(), &plan.cluster, packets)
+            .with_iterations(&totals.iterations)
+    };
+    let mut warnings = warnings::of_run(plan, &jobs, &totals.notable, faults, early_end);
+    let recorded_match = totals.matcher.report();
     warnings.extend(recorded_match.as_ref().and_then(|it| warnings::unlike_recorded(plan, it)));
     let journal = scheduler.journal();
     warnings.extend(warnings::of_policies(journal));
@@ -111,12 +99,12 @@ pub(super) fn report(
         seed: plan.scenario.seed,
         fidelity: plan.fidelity.name().to_owned(),
         currency: plan.scenario.cost.currency.clone(),
-        finding: finding(&jobs, !links.is_empty(), recorded_match.as_ref()),
+        finding: finding(&jobs, &totals.reasons, !links.is_empty(), recorded_match.as_ref()),
         recorded_match,
         summary,
-        organisations: OrganisationReport::all(&plan.organisations, &jobs),
+        organisations: OrganisationReport::all(&plan.organisations, &jobs.figures, jobs.has_prices),
         links,
-        contention,
+        contention: totals.delays.report(),
         failures: faults.history.clone(),
         printed: journal.printed.borrow().clone(),
         model_aliases: plan.workload.aliases.clone(),
@@ -126,15 +114,68 @@ pub(super) fn report(
     (report, warnings)
 }
 
-fn makespan(plan: &Plan, arrivals: &Arrivals, outcomes: &[Outcome], now: Time) -> Time {
-    let (mut first, mut last) = (Time::NEVER, Time::ZERO);
-    for (id, outcome) in plan.job_ids().zip(outcomes) {
-        if let Outcome::Started(progress) = outcome {
-            first = first.min(arrivals.time_of(plan, id));
-            last = last.max(progress.end().unwrap_or(now));
+/// Sums over the jobs, which need more of each than its [`Figures`].
+#[derive(Default)]
+struct Totals {
+    charge: Charge,
+    reasons: Reasons,
+    delays: Delays,
+    matcher: Matcher,
+    notable: Notable,
+    iterations: IterationLog,
+    packets: u64,
+    senders: BTreeMap<LinkId, Vec<(usize, f64)>>,
+}
+
+impl Totals {
+    /// The cluster's hardware is paid for over the whole makespan, busy or not.
+    fn new(plan: &Plan, makespan: Time) -> Self {
+        Self { charge: plan.tariff.standing * (makespan.seconds() / 3_600.0), ..Self::default() }
+    }
+
+    fn add(&mut self, id: JobId, job: &JobReport) {
+        for (reason, seconds) in &job.waiting_s {
+            *self.reasons.entry(*reason).or_default() += seconds;
+        }
+        self.delays.add(job);
+        self.matcher.add(id.index(), job);
+        self.notable.add(job);
+    }
+
+    fn add_traffic(&mut self, id: JobId, tally: &Tally) {
+        self.iterations.merge_spread(&tally.iterations);
+        self.packets += tally.packets;
+        for (link, bytes) in &tally.carried {
+            self.senders.entry(*link).or_default().push((id.index(), *bytes));
         }
     }
-    last.since(first)
+}
+
+/// Says why a job will never run, in a run that has come to a standstill.
+fn explain_stall(job: &mut JobReport, plan: &Plan, id: JobId, scheduler: &Scheduler) {
+    job.reason = Some(match job.state {
+        JobState::Future => "it follows a job or a task that never ended".to_owned(),
+        JobState::Waiting => match (scheduler.waits(id).1.hold, scheduler.stranded_by(id)) {
+            (Some(hold), None) => {
+                format!("too little is left of {}", plan.organisations.words(hold))
+            }
+            (_, Some(WaitReason::Reservation)) => {
+                "hosts that it needs are reserved or drained for good".to_owned()
+            }
+            (_, Some(WaitReason::Failure)) => DEAD.to_owned(),
+            _ if scheduler.is_watched() => "the policy never started it".to_owned(),
+            _ => DEAD.to_owned(),
+        },
+        _ => return,
+    });
+    job.state = JobState::Waiting;
+}
+
+/// It runs up to now while a job that has started has not ended.
+fn makespan(run: &Lifecycle) -> Time {
+    let mut started = run.outcomes.iter().filter_map(Outcome::progress);
+    let end = if started.any(|job| job.fate.is_none()) { run.now() } else { run.extent.end };
+    end.since(run.extent.start)
 }
 
 fn links(

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::assignment::{Assignment, Placed};
+use super::length;
 use super::plan::Plan;
 use super::progress::{Fate, Progress};
 use super::trainees::Done;
 use super::trainer::Trainer;
 use crate::base::events::EventQueue;
 use crate::base::ids::{HostId, JobId};
+use crate::base::limits;
 use crate::base::units::Time;
 use crate::programs::Saving;
 
@@ -186,6 +188,11 @@ impl RunningJobs {
         if let Some(why) = failure {
             progress.roll_back();
             self.all.remove(&id);
+            return Some(Fate::Failed(why));
+        }
+        if length::is_cut_short(plan, id, progress.iterations.start) {
+            self.all.remove(&id);
+            let why = format!("its workers' clocks end at {} iterations", limits::CLOCK_TICKS);
             return Some(Fate::Failed(why));
         }
         // A job that takes no checkpoints has one assignment, and decides for itself when it ends.

@@ -5,6 +5,7 @@
 
 use super::faults::Faults;
 use super::fidelity::Fidelity;
+use super::forecast::Forecast;
 use super::lifecycle::Lifecycle;
 use super::observer::Observer;
 use super::plan::Plan;
@@ -19,8 +20,8 @@ use crate::base::random::Key;
 use crate::base::units::Time;
 use crate::base::warning::Warning;
 use crate::programs::Executor;
-use crate::report::Report;
 use crate::report::recording::{Layout, Recording, Watch};
+use crate::report::{JobRows, Report};
 use crate::scenario::{Input, locate};
 use crate::scheduler::{Actions, Cluster, Foresight, Policies, Roles, Scheduler, Setup};
 use crate::script;
@@ -118,7 +119,7 @@ impl Simulation {
             if journal.fault.get().is_some() {
                 break;
             }
-            // A script's step takes about as long as a packet's hop.
+            // The scheduler counts its own work, and that of a script, in the same units.
             budget.spend(journal.work.take());
             if self.turn == Turn::Deciding {
                 return true;
@@ -196,7 +197,7 @@ impl Simulation {
 
     /// The report so far. Before the end of the run, it has jobs that have not finished.
     pub fn report(&mut self) -> Report {
-        report_and_warnings(self).0
+        gather(self).report.unpacked()
     }
 
     /// Roughly how many seconds of real time the run needs. `None` unless it simulates packets.
@@ -207,10 +208,6 @@ impl Simulation {
 
     pub(crate) fn plan(&self) -> &Plan {
         &self.plan
-    }
-
-    pub(crate) fn foresight(&self) -> Foresight {
-        self.jobs.scheduler.foresight()
     }
 
     fn has_a_choice(&self) -> bool {
@@ -277,10 +274,20 @@ fn executor(jobs: &mut Lifecycle) -> &mut Executor {
     &mut jobs.running.trainer.trainees.executor
 }
 
-/// The report so far, and each of its warnings with its remedy.
-pub fn report_and_warnings(simulation: &mut Simulation) -> (Report, Vec<Warning>) {
-    let Simulation { plan, jobs, faults, early_end, .. } = simulation;
-    results::report(plan, jobs, faults, *early_end)
+/// A run's report so far, with jobs that are unpacked as they are read.
+pub struct Gathered<'a> {
+    pub report: Report<JobRows<'a>>,
+    /// The report's warnings, each with its remedy.
+    pub warnings: Vec<Warning>,
+    pub(crate) plan: &'a Plan,
+    pub(crate) foresight: Foresight,
+}
+
+/// Gathers the report so far, in a fraction of the memory of [`Simulation::report`].
+pub fn gather(Simulation { plan, jobs, faults, early_end, .. }: &mut Simulation) -> Gathered<'_> {
+    let foresight = jobs.scheduler.foresight();
+    let (report, warnings) = results::report(plan, jobs, faults, *early_end);
+    Gathered { report, warnings, plan, foresight }
 }
 
 /// Starts to record. Call it before the first slice.
@@ -305,7 +312,7 @@ pub fn clock_seconds(simulation: &Simulation) -> f64 {
     simulation.jobs.now().seconds()
 }
 
-/// Roughly the least real time that the run needs. `None` unless its fidelity is `flow`.
-pub fn flow_seconds(Simulation { plan, jobs, .. }: &Simulation) -> Option<f64> {
-    (plan.fidelity == Fidelity::Flow).then(|| cost::flow_seconds(plan, &jobs.scheduler))
+/// The real time and the memory that the run will need.
+pub fn forecast(Simulation { plan, jobs, .. }: &Simulation) -> Forecast {
+    Forecast::new(plan, &jobs.scheduler)
 }

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::progress::Tally;
 use crate::base::ids::JobId;
 use crate::base::units::Time;
-use crate::programs::{Details, Executor, Launch};
+use crate::programs::{Details, Executor, Launch, StintEnd};
 
 pub(super) struct Trainees {
     pub executor: Executor,
@@ -22,6 +22,19 @@ pub(super) struct Trainee {
     /// `None` while it has no program, which only `fast` fidelity allows.
     pub life: Option<Life>,
     pub done: Done,
+    /// When it was last left without a program, and the iterations that it had done then.
+    bare_since: (Time, u64),
+}
+
+impl Trainee {
+    /// What the report has of the time for which it has had no program, now that it has done `iterations`.
+    pub fn skipped(&self, iterations: u64, now: Time, end: Option<StintEnd>) -> Details {
+        let (since, before) = self.bare_since;
+        if self.life.is_some() || since == now && before == self.assignment.iterations.start {
+            return Details::default();
+        }
+        self.assignment.job.blueprint.skipped(since, before..iterations, end)
+    }
 }
 
 /// What a job has done of an assignment.
@@ -61,7 +74,8 @@ impl Trainees {
 
     pub fn add(&mut self, id: JobId, assignment: Assignment) {
         let done = Done { iterations: assignment.iterations.start, ..Done::default() };
-        self.all.insert(id, Trainee { assignment, life: None, done });
+        let bare_since = (self.now(), done.iterations);
+        self.all.insert(id, Trainee { assignment, life: None, done, bare_since });
     }
 
     /// Its program must have been ended.
@@ -82,8 +96,10 @@ impl Trainees {
     /// Starts a program for the rest of the job's assignment.
     pub fn launch(&mut self, id: JobId, earlier: &Details) {
         let (began, is_degraded) = (self.now(), !self.is_sound(id));
-        let Trainee { assignment: Assignment { job, iterations }, life, done } =
-            self.all.get_mut(&id).expect("the job is at work");
+        let trainee = self.all.get_mut(&id).expect("the job is at work");
+        let skipped = trainee.skipped(trainee.done.iterations, began, None);
+        let Trainee { assignment: Assignment { job, iterations }, life, done, .. } = trainee;
+        done.tally.details.add(skipped);
         let first_iteration = done.iterations;
         *life = Some(Life { began, first_iteration, skipped: Default::default(), is_degraded });
         let (iterations, executor) = (first_iteration..iterations.end, &mut self.executor);
@@ -110,12 +126,17 @@ impl Trainees {
             (done.iterations, done.failure) =
                 (ended.0.checkpoint.iterations, ended.0.failure.clone());
             done.tally.add(life.book(ended, (now, remainder), alone));
+            trainee.bare_since = (now, done.iterations);
+        } else {
+            let end = StintEnd { at: now, is_interrupted: matches!(remainder, Remainder::Lost) };
+            let skipped = trainee.skipped(trainee.done.iterations, now, Some(end));
+            trainee.done.tally.details.add(skipped);
         }
     }
 
     /// What the job has done, as if its program had ended at `until` and lost nothing.
     pub fn done_so_far(&mut self, plan: &Plan, id: JobId, until: Time) -> Done {
-        let Trainee { assignment, life, done } = &self.all[&id];
+        let Trainee { assignment, life, done, .. } = &self.all[&id];
         let mut done = done.clone();
         if let Some((so_far, life)) = self.executor.record(id).zip(*life) {
             done.iterations = so_far.0.checkpoint.iterations;

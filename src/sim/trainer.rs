@@ -162,7 +162,7 @@ impl Trainer {
         for id in self.trainees.ids().collect::<Vec<_>>() {
             if let Some(fast) = &mut self.fast {
                 if fast.touches(id, nodes, &self.trainees) {
-                    fast.disturb(id, &mut self.trainees);
+                    fast.on_damage(id, &mut self.trainees);
                 } else if fast.is_skipping(id) {
                     continue;
                 }

@@ -6,7 +6,7 @@ use crate::base::ids::JobId;
 use crate::base::limits;
 use crate::base::units::share;
 use crate::base::warning::{Consequence, Remedy, Warning};
-use crate::report::{Estimator, JobReport, JobState, MatchReport};
+use crate::report::{Estimator, JobReport, JobRows, JobState, MatchReport};
 use crate::scenario::Policy;
 use crate::scheduler::Journal;
 
@@ -21,31 +21,50 @@ pub(super) enum EarlyEnd {
     Stalled,
 }
 
-/// Those of the input, and then those of the run. `split_tensors` is a job whose tensor groups span
-/// hosts.
+/// What the jobs' reports have that is worth a warning.
+#[derive(Default)]
+pub(super) struct Notable {
+    /// The first job whose tensor groups span hosts.
+    pub split_tensors: Option<JobId>,
+    /// How many jobs' times are uncertain, and the largest share by which one is.
+    doubts: (usize, f64),
+    has_fluid_rates: bool,
+}
+
+impl Notable {
+    pub fn add(&mut self, job: &JobReport) {
+        let doubt = share(job.uncertainty_s, job.time_s.running());
+        if doubt > UNCERTAIN {
+            self.doubts = (self.doubts.0 + 1, self.doubts.1.max(doubt));
+        }
+        self.has_fluid_rates |= job.skipped_s.contains_key(&Estimator::Fluid);
+    }
+}
+
+/// Those of the input, and then those of the run.
 pub(super) fn of_run(
     plan: &Plan,
-    jobs: &[JobReport],
-    split_tensors: Option<JobId>,
+    jobs: &JobRows<'_>,
+    notable: &Notable,
     faults: &Faults,
     early_end: Option<EarlyEnd>,
 ) -> Vec<Warning> {
     let mut warnings = plan.workload.warnings.clone();
-    if let Some(job) = split_tensors {
+    if let Some(job) = notable.split_tensors {
         let text = format!(
             "A tensor group of `{}` spans hosts. Its traffic goes over the network, which is far slower than NVLink. `consolidated` placement avoids this.",
-            jobs[job.index()].name
+            plan.job(job).name
         );
         let remedy = Remedy::set("Use consolidated", "policy.placement", "consolidated");
         warnings.push(Warning::new(Consequence::Assumed, text, remedy));
     }
     warnings.extend(unfinished(plan, jobs));
     if early_end == Some(EarlyEnd::OutOfTime)
-        && let Some(job) = jobs.iter().position(|job| job.state == JobState::Running)
+        && let Some(job) = jobs.figures.iter().position(|job| job.state == JobState::Running)
     {
         let text = format!(
             "The clock stops after 10,000 years, with the job `{}` still running.",
-            jobs[job].name
+            plan.jobs[job].name
         );
         warnings.push(Warning::new(Consequence::Unfinished, text, Remedy::Job(job)));
     }
@@ -53,7 +72,7 @@ pub(super) fn of_run(
         let text = format!("No more failures are drawn after the first {}.", limits::FAILURES);
         warnings.push(Warning::new(Consequence::Omitted, text, Remedy::review("failures")));
     }
-    warnings.extend(of_skipping(plan, jobs));
+    warnings.extend(of_skipping(plan, notable));
     warnings
 }
 
@@ -74,22 +93,22 @@ pub(super) fn of_policies(journal: &Journal) -> impl Iterator<Item = Warning> {
 }
 
 /// One for each way in which a job can fail to finish.
-fn unfinished(plan: &Plan, jobs: &[JobReport]) -> Vec<Warning> {
+fn unfinished(plan: &Plan, jobs: &JobRows<'_>) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for (state, fate) in [
         (JobState::Rejected, "is rejected"),
         (JobState::Failed, "is given up"),
         (JobState::Waiting, "is left waiting"),
     ] {
-        let in_state = jobs.iter().enumerate().filter(|(_, job)| job.state == state);
-        let mut alike = in_state.filter_map(|(at, job)| Some((at, job.reason.as_ref()?)));
-        let Some((position, reason)) = alike.next() else { continue };
+        let mut alike = jobs.with_reasons(state);
+        let Some(position) = alike.next() else { continue };
+        let reason = jobs.get(position).reason.unwrap_or_default();
         let others = match alike.count() {
             0 => String::new(),
             1 => " So is one more.".to_owned(),
             more => format!(" So are {more} more."),
         };
-        let text = format!("The job `{}` {fate}: {reason}.{others}", jobs[position].name);
+        let text = format!("The job `{}` {fate}: {reason}.{others}", plan.jobs[position].name);
         let is_from_trace =
             plan.scenario.workload.trace.is_some() && position >= plan.scenario.jobs.len();
         let remedy = match state {
@@ -102,20 +121,15 @@ fn unfinished(plan: &Plan, jobs: &[JobReport]) -> Vec<Warning> {
 }
 
 /// What `fast` fidelity cannot tell.
-fn of_skipping(plan: &Plan, jobs: &[JobReport]) -> impl Iterator<Item = Warning> {
-    let doubts = jobs
-        .iter()
-        .map(|job| share(job.uncertainty_s, job.time_s.running()))
-        .filter(|doubt| *doubt > UNCERTAIN);
-    let uncertain = doubts.clone().reduce(f64::max).map(|worst| {
+fn of_skipping(plan: &Plan, notable: &Notable) -> impl Iterator<Item = Warning> {
+    let (count, worst) = notable.doubts;
+    let uncertain = (count > 0).then(|| {
         format!(
-            "Skipping ahead leaves the times of {} of the jobs uncertain by up to {:.0}%. `flow` fidelity has no such error.",
-            doubts.count(),
+            "Skipping ahead leaves the times of {count} of the jobs uncertain by up to {:.0}%. `flow` fidelity has no such error.",
             100.0 * worst
         )
     });
-    let is_ranked_as_fluid = plan.settings.collective.is_ranked()
-        && jobs.iter().any(|job| job.skipped_s.contains_key(&Estimator::Fluid));
+    let is_ranked_as_fluid = plan.settings.collective.is_ranked() && notable.has_fluid_rates;
     let ranked = is_ranked_as_fluid.then(|| {
         "Under Sincronia, which of several alike jobs wins depends on their exact phases. At `fast` fidelity, trust the means more than any one job.".to_owned()
     });

@@ -45,7 +45,7 @@ pub(super) fn generate(given: &Generator, catalogue: &Catalogue, seed: Key) -> R
         let owner =
             owners.weighted(given.organisations.iter().map(|(name, weight)| (name, *weight)));
         jobs.push(Job {
-            organisation: owner.cloned(),
+            organisation: owner.map(|name| name.as_str().into()),
             ..Job::new(format!("gen-{number}"), in_the_day(submit, given), gpus, work)
         });
         if bursts.uniform() * given.burst < 1.0 {

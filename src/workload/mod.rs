@@ -15,7 +15,7 @@ mod ties;
 pub(crate) mod trace;
 pub(crate) mod transformer;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(crate) use catalogue::{Catalogue, Model, ModelId, ModelKind};
@@ -63,8 +63,8 @@ pub(crate) struct Job {
     pub work: Work,
     /// What the scheduler is told of its length.
     pub estimate: Option<Time>,
-    pub organisation: Option<String>,
-    pub user: Option<String>,
+    pub organisation: Option<Box<str>>,
+    pub user: Option<Box<str>>,
     /// A higher priority goes first, under the orders that read it.
     pub priority: i32,
     /// What became of it on the real cluster, if its trace says.
@@ -349,8 +349,8 @@ impl Workload {
                 cpus: job.cpus,
                 memory: job.memory.unwrap_or_default(),
                 estimate: job.estimate,
-                organisation: job.organisation.clone(),
-                user: job.user.clone(),
+                organisation: job.organisation.as_deref().map(Box::from),
+                user: job.user.as_deref().map(Box::from),
                 priority: job.priority,
                 constraint: constraints.of_listed(job, key)?,
                 qos: qos.transpose()?.map(QosId::new),
@@ -370,11 +370,12 @@ impl Workload {
 
     /// Each job's own random key. It follows the job's name, so other jobs do not disturb it.
     pub fn keys(&self, seed: Key) -> Vec<Key> {
-        let mut seen: BTreeMap<&str, u64> = BTreeMap::new();
+        let (mut seen, of_jobs) =
+            (HashMap::<&str, u64>::with_capacity(self.jobs.len()), seed.named("job"));
         let keys = self.jobs.iter().map(|job| {
             let namesakes = seen.entry(&job.name).or_default();
             *namesakes += 1;
-            seed.named("job").named(&job.name).numbered(*namesakes)
+            of_jobs.named(&job.name).numbered(*namesakes)
         });
         keys.collect()
     }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use trainyard::unstable::{
     Axis, Comparison, Figure, JobResult, Measurement, Row, Shared, Trim, Variant, Verdict,
-    changed_settings, compare, job_results, layout, measure, with_settings,
+    changed_settings, compare, gather, job_results, layout, measure, with_settings,
 };
 use trainyard::{Input, Simulation, simulate};
 
@@ -25,8 +25,8 @@ const HOUR: f64 = 3_600.0;
 pub fn measured(input: &Input, trim: Trim) -> (Measurement, Vec<JobResult>) {
     let mut simulation = Simulation::new(input).unwrap();
     while simulation.advance() {}
-    let report = simulation.report();
-    (measure(&simulation, &report, trim), job_results(&report))
+    let ended = gather(&mut simulation);
+    (measure(&ended, trim), job_results(&ended))
 }
 
 fn changed(scenario: &str, settings: &[(&str, &str)]) -> Input {

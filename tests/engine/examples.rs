@@ -11,7 +11,10 @@ fn example(file: &str, flags: &[&str]) -> Report {
     let output =
         trainyard(&[&["run", &format!("examples/{file}"), "--format", "json"], flags].concat());
     let shares_gpus = "warning: With shared GPUs, fixed-length jobs take their turns on a shared GPU, but keep their stated duration.\n";
-    assert_eq!(output.stderr, if file == "partitions.toml" { shares_gpus } else { "" }, "{file}");
+    // Whether a note gives the time left depends on the machine's speed.
+    let said: String =
+        output.stderr.split_inclusive('\n').filter(|it| !it.contains("will take")).collect();
+    assert_eq!(said, if file == "partitions.toml" { shares_gpus } else { "" }, "{file}");
     serde_json::from_str(&output.stdout).unwrap()
 }
 

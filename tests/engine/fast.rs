@@ -88,7 +88,7 @@ fn every_kind_of_synchronisation_and_scheduler_stays_near_flow() {
 }
 
 /// Adds pairs of rivals in the first day, which use up what the run may spend on windows. No
-/// estimator covers their kind.
+/// estimator takes their kind until it has.
 pub fn late_in_a_long_trace(scenario: &str) -> String {
     let earlier = (0..60).map(|job| {
         let minutes = job / 2 * 30;
@@ -121,11 +121,13 @@ fn alike(seed: u32, policy: &str, gap_ms: usize) -> String {
 }
 
 /// Prints a row of `docs/validation.md`, and holds its mean and worst errors to `bounds`.
-fn check_fluid(policy: &str, scenarios: &[String], count: usize, bounds: [f64; 2]) {
+fn check_estimate(policy: &str, scenarios: &[String], count: usize, bounds: [f64; 2]) {
+    let has_servers = policy.contains("parameter-server") && policy.starts_with("'none'");
+    let estimator = if has_servers { Estimator::MeanField } else { Estimator::Fluid };
     let (mut mean, mut worst, mut totals, mut covered) = (0.0, 0.0_f64, [0.0; 2], 0);
     for scenario in scenarios {
         let (due, found) = (at("flow", scenario), at("fast", &late_in_a_long_trace(scenario)));
-        assert!(has_used(&found, Estimator::Fluid), "{policy}");
+        assert!(has_used(&found, estimator), "{policy}");
         let errors = errors(&due, &found, count);
         (mean, worst) = (mean + errors[0] / scenarios.len() as f64, worst.max(errors[1]));
         for (due, found) in due.jobs.iter().zip(&found.jobs) {
@@ -140,24 +142,32 @@ fn check_fluid(policy: &str, scenarios: &[String], count: usize, bounds: [f64; 2
         [mean, worst]
     );
     assert!(mean < bounds[0] && worst < bounds[1], "{policy}");
-    assert!(in_total.abs() < 0.05 && 4 * covered >= 3 * jobs, "{policy}");
+    let most_in_total = if policy.contains("compression") { 0.08 } else { 0.05 };
+    assert!(in_total.abs() < most_in_total && 4 * covered >= 3 * jobs, "{policy}");
 }
 
 /// The bounds are regression bounds, set after seeing the errors. The seeds, which move only
 /// Sincronia's results, are not those that the estimate was tuned on.
 #[test]
 fn the_fluid_estimate_stays_near_flow() {
-    check_fluid_on_mixed_jobs(&[
+    check_on_mixed_jobs(&[
         ("'fifo-exclusive'", [0.05, 0.09]),
         ("'drr'", [0.04, 0.1]),
         ("'sincronia'", [0.08, 0.7]),
+        ("'sincronia', compression = true", [0.08, 0.7]),
+        ("'sincronia-exclusive', compression = true", [0.08, 0.7]),
     ]);
+}
+
+#[test]
+fn parameter_servers_that_no_window_can_be_afforded_for_stay_near_flow() {
+    check_on_mixed_jobs(&[("'none', sync = 'parameter-server'", [0.08, 0.3])]);
 }
 
 #[test]
 #[ignore = "minutes of `flow` fidelity"]
 fn the_fluid_estimate_stays_near_flow_under_every_variant() {
-    check_fluid_on_mixed_jobs(&[
+    check_on_mixed_jobs(&[
         ("'drr-exclusive'", [0.04, 0.1]),
         ("'sincronia', sync = 'ring'", [0.06, 0.3]),
         ("'sincronia', weighting = 'layer'", [0.08, 0.5]),
@@ -168,11 +178,11 @@ fn the_fluid_estimate_stays_near_flow_under_every_variant() {
     ]);
 }
 
-fn check_fluid_on_mixed_jobs(policies: &[(&str, [f64; 2])]) {
+fn check_on_mixed_jobs(policies: &[(&str, [f64; 2])]) {
     for &(policy, bounds) in policies {
         let scenarios =
             [10, 11, 12].map(|seed| mixed(seed, &format!("collective = {policy}"), 700));
-        check_fluid(policy, &scenarios, 8, bounds);
+        check_estimate(policy, &scenarios, 8, bounds);
     }
 }
 
@@ -184,10 +194,11 @@ fn the_fluid_estimate_stays_near_flow_among_alike_jobs() {
         ("'fifo-exclusive'", [0.03, 0.07]),
         ("'drr'", [0.01, 0.03]),
         ("'sincronia'", [0.26, 2.5]),
+        ("'sincronia', compression = true", [0.26, 2.5]),
         ("'sincronia-exclusive'", [0.2, 1.0]),
     ] {
         let scenarios = [2, 3].map(|seed| alike(seed, &format!("collective = {policy}"), 130));
-        check_fluid(policy, &scenarios, 24, bounds);
+        check_estimate(policy, &scenarios, 24, bounds);
     }
 }
 

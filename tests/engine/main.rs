@@ -20,6 +20,7 @@ mod federated;
 mod findings;
 mod gpus;
 mod hosts;
+mod large_runs;
 mod layers;
 mod links;
 mod lone_collectives;

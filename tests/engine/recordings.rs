@@ -92,10 +92,10 @@ fn a_flow_run_that_would_take_days_is_known_beforehand() {
             "network.fidelity = '{fidelity}'
             workload.generate = {{ jobs = 9000, gpus = {{ 64 = 1 }}, shortest = '90 d', longest = '90 d' }}"
         );
-        trainyard::unstable::flow_seconds(&Simulation::new(&Input::new(scenario)).unwrap())
+        trainyard::unstable::forecast(&Simulation::new(&Input::new(scenario)).unwrap()).seconds
     };
-    assert!(estimate("flow").unwrap() > 86_400.0);
-    assert_eq!(estimate("auto"), None);
+    assert!(estimate("flow") > 86_400.0);
+    assert!(estimate("auto") < 60.0);
 }
 
 #[test]

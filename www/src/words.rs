@@ -85,3 +85,15 @@ pub fn failure(FailureReport { name, gpu, speed, .. }: &FailureReport) -> String
 pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
+
+/// The end of a sentence, for work of which a share is `done`. It is empty until the pace is known.
+pub fn time_left(done: f64, elapsed_s: f64) -> String {
+    const PACE_KNOWN_S: f64 = 2.0;
+    let left_s = elapsed_s * (1.0 - done) / done;
+    if elapsed_s < PACE_KNOWN_S || !(1.0..f64::MAX).contains(&left_s) {
+        return String::new();
+    }
+    // Whole units do not flicker, and claim no more than is known.
+    let unit = [3_600.0, 60.0].into_iter().find(|unit| left_s >= 2.0 * unit).unwrap_or(1.0);
+    format!(", about {} left", time((left_s / unit).round() * unit))
+}

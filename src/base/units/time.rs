@@ -7,7 +7,9 @@ use super::quantity::{Kind, text_form};
 use crate::base::limits;
 
 /// An instant or a duration, in picoseconds. It has 128 bits because 64 end after 213 days.
+/// Aligned to 16 bytes, it would pad every table of jobs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(Rust, packed(8))]
 pub(crate) struct Time(u128);
 
 const SECOND: u128 = 1_000_000_000_000;

@@ -9,13 +9,13 @@ use std::io::Write;
 use edits::{Edit, Edits};
 use trainyard::unstable::{
     Axis, Brief, Comparison, Measurement, Shared, Trim, Variant, check_seeds, check_variants,
-    compare, comparison_csv, job_results, with_later_seed, with_settings,
+    compare, comparison_csv, job_results, measure, with_later_seed, with_settings,
 };
 use trainyard::{Error, Simulation};
 
 use crate::failure::{BadInput, Failure};
 use crate::load::Source;
-use crate::pool::{Pool, Stop};
+use crate::pool::{Crew, Pool};
 use crate::print::{self, note};
 use crate::progress::Progress;
 use crate::share::Page;
@@ -149,15 +149,17 @@ impl Request {
     /// The comparison, and the baseline's first run.
     fn run(&self, variants: &[Variant], seeds: u32) -> Result<(Comparison, Measurement), Failure> {
         let (count, all) = (variants.len(), variants.len() * seeds as usize);
-        let work = |run: usize, stop: &Stop| {
-            let input = with_later_seed(variants[run % count].input.clone(), (run / count) as u32)?;
-            let (measurement, report) = stop.measure(&input, Trim::default())?;
-            Ok((measurement, if run < count { job_results(&report) } else { Vec::new() }))
+        let work = |run: usize, crew: &Crew<'_>| {
+            let input = with_later_seed(variants[run % count].input.clone(), (run / count) as u32);
+            crew.run(input, |ended| {
+                let jobs = if run < count { job_results(ended) } else { Vec::new() };
+                (measure(ended, Trim::default()), jobs)
+            })
         };
-        let (mut done, mut progress) = (BTreeMap::new(), Progress::new());
-        self.pool.run(&Vec::from_iter(0..all), work, |run, result| {
+        let (mut done, progress) = (BTreeMap::new(), Progress::new());
+        self.pool.run(&Vec::from_iter(0..all), &progress, work, |run, result| {
             done.insert(run, result.map_err(|error| refusal(&variants[run % count].name, error))?);
-            progress.show(|| format!("{} of {all} runs done", done.len()));
+            progress.say(|| format!("{} of {all} runs done", done.len()));
             Ok::<_, Failure>(())
         })?;
         let by_seed =

@@ -4,16 +4,16 @@ mod table;
 
 use std::io::Write;
 
+use trainyard::Input;
 use trainyard::unstable::{
-    Axis, Brief, Figure, Goal, Requirement, Search, Shared, Standing, Trial, Trials, Trim,
+    Axis, Brief, Figure, Goal, Requirement, Search, Shared, Standing, Trial, Trials, Trim, measure,
     search_json,
 };
-use trainyard::{Error, Input};
 
 use crate::failure::{BadInput, Failure};
 use crate::journal::Journal;
 use crate::load::Source;
-use crate::pool::{Pool, Stop};
+use crate::pool::{Crew, Pool};
 use crate::print::{self, note, plain};
 use crate::progress::Progress;
 use crate::shard::Part;
@@ -138,7 +138,7 @@ impl Request {
         // The workers read from a copy, while results go into the original.
         let plan = Trials::new(trials.search.clone(), trials.candidates.clone());
         let name = |trial: Trial| (&plan.candidates.all[trial.candidate].settings, trial.repeat);
-        let (mut progress, mut reused) = (Progress::new(), 0);
+        let (progress, mut reused) = (Progress::new(), 0);
         while !wanted.is_empty() {
             wanted.retain(|trial| {
                 let known = journal.as_mut().and_then(|journal| journal.take(name(*trial)));
@@ -146,15 +146,15 @@ impl Request {
                 known.map(|result| trials.record(*trial, Ok(result))).is_none()
             });
             let all = trials.ended() + wanted.len();
-            let work = |at: usize, stop: &Stop| {
-                Ok::<_, Error>(stop.measure(&plan.input(base, wanted[at])?, Trim::default())?.0)
+            let work = |at: usize, crew: &Crew<'_>| {
+                crew.run(plan.input(base, wanted[at]), |run| measure(run, Trim::default()))
             };
-            self.pool.run(&Vec::from_iter(0..wanted.len()), work, |at, result| {
+            self.pool.run(&Vec::from_iter(0..wanted.len()), &progress, work, |at, result| {
                 if let (Some(journal), Ok(result)) = (&mut journal, &result) {
                     journal.record(name(wanted[at]), result)?;
                 }
                 trials.record(wanted[at], result);
-                progress.show(|| {
+                progress.say(|| {
                     let best = trials.findings().best.map(|at| &plan.candidates.all[at].words);
                     let best = best
                         .map_or(String::new(), |it| format!(". Best so far: {:.50}", plain(it)));
@@ -164,7 +164,7 @@ impl Request {
             })?;
             wanted = if self.part.shard.is_whole() { trials.wanted() } else { Vec::new() };
         }
-        progress.clear();
+        drop(progress);
         if reused > 0 {
             note(&format!("the journal had {reused} of the {} runs.", trials.ended()));
         }

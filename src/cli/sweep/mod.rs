@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use trainyard::unstable::{
-    Axis, Figure, Measurement, Shared, Sweep, Trim, summarise, sweep_header, sweep_row,
+    Axis, Figure, Measurement, Shared, Sweep, Trim, measure, summarise, sweep_header, sweep_row,
     with_later_seed, without_line,
 };
 use trainyard::{Error, Input, Simulation};
@@ -14,7 +14,7 @@ use trainyard::{Error, Input, Simulation};
 use crate::failure::Failure;
 use crate::journal::Journal;
 use crate::load::Source;
-use crate::pool::{Pool, Stop};
+use crate::pool::{Crew, Pool};
 use crate::print::note;
 use crate::progress::Progress;
 use crate::shard::Part;
@@ -116,6 +116,7 @@ impl Request {
         let mut refused = BTreeMap::new();
         self.pool.run(
             &runs,
+            &Progress::new(),
             |run, _| Simulation::new(&sweep.input(base, run)?).map(drop),
             |run, checked| {
                 refused.extend(checked.err().map(|error| (run, error)));
@@ -171,18 +172,17 @@ impl Request {
         };
         print(&done)?;
 
-        let work = |run, stop: &Stop| {
-            Ok::<_, Error>(stop.measure(&sweep.input(base, run)?, sweep.trim)?.0)
+        let work = |run, crew: &Crew<'_>| {
+            crew.run(sweep.input(base, run), |ended| measure(ended, sweep.trim))
         };
-        let mut progress = Progress::new();
-        self.pool.run(&left, work, |run, result| {
+        let progress = Progress::new();
+        self.pool.run(&left, &progress, work, |run, result| {
             let result = result.unwrap_or_else(|error| sweep.refused(base, run, &error));
             let name = (&sweep.settings(run), sweep.repeat(run));
             journal.iter_mut().try_for_each(|journal| journal.record(name, &result))?;
             (done[run], ended) = (Some(result), ended + 1);
-            progress.clear();
-            print(&done)?;
-            progress.show(|| format!("{ended} of {all} runs done"));
+            progress.make_way(|| print(&done))?;
+            progress.say(|| format!("{ended} of {all} runs done"));
             Ok::<_, Failure>(())
         })?;
         Ok(done)

@@ -3,9 +3,9 @@
 use super::Unit;
 use crate::base::units::{Time, share};
 use crate::base::words::percent;
-use crate::report::Report;
+use crate::report::{JobReport, JobRows};
 use crate::scheduler::Foresight;
-use crate::sim::{Fidelity, Plan};
+use crate::sim::{Fidelity, Gathered, Plan};
 
 /// The worst errors of `flow` against packets, as `docs/experiments.md` lists them.
 const ALONE: f64 = 0.000_3;
@@ -20,33 +20,37 @@ const FAST: f64 = 0.042;
 const FEW_WINDOWS: u64 = 5;
 
 /// The share by which the fidelity may have put running times off.
-pub(super) fn fidelity_error(plan: &Plan, report: &Report) -> f64 {
+pub(super) fn fidelity_error(run: &Gathered<'_>, detailed: &[(usize, JobReport)]) -> f64 {
+    let (plan, report, jobs) = (run.plan, &run.report, &run.report.jobs.figures);
     if report.links.is_empty() || matches!(plan.fidelity, Fidelity::Packet | Fidelity::Off) {
         return 0.0;
     }
-    let is_contended = report.jobs.iter().any(|job| job.time_s.contention > 0.0);
-    let of_flow = match (has_small_tensors(plan, report), plan.settings.collective.is_ranked()) {
-        (false, _) if !is_contended => ALONE,
-        (true, _) if !is_contended => SMALL_TENSORS_ALONE,
-        (false, false) => SHARING,
-        (false, true) => SINCRONIA,
-        (true, false) => SMALL_TENSORS,
-        (true, true) => SMALL_TENSORS_UNDER_SINCRONIA,
-    };
+    let is_contended = jobs.iter().any(|job| job.time_s.contention > 0.0);
+    let of_flow =
+        match (has_small_tensors(plan, &report.jobs), plan.settings.collective.is_ranked()) {
+            (false, _) if !is_contended => ALONE,
+            (true, _) if !is_contended => SMALL_TENSORS_ALONE,
+            (false, false) => SHARING,
+            (false, true) => SINCRONIA,
+            (true, false) => SMALL_TENSORS,
+            (true, true) => SMALL_TENSORS_UNDER_SINCRONIA,
+        };
     if plan.fidelity == Fidelity::Flow {
         return of_flow;
     }
-    let (doubt, running) = report.jobs.iter().fold((0.0, 0.0), |(doubt, running), job| {
-        (doubt + job.uncertainty_s, running + job.time_s.running())
-    });
+    let doubt = detailed.iter().fold(0.0, |doubt, (_, job)| doubt + job.uncertainty_s);
+    let running = jobs.iter().map(|job| job.time_s.running()).sum();
     of_flow + share(doubt, running).max(if is_contended { FAST } else { 0.0 })
 }
 
 /// Whether a SwitchML job trains one of the scenario's own models, all of whose tensors are small.
-fn has_small_tensors(plan: &Plan, report: &Report) -> bool {
+fn has_small_tensors(plan: &Plan, jobs: &JobRows<'_>) -> bool {
+    if plan.scenario.models.is_empty() {
+        return false;
+    }
     let protocol = plan.settings.protocol;
-    let jobs = report.jobs.iter().filter(|job| job.sync.as_deref() == Some("switchml"));
-    jobs.filter_map(|job| plan.scenario.models.get(job.model.as_ref()?)).any(|model| {
+    let jobs = jobs.training().filter(|(_, job)| job.sync.as_deref() == Some("switchml"));
+    jobs.filter_map(|(_, job)| plan.scenario.models.get(job.model.as_ref()?)).any(|model| {
         let few = FEW_WINDOWS * u64::from(protocol.slots);
         model.layers.iter().all(|layer| protocol.packets(layer.parameters) <= few)
     })
@@ -106,15 +110,15 @@ fn prices(plan: &Plan) -> Vec<String> {
 
 /// The assumptions of a run that its report's warnings do not state.
 pub(super) fn assumptions(
-    plan: &Plan,
-    foresight: Foresight,
-    report: &Report,
+    &Gathered { plan, foresight, ref report, .. }: &Gathered<'_>,
+    detailed: &[(usize, JobReport)],
     error: f64,
 ) -> Vec<String> {
-    let (scenario, jobs) = (&plan.scenario, &report.jobs);
+    let (scenario, jobs) = (&plan.scenario, &report.jobs.figures);
     let is_off = plan.fidelity == Fidelity::Off;
-    let trains = !is_off && jobs.iter().any(|job| job.model.is_some());
-    let is_silent = jobs.iter().any(|job| job.model.is_none() && job.federated.is_none());
+    let trains = !is_off && report.jobs.training().any(|(_, job)| job.model.is_some());
+    let is_silent =
+        !is_off && report.jobs.iter().any(|job| job.model.is_none() && job.federated.is_none());
     let is_preemption_free =
         scenario.policy.preemption_cost == Time::ZERO && jobs.iter().any(|job| job.preemptions > 0);
     let stated = [
@@ -123,10 +127,10 @@ pub(super) fn assumptions(
             "The queue policy knows how the run's own job lengths are spread.",
         ),
         (is_off, "There is no network: jobs take their recorded or compute-only time."),
-        (!is_off && is_silent, "Jobs without a model send nothing, wherever they are placed."),
+        (is_silent, "Jobs without a model send nothing, wherever they are placed."),
         (trains && scenario.workload.jitter == 0.0, "Compute times do not vary."),
         (
-            jobs.iter().any(|job| job.transformer.is_some()),
+            detailed.iter().any(|(_, job)| job.transformer.is_some()),
             "Transformers compute at the rates of their software stacks, which are fitted to measured runs.",
         ),
         (

@@ -9,8 +9,6 @@ mod trim;
 mod unit;
 mod work;
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 
 pub use difference::{Difference, Verdict};
@@ -21,8 +19,8 @@ pub use unit::Unit;
 pub use work::Work;
 
 use crate::base::error::{Error, without_line};
-use crate::report::{JobReport, JobState, OrganisationReport, Report, Summary};
-use crate::sim::Simulation;
+use crate::report::{JobReport, JobState, OrganisationReport, Summary};
+use crate::sim::Gathered;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
@@ -65,6 +63,13 @@ pub struct JobResult {
     pub jct_s: Option<f64>,
 }
 
+impl From<&JobReport> for JobResult {
+    fn from(job: &JobReport) -> Self {
+        let jct_s = (job.state == JobState::Finished).then(|| job.time_s.total());
+        Self { name: job.name.clone(), wait_s: job.time_s.waiting, jct_s }
+    }
+}
+
 impl Measurement {
     pub(crate) fn refused(seed: u64, error: &Error) -> Self {
         Self { seed, refusal: Some(without_line(error)), ..Self::default() }
@@ -75,23 +80,30 @@ impl Measurement {
     }
 }
 
-/// `report` is that of `simulation`.
-pub fn measure(simulation: &Simulation, report: &Report, trim: Trim) -> Measurement {
-    let plan = simulation.plan();
+/// What comparisons, sweeps and searches keep of a run.
+pub fn measure(run: &Gathered<'_>, trim: Trim) -> Measurement {
+    let (plan, report) = (run.plan, &run.report);
     let (cluster, makespan_s) = (&plan.cluster, report.summary.makespan_s);
-    let jobs = trim.apply(&report.jobs);
+    let (jobs, is_trimmed) = trim.apply(&report.jobs.figures);
     let summary = Summary::new(&jobs, makespan_s, cluster, None);
-    let finished = || jobs.iter().filter(|job| job.state == JobState::Finished);
+    // No figure reads who delayed a job, which is most of its report.
+    let slim = |(position, job)| (position, JobReport { delayed_by: Vec::new(), ..job });
+    let detailed = report.jobs.training().filter(|(_, job)| has_details(job));
+    let detailed: Vec<(usize, JobReport)> = detailed.map(slim).collect();
+    let finished = || {
+        let kept = detailed.iter().filter(|(at, _)| jobs[*at].state == JobState::Finished);
+        kept.map(|(_, job)| job)
+    };
     let mean = |of: fn(&JobReport) -> Option<f64>| {
         let values = finished().filter_map(of);
         let (sum, count) = values.fold((0.0, 0.0), |(sum, count), one| (sum + one, count + 1.0));
         (count > 0.0).then(|| sum / count)
     };
     let (gpus, cores) = (cluster.total_gpus(), cluster.total_cpus().unwrap_or(0));
-    let usage = |whole_run: Option<f64>, capacity: u64, size| match jobs {
+    let usage = |whole_run: Option<f64>, capacity: u64, size| match is_trimmed {
         _ if capacity == 0 => None,
-        Cow::Borrowed(_) => whole_run,
-        Cow::Owned(_) => Some(trim::mean_held(&report.jobs, &jobs, size)? / capacity as f64),
+        false => whole_run,
+        true => Some(trim::mean_held(&report.jobs, &jobs, size)? / capacity as f64),
     };
     let if_finished = |value| (summary.finished > 0).then_some(value);
     let has_held_gpus = jobs.iter().any(|job| job.gpus > 0 && job.time_s.running() > 0.0);
@@ -143,30 +155,41 @@ pub fn measure(simulation: &Simulation, report: &Report, trim: Trim) -> Measurem
             stepping().next().and(total).map(|total| total / stepping().count() as f64)
         }
     });
-    let organisations = OrganisationReport::all(&plan.organisations, &jobs).into_iter().map(|it| {
-        let [mean_s, median_s, p95_s] = [it.mean_wait_s, it.median_wait_s, it.p95_wait_s]
-            .map(|wait| (it.finished > 0).then_some(wait));
-        let (cost, is_top_level) = (it.cost, it.parent.is_none());
-        OrganisationWaits { name: it.name, mean_s, median_s, p95_s, cost, is_top_level }
-    });
-    let error = caveats::fidelity_error(plan, report);
+    let organisations = OrganisationReport::all(&plan.organisations, &jobs, plan.tariff.has_prices)
+        .into_iter()
+        .map(|it| {
+            let [mean_s, median_s, p95_s] = [it.mean_wait_s, it.median_wait_s, it.p95_wait_s]
+                .map(|wait| (it.finished > 0).then_some(wait));
+            let (cost, is_top_level) = (it.cost, it.parent.is_none());
+            OrganisationWaits { name: it.name, mean_s, median_s, p95_s, cost, is_top_level }
+        });
+    let error = caveats::fidelity_error(run, &detailed);
     let setting = Setting::of(plan, report);
-    let is_timed =
-        plan.scenario.jobs.iter().map(|job| job.iterations.is_none() && job.tokens.is_none());
+    let listed = plan.scenario.jobs.iter();
+    let is_timed: Vec<bool> =
+        listed.map(|job| job.iterations.is_none() && job.tokens.is_none()).collect();
     Measurement {
         refusal: None,
-        work: Work { jobs: summary.finished, ..Work::trained(&report.jobs, is_timed) },
+        work: Work { jobs: summary.finished, ..Work::trained(&detailed, &is_timed) },
         seed: report.seed,
         fidelity: report.fidelity.clone(),
         figures: figures.into(),
         organisations: organisations.collect(),
         capacity_hours: if gpus > 0 { setting.gpus } else { cores } as f64 * makespan_s / 3_600.0,
         error,
-        knows_durations: caveats::foreknowledge(plan, simulation.foresight()).is_some(),
-        assumptions: caveats::assumptions(plan, simulation.foresight(), report, error),
+        knows_durations: caveats::foreknowledge(plan, run.foresight).is_some(),
+        assumptions: caveats::assumptions(run, &detailed, error),
         warnings: report.warnings.clone(),
         setting,
     }
+}
+
+/// Whether it has anything that a figure reads, beyond what every job has.
+fn has_details(job: &JobReport) -> bool {
+    step(job).is_some()
+        || job.federated.is_some()
+        || job.accuracy.is_some()
+        || job.uncertainty_s > 0.0
 }
 
 fn misses_target(job: &JobReport) -> bool {
@@ -182,13 +205,8 @@ fn step(job: &JobReport) -> Option<f64> {
 }
 
 /// Each job's result, in the report's order.
-pub fn job_results(report: &Report) -> Vec<JobResult> {
-    let results = report.jobs.iter().map(|job| JobResult {
-        name: job.name.clone(),
-        wait_s: job.time_s.waiting,
-        jct_s: (job.state == JobState::Finished).then(|| job.time_s.total()),
-    });
-    results.collect()
+pub fn job_results(run: &Gathered<'_>) -> Vec<JobResult> {
+    run.report.jobs.iter().map(|job| JobResult::from(&job)).collect()
 }
 
 /// The first of each, in order.

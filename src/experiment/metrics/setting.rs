@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::{MatchReport, Report};
+use crate::report::{JobRows, MatchReport, Report};
 use crate::sim::Plan;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,9 +21,9 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub(super) fn of(plan: &Plan, report: &Report) -> Self {
-        let hosts = plan.cluster.hosts();
-        let first = report.jobs.iter().map(|job| job.submit_s).reduce(f64::min).unwrap_or(0.0);
+    pub(super) fn of(plan: &Plan, report: &Report<JobRows<'_>>) -> Self {
+        let (hosts, jobs) = (plan.cluster.hosts(), &report.jobs.figures);
+        let first = jobs.iter().map(|job| job.submit_s).reduce(f64::min).unwrap_or(0.0);
         let without_owners = |it: &MatchReport| MatchReport { owners: Vec::new(), ..it.clone() };
         Self {
             name: report.name.clone(),
@@ -31,7 +31,7 @@ impl Setting {
             hosts: hosts.len(),
             gpus: hosts.iter().map(|host| u64::from(host.gpus())).sum(),
             cores: plan.cluster.total_cpus().unwrap_or(0),
-            jobs: report.jobs.len(),
+            jobs: jobs.len(),
             begins_s: plan.workload.epoch.map(|epoch| epoch.seconds() + first),
             recorded: report.recorded_match.as_ref().map(without_owners),
         }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
-use crate::report::{JobReport, JobState, TimeSplit, each_stint};
+use crate::report::{Figures, JobReport, JobRows, JobState, TimeSplit, each_stint};
 
 /// Shares of the jobs, in order of submission. They still run, but no figure counts them.
 ///
@@ -26,36 +26,42 @@ impl Trim {
         ))
     }
 
-    /// The jobs in their places, with those that are left out made as if never submitted.
-    pub(super) fn apply(self, jobs: &[JobReport]) -> Cow<'_, [JobReport]> {
+    /// The jobs in their places, with those that are left out made as if never submitted. It also says
+    /// whether any is.
+    pub(super) fn apply(self, jobs: &[Figures]) -> (Cow<'_, [Figures]>, bool) {
         // The nudge makes 29% of 100 jobs 29, where the product is 28.999….
         let count = |share: f64| (share * jobs.len() as f64 + 1e-6) as usize;
         let (first, last) = (count(self.warm_up), count(self.drain));
-        let mut kept = Cow::Borrowed(jobs);
+        if first + last == 0 {
+            return (Cow::Borrowed(jobs), false);
+        }
+        let mut kept = jobs.to_vec();
         let mut order: Vec<usize> = (0..jobs.len()).collect();
         order.sort_by(|a, b| jobs[*a].submit_s.total_cmp(&jobs[*b].submit_s));
         for position in order.iter().take(first).chain(order.iter().rev().take(last)) {
-            let job = &mut kept.to_mut()[*position];
+            let job = &mut kept[*position];
             (job.state, job.time_s) = (JobState::Future, TimeSplit::default());
             (job.preemptions, job.restarts) = (0, 0);
         }
-        kept
+        (Cow::Owned(kept), true)
     }
 }
 
 /// The mean number of GPUs or cores that `all` jobs held between the first and the last submission
 /// of the `kept`. `None` if that is no time.
 pub(super) fn mean_held(
-    all: &[JobReport],
-    kept: &[JobReport],
+    all: &JobRows<'_>,
+    kept: &[Figures],
     size: fn(&JobReport) -> u32,
 ) -> Option<f64> {
     let submits = kept.iter().filter(|job| job.state != JobState::Future).map(|job| job.submit_s);
     let (from, until) = (submits.clone().reduce(f64::min)?, submits.reduce(f64::max)?);
-    let held = all.iter().flat_map(|job| {
-        each_stint(job).map(move |(start, end, _)| {
-            (end.unwrap_or(until).min(until) - start.max(from)).max(0.0) * f64::from(size(job))
-        })
-    });
-    (until > from).then(|| held.sum::<f64>() / (until - from))
+    let mut held = 0.0;
+    for job in all.iter() {
+        for (start, end, _) in each_stint(&job) {
+            let seconds = end.unwrap_or(until).min(until) - start.max(from);
+            held += seconds.max(0.0) * f64::from(size(&job));
+        }
+    }
+    (until > from).then(|| held / (until - from))
 }

@@ -21,10 +21,10 @@ pub struct Work {
 impl Work {
     /// That of the transformers. `listed` says, of each job that the scenario lists, whether its length is a time. Such a job
     /// trains on more tokens because it is faster, and not because it was asked to.
-    pub(super) fn trained(jobs: &[JobReport], listed: impl Iterator<Item = bool>) -> Self {
+    pub(super) fn trained(jobs: &[(usize, JobReport)], listed: &[bool]) -> Self {
         let mut work = Self::default();
-        for (job, is_timed) in jobs.iter().zip(listed) {
-            if let Some(it) = &job.transformer {
+        for (position, job) in jobs {
+            if let (Some(it), Some(is_timed)) = (&job.transformer, listed.get(*position)) {
                 work.batch += it.batch;
                 if !is_timed {
                     work.tokens += (it.tokens_per_s * it.step_s).round() * it.steps as f64;

@@ -10,7 +10,7 @@ pub use command::{compare_command, run_command, search_command, sweep_command};
 pub use perfetto::perfetto;
 pub use protobuf::{decisions, parameters};
 pub use search::search_json;
-pub use tables::{comparison_csv, jobs_csv, sweep_csv, sweep_header, sweep_row};
+pub use tables::{comparison_csv, jobs_csv, sweep_csv, sweep_header, sweep_row, write_jobs_csv};
 
 use crate::base::error::Result;
 use crate::report::Report;

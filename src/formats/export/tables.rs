@@ -1,29 +1,48 @@
 //! Results as CSV, in which a user's text is never taken for a formula.
 
+use std::borrow::Borrow;
+use std::io;
+
 use csv::Writer;
 
 use crate::experiment::compare::Comparison;
 use crate::experiment::metrics::{Figure, Measurement};
 use crate::experiment::sweep::Sweep;
-use crate::report::{Report, TimeSplit};
+use crate::report::{JobReport, JobRows, Report, TimeSplit};
 
 /// A row for each job.
 pub fn jobs_csv(report: &Report) -> Vec<u8> {
+    table(|writer| job_rows(&report.jobs, writer))
+}
+
+/// The same, written as the jobs are unpacked.
+pub fn write_jobs_csv(jobs: &JobRows<'_>, out: impl io::Write) -> io::Result<()> {
+    let mut writer = Writer::from_writer(out);
+    job_rows(jobs.iter(), &mut writer).map_err(|error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    })?;
+    writer.flush()
+}
+
+fn job_rows(
+    jobs: impl IntoIterator<Item: Borrow<JobReport>>,
+    writer: &mut Writer<impl io::Write>,
+) -> csv::Result<()> {
     const HEADER: &str = "name,model,gpus,state,submit_s,start_s,finish_s,waiting_s,compute_s,communication_s,contention_s,lost_s,slowdown,user,organisation,partition,recorded_wait_s,cost,energy_mwh";
-    table(|writer| {
-        writer.write_record(HEADER.split(','))?;
-        for job in &report.jobs {
-            let TimeSplit { waiting, compute, communication, contention, lost, .. } = job.time_s;
-            writer.serialize((
-                (inert(&job.name), job.model.as_deref().map(inert), job.gpus, job.state),
-                (job.submit_s, job.start_s, job.finish_s),
-                (waiting, compute, communication, contention, lost, job.slowdown),
-                [&job.user, &job.organisation, &job.partition].map(|it| it.as_deref().map(inert)),
-                (job.recorded_wait_s, job.cost, job.energy_mwh),
-            ))?;
-        }
-        Ok(())
-    })
+    writer.write_record(HEADER.split(','))?;
+    for job in jobs {
+        let job = job.borrow();
+        let TimeSplit { waiting, compute, communication, contention, lost, .. } = job.time_s;
+        writer.serialize((
+            (inert(&job.name), job.model.as_deref().map(inert), job.gpus, job.state),
+            (job.submit_s, job.start_s, job.finish_s),
+            (waiting, compute, communication, contention, lost, job.slowdown),
+            [&job.user, &job.organisation, &job.partition].map(|it| it.as_deref().map(inert)),
+            (job.recorded_wait_s, job.cost, job.energy_mwh),
+        ))?;
+    }
+    Ok(())
 }
 
 /// A row for each figure of each variant.

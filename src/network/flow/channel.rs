@@ -163,6 +163,11 @@ impl Channel {
         })
     }
 
+    /// Says whether it has.
+    pub fn end_flow_if_drained(&mut self, now: Time) -> bool {
+        self.flow.take_if(|flow| flow.drains_at <= now).is_some()
+    }
+
     pub fn rate(&self) -> f64 {
         self.flow.as_ref().map_or(0.0, |flow| flow.rate)
     }

@@ -19,7 +19,7 @@ impl FlowNetwork {
         while let Some(id) = self.changed.pop() {
             self.settle(id);
             let channel = &mut self.channels[id.0];
-            channel.flow.take_if(|flow| flow.drains_at <= self.now);
+            self.flows -= usize::from(channel.end_flow_if_drained(self.now));
             if let Some(at) = channel.take_share(self.now) {
                 self.events.schedule(at, Event::Check(id));
             }

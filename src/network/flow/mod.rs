@@ -47,6 +47,8 @@ pub(crate) struct FlowNetwork {
     solver: MaxMin<ChannelId>,
     /// Counts solves, to mark what the current one has reached.
     solves: u64,
+    /// How many channels have a flow.
+    flows: usize,
     /// Unless zero, it solves only at multiples of this. See [`coarse`].
     grain: Time,
     next_solve: Time,
@@ -79,6 +81,7 @@ impl FlowNetwork {
             links: table.rows().iter().map(|_| LinkState::default()).collect(),
             table,
             solves: 0,
+            flows: 0,
             grain: Time::ZERO,
             next_solve: Time::ZERO,
             deferred: Vec::new(),
@@ -120,30 +123,6 @@ impl FlowNetwork {
         self.channels[id.0].blame = blame;
     }
 
-    /// Extends `changed` with every flow that its changes can reach.
-    fn spread_changes(&mut self) {
-        self.solves += 1;
-        let (solve, channels) = (self.solves, &mut self.channels);
-        self.changed.retain(|id| std::mem::replace(&mut channels[id.0].reached_by, solve) != solve);
-        let mut next = 0;
-        while let Some(&id) = self.changed.get(next) {
-            next += 1;
-            for position in 0..channels[id.0].shared.len() {
-                let link = &mut self.links[channels[id.0].shared[position].0.index()];
-                if std::mem::replace(&mut link.reached_by, solve) == solve {
-                    continue;
-                }
-                for (other, _) in &link.channels {
-                    let channel = &mut channels[other.0];
-                    if channel.flow.is_some() && channel.reached_by != solve {
-                        channel.reached_by = solve;
-                        self.changed.push(*other);
-                    }
-                }
-            }
-        }
-    }
-
     fn solve(&mut self, budget: &mut Budget) {
         if self.grain > Time::ZERO && self.now != self.next_solve {
             return self.defer();
@@ -158,7 +137,7 @@ impl FlowNetwork {
         }
         for id in self.changed.drain(..) {
             let channel = &mut self.channels[id.0];
-            channel.flow.take_if(|flow| flow.drains_at <= self.now);
+            self.flows -= usize::from(channel.end_flow_if_drained(self.now));
             if channel.flow.is_some() {
                 let priority = (channel.standing.class, channel.priority);
                 self.solver.add_weighted(
@@ -180,6 +159,12 @@ impl FlowNetwork {
                 self.events.schedule(at, Event::Reweigh(demand.flow));
             }
         }
+    }
+
+    fn begin_flow(&mut self, id: ChannelId, bytes: f64) {
+        let earlier = self.channels[id.0].flow.replace(Flow::new(bytes, self.now));
+        self.flows += usize::from(earlier.is_none());
+        self.changed.push(id);
     }
 
     fn reweigh(&mut self, id: ChannelId) {
@@ -245,7 +230,8 @@ impl Network for FlowNetwork {
         self.changed.retain(|other| *other != id);
         self.deferred.retain(|other| *other != id);
         let channel = &mut self.channels[id.0];
-        (channel.flow, channel.delivers_at) = (None, Time::NEVER);
+        self.flows -= usize::from(channel.flow.take().is_some());
+        channel.delivers_at = Time::NEVER;
         self.vacated.push(id);
     }
 
@@ -294,8 +280,7 @@ impl Network for FlowNetwork {
             channel.traffic.packets += packets * channel.copies as u64;
             (packets * self.protocol.mtu.0) as f64
         };
-        channel.flow = Some(Flow::new(bytes_left, now));
-        self.changed.push(id);
+        self.begin_flow(id, bytes_left);
     }
 
     fn set_priority(&mut self, id: ChannelId, priority: Priority) {
@@ -406,6 +391,7 @@ impl Network for FlowNetwork {
         let channel = &mut self.channels[id.0];
         let delivers_at = std::mem::replace(&mut channel.delivers_at, Time::NEVER);
         let flow = channel.flow.take();
+        self.flows -= usize::from(flow.is_some());
         channel.paused = if delivers_at < Time::NEVER {
             Some(Paused::Delivering { time_left: delivers_at - self.now })
         } else {
@@ -417,10 +403,7 @@ impl Network for FlowNetwork {
     fn resume(&mut self, id: ChannelId) {
         let channel = &mut self.channels[id.0];
         match channel.paused.take() {
-            Some(Paused::Sending { bytes_left }) => {
-                channel.flow = Some(Flow::new(bytes_left, self.now));
-                self.changed.push(id);
-            }
+            Some(Paused::Sending { bytes_left }) => self.begin_flow(id, bytes_left),
             Some(Paused::Delivering { time_left }) => {
                 channel.delivers_at = self.now + time_left;
                 self.events.schedule(channel.delivers_at, Event::Deliver(id));

@@ -1,4 +1,4 @@
-//! Which channels are on which links.
+//! Which channels are on which links, and so which a change can reach.
 
 use super::FlowNetwork;
 use super::channel::Channel;
@@ -35,6 +35,33 @@ impl FlowNetwork {
             link.bytes_of_closed_channels += self.channels[id.0].bytes_sent * weight;
         }
         self.find_shared_links(&route, 1);
+    }
+
+    /// Extends `changed` with every flow that its changes can reach.
+    pub(super) fn spread_changes(&mut self) {
+        self.solves += 1;
+        let (solve, channels) = (self.solves, &mut self.channels);
+        self.changed.retain(|id| std::mem::replace(&mut channels[id.0].reached_by, solve) != solve);
+        let idle = self.changed.iter().filter(|id| channels[id.0].flow.is_none()).count();
+        let mut next = 0;
+        // In a crowd the first few flows reach all the others, which ends the search.
+        while next < self.changed.len() && self.changed.len() < idle + self.flows {
+            let id = self.changed[next];
+            next += 1;
+            for position in 0..channels[id.0].shared.len() {
+                let link = &mut self.links[channels[id.0].shared[position].0.index()];
+                if std::mem::replace(&mut link.reached_by, solve) == solve {
+                    continue;
+                }
+                for (other, _) in &link.channels {
+                    let channel = &mut channels[other.0];
+                    if channel.reached_by != solve && channel.flow.is_some() {
+                        channel.reached_by = solve;
+                        self.changed.push(*other);
+                    }
+                }
+            }
+        }
     }
 
     /// Gives state to the rows that the table has gained. A part is as slow as its cable.

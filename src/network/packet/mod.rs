@@ -143,31 +143,21 @@ impl<G: Gradients> PacketNetwork<G> {
         }
     }
 
-    /// Runs events for up to `horizon` picoseconds, and returns a host that finished its transfer.
-    ///
-    /// `PLAIN` promises no loss, orphans or log, which takes their tests out of the hottest loop.
-    /// `ALIKE` promises one kind of cable.
-    fn run<const PLAIN: bool, const ALIKE: bool>(
-        &mut self,
-        horizon: u64,
-        budget: &mut Budget,
-    ) -> Option<(ChannelId, usize)> {
-        let end = self.wires.now.plus(horizon);
-        let mut left = *budget;
-        let finished = loop {
-            let (wait, event) = self.wires.next::<ALIKE>();
+    /// Runs events up to `end`, and returns a host that finished its transfer.
+    fn run(&mut self, end: Tick, budget: &mut Budget) -> Option<(ChannelId, usize)> {
+        loop {
+            let (wait, event) = self.wires.next();
             let room = end.since(self.wires.now);
-            if !PLAIN && self.is_lossy && self.expire_timer_before(wait.min(room + 1)) {
+            if self.is_lossy && self.expire_timer_before(wait.min(room + 1)) {
                 continue;
             }
             if wait > room {
-                break None;
+                return None;
             }
             self.wires.now = self.wires.now.plus(wait);
             match event {
                 Event::PortFree { ring } => {
                     if let Some(packet) = self.wires.free_port(ring)
-                        && !PLAIN
                         && self.is_lossy
                     {
                         self.on_start(packet.edge, packet.tag, packet.round);
@@ -175,17 +165,34 @@ impl<G: Gradients> PacketNetwork<G> {
                 }
                 Event::Arrival { ring } => {
                     let arrival = self.wires.arrive(ring);
-                    let finished =
-                        if PLAIN { self.receive(arrival.packet) } else { self.on_arrival(arrival) };
-                    left.spend(1);
-                    if finished.is_some() || left.is_spent() {
-                        break finished;
+                    let finished = self.on_arrival(arrival);
+                    budget.spend(1);
+                    if finished.is_some() || budget.is_spent() {
+                        return finished;
                     }
                 }
             }
-        };
+        }
+    }
+
+    /// The same, with no loss, orphans or log to test for. `ALIKE` promises one kind of cable.
+    fn run_plainly<const ALIKE: bool>(
+        &mut self,
+        end: Tick,
+        budget: &mut Budget,
+    ) -> Option<(ChannelId, usize)> {
+        let mut left = *budget;
+        while let Some(arrival) = self.wires.next_arrival::<ALIKE>(end) {
+            let finished = self.receive(arrival.packet);
+            left.spend(1);
+            if finished.is_some() || left.is_spent() {
+                *budget = left;
+                return finished;
+            }
+        }
         *budget = left;
-        finished
+        // Ports can still come free before the end.
+        self.run(end, budget)
     }
 
     /// Ends a channel's spell of sending. Each neighbour that is sending on one of its cables has
@@ -308,15 +315,15 @@ impl<G: Gradients> Network for PacketNetwork<G> {
         let finished = loop {
             let horizon = until.since(self.clock).min(FARTHEST);
             let run = if self.is_lossy || self.has_orphans || self.log.job.is_some() {
-                Self::run::<false, false>
+                Self::run
             } else if self.wires.are_alike() {
-                Self::run::<true, true>
+                Self::run_plainly::<true>
             } else {
-                Self::run::<true, false>
+                Self::run_plainly::<false>
             };
-            let finished = run(self, horizon.picos() as u64, budget);
+            let finished = run(self, self.wires.now.plus(horizon.picos() as u64), budget);
             self.set_clock(self.now());
-            let is_idle = self.wires.next::<false>().0 == u64::MAX && self.timers.is_empty();
+            let is_idle = self.wires.next().0 == u64::MAX && self.timers.is_empty();
             if finished.is_some() || budget.is_spent() || is_idle || horizon < FARTHEST {
                 break finished;
             }

@@ -175,39 +175,57 @@ impl<P: Prioritised> Wires<P> {
         self.rings.len() == 1
     }
 
-    /// The next event, and the picoseconds until it. `ALIKE` promises [`Self::are_alike`].
+    /// The next event, and the picoseconds until it.
     #[inline(always)]
-    pub fn next<const ALIKE: bool>(&self) -> (u64, Event) {
-        if ALIKE {
-            return self.rings[0].next(0, self.now);
+    pub fn next(&self) -> (u64, Event) {
+        let mut first = (u64::MAX, Event::Arrival { ring: 0 });
+        for (number, ring) in self.rings.iter().enumerate() {
+            let event = ring.next(number, self.now);
+            first = if event.0 < first.0 { event } else { first };
         }
-        let events =
-            self.rings.iter().enumerate().map(|(number, ring)| ring.next(number, self.now));
-        events.min_by_key(|(wait, _)| *wait).unwrap_or((u64::MAX, Event::Arrival { ring: 0 }))
+        first
+    }
+
+    /// Moves on to the next arrival, unless that is after `end`, and frees the ports that come before
+    /// it. A free port affects only its own kind of cable, so the kinds need not take turns.
+    /// `ALIKE` promises [`Self::are_alike`].
+    #[inline(always)]
+    pub fn next_arrival<const ALIKE: bool>(&mut self, end: Tick) -> Option<Transmission<P>> {
+        let now = self.now;
+        let rings = if ALIKE { &mut self.rings[..1] } else { &mut self.rings[..] };
+        let (mut wait, mut first) = (rings.first()?.next_arrival(now), 0);
+        for (number, ring) in rings.iter().enumerate().skip(1) {
+            let own = ring.next_arrival(now);
+            (wait, first) = if own < wait { (own, number) } else { (wait, first) };
+        }
+        if wait > end.since(now) {
+            return None;
+        }
+        for (number, ring) in rings.iter_mut().enumerate() {
+            let before = wait + u64::from(number < first);
+            while let free = ring.next_free(now)
+                && free < before
+            {
+                ring.free_port(now.plus(free), &mut self.ports, &mut self.backlogs);
+            }
+        }
+        self.now = now.plus(wait);
+        // On a cable with no delay, a packet still leaves its port before it arrives.
+        if rings[first].sent == 0 {
+            rings[first].free_port(self.now, &mut self.ports, &mut self.backlogs);
+        }
+        Some(rings[first].arrive())
     }
 
     /// Ends a transmission, and returns the packet that its port starts next.
     #[inline(always)]
     pub fn free_port(&mut self, ring: usize) -> Option<P> {
-        let ring = &mut self.rings[ring];
-        let link = ring.transmissions.peek(ring.sent).link;
-        ring.sent += 1;
-        let port = &mut self.ports[link.index()];
-        let Some(packet) = port.waiting.pop() else {
-            port.is_busy = false;
-            return None;
-        };
-        self.backlogs[port.owner as usize].waiting -= 1;
-        port.start(self.now);
-        ring.transmissions.push(Transmission { started: self.now, link, packet });
-        Some(packet)
+        self.rings[ring].free_port(self.now, &mut self.ports, &mut self.backlogs)
     }
 
     #[inline(always)]
     pub fn arrive(&mut self, ring: usize) -> Transmission<P> {
-        let ring = &mut self.rings[ring];
-        ring.sent -= 1;
-        ring.transmissions.pop()
+        self.rings[ring].arrive()
     }
 
     /// Visits every packet that is in flight, or waiting at a port of one of `cables`.
@@ -268,20 +286,59 @@ impl<P: Prioritised> Port<P> {
 }
 
 impl<P: Prioritised> Ring<P> {
+    #[inline(always)]
+    fn free_port(
+        &mut self,
+        now: Tick,
+        ports: &mut [Port<P>],
+        backlogs: &mut [Backlog],
+    ) -> Option<P> {
+        let link = self.transmissions.peek(self.sent).link;
+        self.sent += 1;
+        let port = &mut ports[link.index()];
+        let Some(packet) = port.waiting.pop() else {
+            port.is_busy = false;
+            return None;
+        };
+        backlogs[port.owner as usize].waiting -= 1;
+        port.start(now);
+        self.transmissions.push(Transmission { started: now, link, packet });
+        Some(packet)
+    }
+
+    #[inline(always)]
+    fn arrive(&mut self) -> Transmission<P> {
+        self.sent -= 1;
+        self.transmissions.pop()
+    }
+
     /// An arrival was scheduled before a port's end at the same time, so it wins the tie.
     #[inline(always)]
     fn next(&self, ring: usize, now: Tick) -> (u64, Event) {
-        let wait = |ahead, length| self.transmissions.peek(ahead).started.plus(length).since(now);
-        let arrival = if self.sent > 0 { wait(0, self.flight) } else { u64::MAX };
-        let free = if self.sent < self.transmissions.len() {
-            wait(self.sent, self.serialisation)
+        let arrival = if self.sent > 0 { self.next_arrival(now) } else { u64::MAX };
+        match self.next_free(now) {
+            free if free < arrival => (free, Event::PortFree { ring }),
+            _ => (arrival, Event::Arrival { ring }),
+        }
+    }
+
+    #[inline(always)]
+    fn next_arrival(&self, now: Tick) -> u64 {
+        self.wait(0, self.flight, now)
+    }
+
+    #[inline(always)]
+    fn next_free(&self, now: Tick) -> u64 {
+        self.wait(self.sent, self.serialisation, now)
+    }
+
+    /// The picoseconds until the transmission `ahead` places on has lasted `length`, if there is one.
+    #[inline(always)]
+    fn wait(&self, ahead: usize, length: u64, now: Tick) -> u64 {
+        if ahead < self.transmissions.len() {
+            self.transmissions.peek(ahead).started.plus(length).since(now)
         } else {
             u64::MAX
-        };
-        if free < arrival {
-            (free, Event::PortFree { ring })
-        } else {
-            (arrival, Event::Arrival { ring })
         }
     }
 }

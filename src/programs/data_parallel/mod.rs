@@ -11,12 +11,11 @@ use std::sync::Arc;
 use program::{AllReduce, Local, Training};
 pub(crate) use replica::Totals;
 
-use super::blueprint::{Blueprint, Launch, Site};
+use super::blueprint::{Blueprint, Exchange, Launch, Site};
 use super::kind::{Kind, Saving, Support};
 use crate::network::Carriage;
 use crate::runtime::{ChannelSpec, Settings, endpoints, stream_of};
-use crate::scenario::Layer;
-use crate::topology::{Algorithm, Group, Operation, Pattern};
+use crate::topology::{Algorithm, Group, Operation, Pattern, Topology};
 use crate::workload::Model;
 
 pub(super) const SWITCHML: Kind = Kind {
@@ -111,8 +110,12 @@ impl Blueprint for AllReduce {
         Some(self.digest)
     }
 
-    fn layers(&self) -> Option<&[Layer]> {
+    fn exchange(&self, _: &Topology) -> Option<Exchange<'_>> {
         let slowest = self.gpus.iter().max_by_key(|gpu| self.model.compute(**gpu))?;
-        Some(self.model.layers(*slowest))
+        Some(Exchange {
+            layers: self.model.layers(*slowest),
+            channel: self.channel.clone()?,
+            channels: 1,
+        })
     }
 }

@@ -181,7 +181,7 @@ impl Rounds {
         self.time_in_rounds += now - self.round.start;
         let is_last = match self.federation.length {
             Length::Rounds(rounds) => count + 1 == rounds,
-            Length::Time(time) => self.time_in_rounds >= time || count + 1 == limits::ROUNDS,
+            Length::Time(time) => self.time_in_rounds >= time,
         };
         if is_last || self.federation.rule != RoundRule::Buffered {
             self.dismiss_all(cx);
@@ -199,7 +199,16 @@ impl Rounds {
         self.clients.settle(now);
         self.saved = (self.clients.account.clone(), cx.blame().clone());
         cx.end_iteration();
-        if is_last { self.end(cx) } else { self.invite(cx) }
+        if is_last {
+            self.end(cx);
+        } else if count + 1 == limits::ROUNDS {
+            self.fail(
+                format!("its duration is not over after the limit of {} rounds", count + 1),
+                cx,
+            );
+        } else {
+            self.invite(cx);
+        }
     }
 
     fn fail(&mut self, why: String, cx: &mut Context<'_>) {

@@ -26,13 +26,14 @@ use skip::Sample;
 use timer::{Context, Due, Timer};
 use workers::Workers;
 
-use super::blueprint::{Blueprint, Launch, Probe};
+use super::blueprint::{Blueprint, Exchange, Launch, Probe, StintEnd};
 use super::details::Details;
 use super::kind::{Feature, Kind, Saving, Support};
 use crate::base::units::Time;
 use crate::runtime::{
     ChannelSpec, Checkpoint, Devices, Event, HostWanted, Program, Record, Settings,
 };
+use crate::topology::Topology;
 use crate::workload::Model;
 
 pub(super) const PARAMETER_SERVER: Kind = Kind {
@@ -78,6 +79,24 @@ impl Blueprint for Service {
     /// Workers take a few iterations to settle into their order at the servers.
     fn probe(&self) -> Probe {
         Probe::Overlapping { plain: 8, by_chance: 32 }
+    }
+
+    fn alone(&self, cluster: &Topology) -> Option<Arc<dyn Blueprint>> {
+        Some(Arc::new(self.with_one_worker(cluster)?))
+    }
+
+    /// A matrix is pulled while the next is pushed, so the two are taken as one transfer.
+    fn exchange(&self, cluster: &Topology) -> Option<Exchange<'_>> {
+        self.is_symmetric.then(|| Exchange {
+            layers: self.model.layers(self.slowest_gpu),
+            channel: Arc::new(self.channel_of_all(cluster)),
+            channels: 2 * self.seats.len(),
+        })
+    }
+
+    fn skipped(&self, since: Time, iterations: Range<u64>, end: Option<StintEnd>) -> Details {
+        let servers = ServerRecord::of_skipping(self, since, iterations, end);
+        Details { servers: Some(Box::new(servers)), ..Details::default() }
     }
 }
 

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::service::Service;
 use crate::base::ids::HostId;
 use crate::base::units::Time;
+use crate::programs::StintEnd;
 
 /// Angel's states of a worker attempt. New and assigned attempts move on in the same instant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -112,7 +114,53 @@ pub(crate) struct ServerRecord {
 }
 
 impl ServerRecord {
-    /// Adds an earlier stint's. Its workers are matched by number.
+    /// That of a symmetric job that had no program. Each worker has one attempt, and reads nothing stale.
+    pub(super) fn of_skipping(
+        service: &Service,
+        since: Time,
+        iterations: Range<u64>,
+        end: Option<StintEnd>,
+    ) -> Self {
+        let state = match end {
+            None => AttemptState::Running,
+            Some(StintEnd { is_interrupted: true, .. }) => AttemptState::Killed,
+            Some(_) => AttemptState::Success,
+        };
+        let (mut record, mut tasks) = (Self::default(), 0..0);
+        for (index, (host, gpus)) in (0..).zip(&*service.seats) {
+            tasks = tasks.end..tasks.end + gpus.len() as u32;
+            let attempt = Attempt {
+                state,
+                host: *host,
+                scheduled: since,
+                launched: Some(since),
+                running: Some(since),
+                died: None,
+                ended: end.map(|end| end.at),
+                first_iteration: iterations.start,
+            };
+            record.workers.push(WorkerRecord {
+                group: index / service.given.workers_per_group,
+                tasks: tasks.clone(),
+                attempts: vec![attempt],
+                blocked: Time::ZERO,
+            });
+            record.servers.push(*host);
+        }
+        let reads = service.seats.len() * service.model.tensors().len();
+        record.reads.add(0, reads as u64 * (iterations.end - iterations.start));
+        record
+    }
+
+    /// Takes back the ends of the attempts of a job that goes on without its program.
+    pub fn go_on(&mut self) {
+        for attempt in self.workers.iter_mut().filter_map(|worker| worker.attempts.last_mut()) {
+            (attempt.state, attempt.ended) = (AttemptState::Running, None);
+        }
+    }
+
+    /// Adds an earlier record. Its workers are matched by number, and an attempt that it left running is
+    /// the same as this record's first.
     pub fn follow(&mut self, earlier: &Self) {
         for (bin, count) in earlier.reads.by_staleness.iter().enumerate() {
             self.reads.add(bin, *count);
@@ -123,7 +171,14 @@ impl ServerRecord {
         self.lost_updates += earlier.lost_updates;
         for (worker, earlier) in self.workers.iter_mut().zip(&earlier.workers) {
             worker.blocked += earlier.blocked;
-            worker.attempts.splice(..0, earlier.attempts.iter().cloned());
+            let mut ended = &earlier.attempts[..];
+            if let ([before @ .., open], Some(first)) = (ended, worker.attempts.first_mut())
+                && open.state == AttemptState::Running
+            {
+                let Attempt { state, died, ended: at, .. } = *first;
+                (*first, ended) = (Attempt { state, died, ended: at, ..*open }, before);
+            }
+            worker.attempts.splice(..0, ended.iter().cloned());
         }
         self.workers.extend(earlier.workers.iter().skip(self.workers.len()).cloned());
     }

@@ -3,17 +3,18 @@
 //! Every matrix is split evenly over all servers. A push or a pull is one flow, which loads each
 //! link by the share of the servers that lie beyond it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::base::ids::HostId;
 use crate::base::units::Time;
 use crate::network::Carriage;
 use crate::programs::blueprint::Site;
-use crate::runtime::{ChannelSpec, Devices, Seats, Transport};
+use crate::runtime::{ChannelSpec, Devices, Seats, Transport, endpoints};
 use crate::scenario::ParameterServer;
-use crate::topology::{Direction, Endpoint, Pattern, Topology};
+use crate::topology::{Direction, Endpoint, GpuType, Pattern, Route, Topology};
 use crate::workload::Model;
 
+#[derive(Clone)]
 pub(super) struct Service {
     pub given: ParameterServer,
     /// How many clocks ahead of the slowest worker a read may be. `None` is any.
@@ -24,6 +25,15 @@ pub(super) struct Service {
     pub seats: Arc<Seats>,
     pub digest: u64,
     transport: Transport,
+    /// Whether it has one worker and one server on each host, which wait for each other at every clock.
+    pub is_symmetric: bool,
+    pub slowest_gpu: GpuType,
+    /// Whether its workers do exactly the same while it is alone.
+    is_in_lockstep: bool,
+    /// The routes of all its pulls together, and of all its pushes.
+    routes_of_all: OnceLock<[Route; 2]>,
+    /// If its one worker stands in for several, how many.
+    stands_for: Option<usize>,
 }
 
 impl Service {
@@ -32,7 +42,10 @@ impl Service {
         let staleness = site.listed.and_then(|job| job.staleness).unwrap_or(0).try_into().ok();
         let layout = (given.servers, given.dedicated, &given.hosts, given.tasks_per_worker);
         let indices = site.cluster.has_parallel_links().then_some(site.seats);
-        let place = (site.tree.hosts(), site.gpu_counts(), indices);
+        let has_usual_layout = layout == (None, false, &Vec::new(), None);
+        let place = ((!has_usual_layout).then(|| site.tree.hosts()), site.gpu_counts(), indices);
+        let is_symmetric = has_usual_layout && staleness == Some(0) && !given.replace_slow;
+        let are_alike = site.gpus().windows(2).all(|pair| pair[0] == pair[1]);
         Self {
             digest: site.digest((site.model().id, staleness, layout, place), &[]),
             given,
@@ -41,7 +54,47 @@ impl Service {
             model: site.model().clone(),
             seats: site.seats.clone(),
             transport: site.settings.transport,
+            is_symmetric,
+            slowest_gpu: site.slowest_gpu(),
+            is_in_lockstep: is_symmetric
+                && are_alike
+                && indices.is_none()
+                && site.settings.jitter == 0.0,
+            routes_of_all: OnceLock::new(),
+            stands_for: None,
         }
+    }
+
+    fn routes_of_all(&self, cluster: &Topology) -> &[Route; 2] {
+        self.routes_of_all.get_or_init(|| {
+            let servers = &endpoints(&self.seats);
+            [Direction::FromServer, Direction::ToServer].map(|direction| {
+                servers.iter().fold(Route::default(), |mut all, &worker| {
+                    all.add(cluster.route(Pattern::Servers { worker, servers, direction }), 1.0);
+                    all.merged()
+                })
+            })
+        })
+    }
+
+    /// One channel with the loads of all the pulls and pushes of a symmetric job.
+    pub fn channel_of_all(&self, cluster: &Topology) -> ChannelSpec {
+        let [mut all, pushes] = self.routes_of_all(cluster).clone();
+        all.add(pushes, 1.0);
+        self.channel_on(all.merged(), Direction::ToServer)
+    }
+
+    /// The job with one worker that stands in for all, if it is in lockstep. Every cable is as full in
+    /// one direction as in the other, and every transfer crosses it in one of the two. So transfers that
+    /// start together have one rate, and end together.
+    pub fn with_one_worker(&self, cluster: &Topology) -> Option<Self> {
+        let workers = self.seats.len();
+        (self.is_in_lockstep && workers > 1).then(|| {
+            let mut routes = self.routes_of_all(cluster).clone();
+            cluster.thin(&mut routes.each_mut());
+            let (seats, stands_for) = (self.seats[..1].into(), Some(workers));
+            Self { seats, routes_of_all: routes.into(), stands_for, ..self.clone() }
+        })
     }
 
     /// The host of each server when the job starts.
@@ -89,10 +142,24 @@ impl Service {
         servers: &[Endpoint<'_>],
         direction: Direction,
     ) -> ChannelSpec {
-        let route = cluster.route(Pattern::Servers { worker, servers, direction });
+        let route = match self.stands_for {
+            Some(workers) => {
+                let (all, mut mean) = (self.routes_of_all(cluster), Route::default());
+                let own = &all[usize::from(direction == Direction::ToServer)];
+                mean.add(own.clone(), 1.0 / workers as f64);
+                mean
+            }
+            None => cluster.route(Pattern::Servers { worker, servers, direction }),
+        };
+        self.channel_on(route, direction)
+    }
+
+    fn channel_on(&self, route: Route, direction: Direction) -> ChannelSpec {
         let tail =
             if route.cables.is_empty() { Time::ZERO } else { self.transport.latency + route.delay };
-        let carriage = Carriage::Streamed(self.transport.stream(tail));
+        let mut stream = self.transport.stream(tail);
+        stream.bytes_per_element *= self.stands_for.unwrap_or(1) as f64;
+        let carriage = Carriage::Streamed(stream);
         ChannelSpec {
             layers: self.model.tensors().len(),
             // A worker asks for one matrix at a time, but pushes each as soon as it has it.

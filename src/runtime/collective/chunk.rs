@@ -27,19 +27,24 @@ impl Chunk {
         Self { layer, iteration, elements, number: 0, ends_tensor: true, priority, is_compressed }
     }
 
-    /// What goes on the wire. Compression turns 32-bit numbers into 8-bit ones.
+    /// What goes on the wire.
     pub fn sent_elements(&self) -> Elements {
-        if self.is_compressed { Elements((self.elements.0 / 4).max(1)) } else { self.elements }
+        let compressed = Elements((self.elements.0 / COMPRESSION_RATIO).max(1));
+        if self.is_compressed { compressed } else { self.elements }
     }
 
-    /// How long compression takes. The rate is the SwitchML simulator's.
     pub fn preparation(&self) -> Time {
-        const ELEMENTS_PER_NANOSECOND: f64 = 44.525_520_170;
-        if !self.is_compressed {
-            return Time::ZERO;
-        }
-        Time::from_picos(1_000) * (self.elements.0 as f64 / ELEMENTS_PER_NANOSECOND) as u64
+        if self.is_compressed { compression_time(self.elements) } else { Time::ZERO }
     }
+}
+
+/// Compression turns 32-bit numbers into 8-bit ones.
+pub(crate) const COMPRESSION_RATIO: u64 = 4;
+
+/// The rate is the SwitchML simulator's.
+pub(crate) fn compression_time(elements: Elements) -> Time {
+    const ELEMENTS_PER_NANOSECOND: f64 = 44.525_520_170;
+    Time::from_picos(1_000) * (elements.0 as f64 / ELEMENTS_PER_NANOSECOND) as u64
 }
 
 pub(super) fn draws_compression(

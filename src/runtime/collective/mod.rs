@@ -16,6 +16,7 @@ mod sincronia;
 
 pub(crate) use bssi::Bssi;
 pub(super) use chunk::Chunk;
+pub(crate) use chunk::{COMPRESSION_RATIO, compression_time};
 use queue::Terms;
 pub(super) use ready::{Order, ReadyTensors};
 pub(crate) use sincronia::{Standing, WEIGHTINGS};
@@ -131,10 +132,18 @@ impl Settings {
         (self.build)(self)
     }
 
-    /// `None` if compression also decides when a job's tensors arrive.
-    pub fn sequence(&self) -> Option<Sequence> {
-        let sequence = self.scheduler().map_or(Sequence::AsReady, |scheduler| scheduler.sequence());
-        (!self.compression).then_some(sequence)
+    pub fn sequence(&self) -> Sequence {
+        self.scheduler().map_or(Sequence::AsReady, |scheduler| scheduler.sequence())
+    }
+
+    /// Whether every job but the best in the cluster compresses.
+    pub fn compresses_by_rank(&self) -> bool {
+        self.compression && self.is_ranked()
+    }
+
+    /// What two jobs must share for one to change the other's pace.
+    pub fn reach(&self) -> Coupling {
+        if self.compresses_by_rank() { Coupling::All } else { self.coupling() }
     }
 
     pub fn turns(&self) -> Option<Turns> {

@@ -51,7 +51,8 @@ impl Scan {
     /// Goes on, in the group last seen, to its next job with an estimate of at most `longest`.
     pub(super) fn put_forward(&mut self, state: &State, longest: Time) {
         if let Some(job) = self.seen.take() {
-            self.offer(state, state.jobs[job].group, Excluded(state.ranking.rank(job)), longest);
+            let start = Excluded(state.ranking.in_group(job, &state.facts()));
+            self.offer(state, state.jobs[job].group, start, longest);
         }
     }
 
@@ -63,7 +64,7 @@ impl Scan {
     /// Goes on from where each group had got to, after quotas have changed.
     pub(super) fn reorder(&mut self, state: &State) {
         for Reverse((.., job)) in std::mem::take(&mut self.heads) {
-            let start = Included(state.ranking.rank(job));
+            let start = Included(state.ranking.in_group(job, &state.facts()));
             self.offer(state, state.jobs[job].group, start, Time::NEVER);
         }
     }
@@ -74,10 +75,18 @@ impl Scan {
             Among::Admitted => group.is_ready(),
             Among::Reclaiming => group.verdict.may_reclaim,
         };
-        if is_included && let Some(job) = group.first(start, longest) {
-            let tier = Reverse(state.queue.lane(group).tier);
-            let part = (tier, !group.verdict.is_guaranteed, group.verdict.over_share.is_some());
-            self.heads.push(Reverse((part, state.ranking.rank_now(job, &state.facts()), job)));
+        if is_included && let Some(job) = state.ranking.first(group, start, longest, &state.facts())
+        {
+            let (part, rank) = position(state, job);
+            self.heads.push(Reverse((part, rank, job)));
         }
     }
+}
+
+/// A waiting job's position in the whole queue.
+pub(super) fn position(state: &State, job: JobId) -> (Part, Rank) {
+    let group = state.group(job);
+    let tier = Reverse(state.queue.lane(group).tier);
+    let part = (tier, !group.verdict.is_guaranteed, group.verdict.over_share.is_some());
+    (part, state.ranking.rank_now(job, &state.facts()))
 }

@@ -1,7 +1,7 @@
 //! The part of a pass that a backfill rule drives.
 
 use super::release::Released;
-use super::scan::Among;
+use super::scan::{Among, position};
 use super::transaction::Transaction;
 use super::victims;
 use crate::base::ids::{JobId, UserId};
@@ -163,6 +163,21 @@ impl Pass for Walk<'_> {
     fn all_waiting(&mut self) -> Vec<JobId> {
         self.rewind();
         std::iter::from_fn(|| self.next_job()).collect()
+    }
+
+    fn arrivals_beyond(&self, known: usize) -> Option<Vec<JobId>> {
+        let State { queue, quotas, arrived, .. } = self.state();
+        let lengths = queue.occupied().map(|(_, group)| group.is_ready().then(|| group.len()));
+        if quotas.has_limits() || lengths.sum::<Option<usize>>()? != known + arrived.len() {
+            return None;
+        }
+        let mut arrived = arrived.clone();
+        self.sort(&mut arrived);
+        Some(arrived)
+    }
+
+    fn sort(&self, jobs: &mut [JobId]) {
+        jobs.sort_by_cached_key(|job| position(self.state(), *job));
     }
 
     fn place(&self, job: JobId, pool: &Pool, open: Option<&HostMask>) -> Option<Place> {

@@ -7,7 +7,7 @@
 
 pub(super) mod backfill;
 pub(super) mod custom;
-mod formula;
+pub(super) mod formula;
 pub mod guest;
 pub(super) mod interface;
 pub(super) mod order;

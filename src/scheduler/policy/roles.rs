@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::backfill::{self, BACKFILLS, Backfill};
 use super::custom::Policies;
-use super::interface::{Abilities, Build, Setup, Shared, Slot};
-use super::order::QUEUES;
+use super::interface::{Abilities, Build, Drift, Setup, Shared, Slot};
+use super::order::{ByFormula, FORMULA, QUEUES};
 use super::placement::PLACEMENTS;
 use super::traffic::TRAFFIC;
 use crate::base::error::{Error, Result, excerpt, unknown_name};
@@ -15,6 +15,9 @@ use crate::scenario::Policy;
 
 pub(crate) struct Roles {
     pub order: Slot,
+    /// The order again, if it is a formula whose values change while jobs wait, and no user's policy
+    /// could ask for the whole queue in order.
+    pub formula: Option<ByFormula>,
     pub placement: Slot,
     pub traffic: Slot,
     /// The first of the user's policies that has `decide`.
@@ -63,7 +66,10 @@ impl Roles {
             true if settings.backfill.is_none() => (backfill::ANY.value)(settings),
             _ => backfill_rule(settings)?,
         };
-        Ok(Self { order, placement, traffic, decider, backfill, is_watched, warnings })
+        let is_formula = settings.queue == FORMULA.choice.name && !is_watched;
+        let formula = is_formula.then(|| ByFormula::new(settings)).transpose()?;
+        let formula = formula.filter(|formula| formula.drift == Drift::Any);
+        Ok(Self { order, formula, placement, traffic, decider, backfill, is_watched, warnings })
     }
 }
 

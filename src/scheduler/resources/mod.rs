@@ -1,5 +1,6 @@
 //! What jobs ask of hosts, and what hosts have free. Nothing here knows of queues or policies.
 
+mod amounts;
 mod indices;
 mod mask;
 mod pool;

@@ -24,10 +24,10 @@ pub(crate) struct Pool {
     /// When this is what is free. A pool without a time knows no reservations.
     time: Option<Time>,
     /// The free amounts by resource, and then by host.
-    free: [Vec<u64>; 3],
-    totals: [u128; 3],
+    pub(super) free: [Vec<u64>; 3],
+    pub(super) totals: [u128; 3],
     /// The hosts whose GPUs are told apart.
-    seats: BTreeMap<HostId, HostSeats>,
+    pub(super) seats: BTreeMap<HostId, HostSeats>,
     /// What is alive. It is `None` while nothing is dead.
     islands: Option<Arc<[Island]>>,
 }
@@ -73,6 +73,12 @@ impl Pool {
     /// This pool, with the same hosts and switches dead as in `other`.
     pub fn with_failures_of(&self, other: &Self) -> Self {
         Self { islands: other.islands.clone(), ..self.clone() }
+    }
+
+    /// Whether the same hosts and switches are dead in `other`, and the same GPUs are told apart.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let islands = |pool: &Self| pool.islands.as_ref().map(|it| it.as_ptr());
+        islands(self) == islands(other) && self.seats.len() == other.seats.len()
     }
 
     pub fn has_failures(&self) -> bool {
@@ -217,19 +223,6 @@ impl Pool {
         later_parts(request, place).for_each(|(request, place)| self.give(request, place));
     }
 
-    /// Keeps only what is free in `other` too.
-    pub fn intersect(&mut self, other: &Self) {
-        for (resource, free) in self.free.iter_mut().enumerate() {
-            for (ours, theirs) in free.iter_mut().zip(&other.free[resource]) {
-                *ours = (*ours).min(*theirs);
-            }
-            self.totals[resource] = total(free);
-        }
-        for (ours, theirs) in self.seats.values_mut().zip(other.seats.values()) {
-            ours.intersect(theirs);
-        }
-    }
-
     /// How many of a job's units each host has room for. That can be more than the job has.
     pub fn units_by_host(&self, request: &Request) -> Vec<u32> {
         let is_plain = request.amounts() == [request.units.into(), 0, 0] && request.hosts.is_none();
@@ -308,13 +301,13 @@ impl Pool {
     }
 }
 
-fn later_parts<'a>(
+pub(super) fn later_parts<'a>(
     request: &'a Request,
     place: &'a Place,
 ) -> impl Iterator<Item = (&'a Request, &'a Place)> {
     request.later_parts.iter().map(|(request, _)| request).zip(&place.later_parts)
 }
 
-fn total(free: &[u64]) -> u128 {
+pub(super) fn total(free: &[u64]) -> u128 {
     free.iter().map(|amount| u128::from(*amount)).sum()
 }

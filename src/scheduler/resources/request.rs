@@ -14,7 +14,7 @@ pub(crate) type Shares = Vec<(HostId, u32)>;
 pub(crate) type Seat = (HostId, u32);
 
 /// Where a job runs, or would run.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Place {
     pub shares: Shares,
     /// The job's GPUs in ascending order, on the hosts where it matters which ones it has.

@@ -63,12 +63,25 @@ impl HostSeats {
         gpu.memory_used -= memory_needed(request);
     }
 
-    /// Keeps only what is free in `other` too.
-    pub fn intersect(&mut self, other: &Self) {
-        for (ours, theirs) in self.gpus.iter_mut().zip(&other.gpus) {
-            ours.free_seats = ours.free_seats.min(theirs.free_seats);
-            ours.memory_used = ours.memory_used.max(theirs.memory_used);
+    /// Each GPU's free seats and its memory. A GPU's capacity depends on who asks, so memory is
+    /// counted down from the largest number.
+    pub fn amounts(&self) -> impl Iterator<Item = u64> + '_ {
+        self.gpus.iter().flat_map(|gpu| [gpu.free_seats.into(), u64::MAX - gpu.memory_used])
+    }
+
+    pub fn amount_count(&self) -> usize {
+        2 * self.gpus.len()
+    }
+
+    pub fn set_amounts(&mut self, mut next: impl FnMut() -> u64) {
+        for gpu in &mut self.gpus {
+            *gpu = Gpu { free_seats: next() as u32, memory_used: u64::MAX - next() };
         }
+    }
+
+    /// What `request` takes of those amounts on one GPU.
+    pub fn amounts_taken(request: &Request, position: u32) -> [(usize, u64); 2] {
+        [(2 * position as usize, 1), (2 * position as usize + 1, memory_needed(request))]
     }
 }
 

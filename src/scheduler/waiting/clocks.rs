@@ -6,6 +6,7 @@
 use super::queue::{GroupId, WaitQueue};
 use super::reasons::{WaitReason, Waits};
 use crate::base::ids::JobId;
+use crate::base::table::JobTable;
 use crate::base::units::Time;
 use crate::scheduler::quota::Hold;
 
@@ -31,7 +32,7 @@ struct Account {
 }
 
 pub(crate) struct WaitClocks {
-    by_job: Vec<Account>,
+    by_job: JobTable<Account>,
     /// The jobs at the front that could not start, which have reasons of their own.
     pub blocked: Vec<(JobId, WaitReason)>,
     /// Waits are counted up to this time.
@@ -40,7 +41,7 @@ pub(crate) struct WaitClocks {
 
 impl WaitClocks {
     pub fn new(job_count: usize) -> Self {
-        Self { by_job: vec![Account::default(); job_count], blocked: Vec::new(), now: Time::ZERO }
+        Self { by_job: JobTable::new(job_count), blocked: Vec::new(), now: Time::ZERO }
     }
 
     pub fn now(&self) -> Time {
@@ -52,7 +53,10 @@ impl WaitClocks {
         let elapsed = now - std::mem::replace(&mut self.now, now);
         queue.update_occupied(|group| group.clock.add(group.reason, elapsed));
         for &(job, own_reason) in &self.blocked {
-            let account = &mut self.by_job[job.index()];
+            if !self.by_job.contains(job) {
+                continue;
+            }
+            let account = &mut self.by_job[job];
             if let Waiting::Queued(group, joined_at) = &mut account.waiting
                 && account.stopped_by.is_none()
                 && queue.group(*group).reason != WaitReason::OverQuota
@@ -72,45 +76,49 @@ impl WaitClocks {
         queue: &WaitQueue,
     ) {
         self.leave(job, queue);
-        let account = &mut self.by_job[job.index()];
+        let account = &mut self.by_job[job];
         account.waiting = Waiting::Queued(group, queue.group(group).clock);
         account.stopped_by = stopped_by;
     }
 
     /// Starts the wait of a job that has left the queue because of the budget `hold`.
     pub fn park(&mut self, job: JobId, hold: Hold) {
-        let account = &mut self.by_job[job.index()];
+        let account = &mut self.by_job[job];
         (account.waiting, account.hold) =
             (Waiting::Parked(self.now, WaitReason::OverQuota), Some(hold));
     }
 
     /// Starts the wait of a job that joins the queue only at a set time.
     pub fn delay(&mut self, job: JobId, reason: WaitReason) {
-        let account = &mut self.by_job[job.index()];
+        let account = &mut self.by_job[job];
         (account.waiting, account.stopped_by) = (Waiting::Parked(self.now, reason), None);
     }
 
+    pub fn forget(&mut self, job: JobId) {
+        self.by_job.remove(job);
+    }
+
     pub fn is_queued(&self, job: JobId) -> bool {
-        matches!(self.by_job[job.index()].waiting, Waiting::Queued(..))
+        matches!(self.by_job[job].waiting, Waiting::Queued(..))
     }
 
     /// Gives `part` the waits of the job that has queued for it, and has just left the queue.
     pub fn copy(&mut self, first: JobId, part: JobId) {
-        self.by_job[part.index()] = self.by_job[first.index()];
+        self.by_job[part] = self.by_job[first];
     }
 
     /// Ends a job's present wait, if it has one.
     pub fn leave(&mut self, job: JobId, queue: &WaitQueue) {
-        if !matches!(self.by_job[job.index()].waiting, Waiting::No) {
+        if !matches!(self.by_job[job].waiting, Waiting::No) {
             let (booked, hold) = self.read(job, queue);
-            let account = &mut self.by_job[job.index()];
+            let account = &mut self.by_job[job];
             (account.booked, account.hold, account.waiting) = (booked, hold, Waiting::No);
         }
     }
 
     /// All of a job's waits so far, and the limit that held it last.
     pub fn read(&self, job: JobId, queue: &WaitQueue) -> (Waits, Option<Hold>) {
-        let Account { mut booked, waiting, stopped_by, mut hold } = self.by_job[job.index()];
+        let Account { mut booked, waiting, stopped_by, mut hold } = self.by_job[job];
         let mut present = Waits::default();
         match waiting {
             Waiting::No => {}

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::lanes::LaneId;
 use super::reasons::WaitReason;
 use crate::base::ids::JobId;
+use crate::base::table::JobTable;
 use crate::base::units::Time;
 use crate::scheduler::quota::Hold;
 use crate::scheduler::resources::Shares;
@@ -30,6 +31,9 @@ impl NamedJobs {
         // The best is first. A job can be a candidate on each of its hosts.
         let mut best = [None::<(Time, Reverse<JobId>)>; MOST_NAMED];
         for (time, job) in candidates {
+            if best[MOST_NAMED - 1].is_some_and(|(least, _)| time < least) {
+                continue;
+            }
             let same = best.iter().position(|it| it.is_some_and(|(_, named)| named.0 == job));
             let (rival, candidate) = (same.unwrap_or(MOST_NAMED - 1), Some((time, Reverse(job))));
             if candidate > best[rival] {
@@ -127,7 +131,7 @@ impl Fronts {
 }
 
 pub(crate) struct CulpritLog {
-    by_job: Vec<Culprits>,
+    by_job: JobTable<Culprits>,
     /// By host, the runs that have ended on it.
     runs: Vec<Spells>,
     /// By lane.
@@ -137,7 +141,7 @@ pub(crate) struct CulpritLog {
 impl CulpritLog {
     pub fn new(job_count: usize, host_count: usize) -> Self {
         Self {
-            by_job: vec![Culprits::default(); job_count],
+            by_job: JobTable::new(job_count),
             runs: vec![Spells::default(); host_count],
             fronts: Vec::new(),
         }
@@ -145,7 +149,11 @@ impl CulpritLog {
 
     /// The culprits of `job`, with the limit that held it last.
     pub fn of(&self, job: JobId, hold: Option<Hold>) -> Culprits {
-        Culprits { hold, ..self.by_job[job.index()] }
+        Culprits { hold, ..self.by_job[job] }
+    }
+
+    pub fn forget(&mut self, job: JobId) {
+        self.by_job.remove(job);
     }
 
     /// Takes the job that holds up each lane, if one does.
@@ -167,7 +175,7 @@ impl CulpritLog {
     pub fn record_eviction(&mut self, job: JobId, evictor: JobId) {
         // A policy can preempt a job for nobody.
         if evictor != job {
-            self.by_job[job.index()].evictors.add(evictor);
+            self.by_job[job].evictors.add(evictor);
         }
     }
 
@@ -185,7 +193,7 @@ impl CulpritLog {
         let holders = NamedJobs::top(runs);
         let fronts = self.fronts.get(lane.0);
         let ahead = fronts.map(|it| NamedJobs::top(it.during(job, wait))).unwrap_or_default();
-        let culprits = &mut self.by_job[job.index()];
+        let culprits = &mut self.by_job[job];
         (culprits.holders, culprits.ahead) = (holders, ahead);
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct Rank {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct GroupId(usize);
+pub(crate) struct GroupId(pub usize);
 
 /// Groups with the same request have the same shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +69,18 @@ impl Group {
         }
         let mut jobs = self.jobs.range((start, Bound::Unbounded)).map(|(_, job)| job);
         jobs.find(|(_, estimate)| *estimate <= longest).map(|(job, _)| *job)
+    }
+
+    pub fn len(&self) -> usize {
+        self.jobs.len()
+    }
+
+    /// Its jobs with an estimate of at most `longest`, as they are filed.
+    pub fn at_most(&self, longest: Time) -> impl Iterator<Item = (Rank, JobId)> {
+        let has_any = self.estimates.first().is_some_and(|(shortest, _)| *shortest <= longest);
+        let jobs = has_any.then_some(&self.jobs).into_iter().flatten();
+        jobs.filter(move |(_, (_, estimate))| *estimate <= longest)
+            .map(|(at, (job, _))| (*at, *job))
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = (Rank, JobId)> {
@@ -199,11 +211,10 @@ impl WaitQueue {
         });
     }
 
-    /// Gives every job in the queue a new rank.
-    pub fn rerank(&mut self, rank: impl Fn(JobId) -> Rank) {
-        self.update_occupied(|group| {
-            group.jobs = group.jobs.values().map(|entry| (rank(entry.0), *entry)).collect();
-        });
+    /// Gives every job of a group a new rank.
+    pub fn rerank(&mut self, id: GroupId, rank: impl Fn(JobId) -> Rank) {
+        let group = &mut self.groups[id.0];
+        group.jobs = group.jobs.values().map(|entry| (rank(entry.0), *entry)).collect();
     }
 
     /// Parks a job that has been removed from the queue.

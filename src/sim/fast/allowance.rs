@@ -19,6 +19,9 @@ const MEASURING: f64 = 16.0;
 /// A window may spend one part in this many on running to the end, since that has no error at all.
 const FINISHING: f64 = 3.0;
 
+/// A window's share of this is a few iterations of one job.
+const SPENT: f64 = 3e3;
+
 pub(super) struct Allowance {
     left: f64,
 }
@@ -41,6 +44,11 @@ impl Allowance {
     /// What one window may spend on skipping nothing at all.
     pub fn for_finishing(&self) -> f64 {
         self.left / FINISHING
+    }
+
+    /// Whether too little is left to make any window longer than it must be.
+    pub fn is_spent(&self) -> bool {
+        self.left < SPENT
     }
 
     pub fn spend(&mut self, work: f64) {

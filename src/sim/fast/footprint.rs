@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::base::ids::{LinkId, NodeId};
 use crate::base::units::share;
+use crate::programs::Exchange;
 use crate::runtime::ChannelSpec;
 use crate::topology::Topology;
 
@@ -32,6 +33,11 @@ impl Footprint {
         let loads = loads.into_iter().enumerate();
         let cables = loads.filter_map(|(cable, load)| Some((LinkId::new(cable), load?))).collect();
         Self { cables }
+    }
+
+    pub fn of_exchange(Exchange { channel, channels, .. }: &Exchange<'_>) -> Self {
+        let cables = channel.route.cables.iter();
+        Self { cables: cables.map(|(cable, load)| (*cable, load / *channels as f64)).collect() }
     }
 
     /// The switch above each cable. Most come several times.

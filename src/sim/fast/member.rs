@@ -8,13 +8,13 @@
 
 use std::sync::Arc;
 
-use super::estimators::{Demand, Memory};
+use super::estimators::{Demand, Estimators, Memory};
 use super::footprint::Footprint;
 use super::rate::Rate;
 use super::steady::Steady;
 use crate::base::ids::{JobId, NodeId};
 use crate::base::units::Time;
-use crate::programs::{Details, Executor};
+use crate::programs::{Details, Executor, Saving};
 use crate::runtime::{Devices, Seats};
 use crate::sim::baseline::Pace;
 use crate::sim::booking::Remainder;
@@ -24,9 +24,11 @@ use crate::sim::trainees::Trainees;
 pub(super) struct Member {
     pub id: JobId,
     pub seats: Arc<Seats>,
-    /// Its pace alone. `None` for a job that must always have its program, because that holds
-    /// something that an estimate knows nothing of: slots, attempts, or a model that learns.
+    /// Its pace alone. `None` while it must have its program.
     pub alone: Option<Pace>,
+    /// Whether that program holds something that an estimate knows nothing of: slots, attempts that
+    /// may have failed, or a model that learns.
+    pub keeps_program: bool,
     pub footprint: Footprint,
     pub demand: Option<Demand>,
     pub memory: Memory,
@@ -42,6 +44,46 @@ pub(super) struct Member {
 }
 
 impl Member {
+    pub fn new(id: JobId, seats: Arc<Seats>, footprint: Footprint) -> Self {
+        Self {
+            id,
+            seats,
+            alone: None,
+            keeps_program: false,
+            footprint,
+            demand: None,
+            memory: Memory::default(),
+            steady: None,
+            window: None,
+            carry: 0.0,
+            last_period: None,
+            serial: 0,
+        }
+    }
+
+    /// Finds what the estimators need to know of it, unless it must keep its program.
+    pub fn prepare_to_skip(
+        &mut self,
+        plan: &Plan,
+        estimators: &mut Estimators,
+        trainees: &mut Trainees,
+    ) {
+        if self.keeps_program {
+            return;
+        }
+        let job = trainees.get(self.id).assignment.job.clone();
+        let exchange = job.blueprint.exchange(&plan.cluster);
+        let has_attempts = job.kind.get().saving == Saving::Attempts;
+        if !has_attempts || exchange.is_some() {
+            self.alone = trainees.baseline(plan, self.id);
+        }
+        self.keeps_program = self.alone.is_none();
+        if let Some((alone, exchange)) = self.alone.zip(exchange) {
+            self.footprint = Footprint::of_exchange(&exchange);
+            self.demand = estimators.demand(plan, &exchange, alone);
+        }
+    }
+
     /// Its hosts, and all that its traffic crosses.
     pub fn nodes<'a>(&'a self, devices: &'a Devices) -> impl Iterator<Item = NodeId> + 'a {
         let hosts = self.seats.iter().map(|(host, _)| NodeId::from(*host));

@@ -19,7 +19,7 @@ mod windows;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use estimators::{Estimators, Memory, Subject};
+use estimators::{Estimators, Subject};
 use footprint::Footprint;
 use groups::Groups;
 use member::Member;
@@ -69,7 +69,7 @@ impl Fast {
     pub fn new(plan: &Plan) -> Self {
         Self {
             members: BTreeMap::new(),
-            groups: Groups::new(plan.settings.collective.coupling(), plan.cluster.node_count()),
+            groups: Groups::new(plan.settings.collective.reach(), plan.cluster.node_count()),
             estimators: Estimators::new(plan),
             windows: Windows::new(&plan.settings),
             timers: EventQueue::default(),
@@ -86,27 +86,18 @@ impl Fast {
         let (blueprint, channels) = (&job.blueprint, job.blueprint.channels());
         let holds_slots = plan.settings.switch_slots.is_some()
             && channels.iter().any(|channel| matches!(channel.carriage, Carriage::Aggregated(_)));
-        let needs_program = holds_slots || job.kind.get().saving == Saving::Attempts;
-        let alone = if needs_program { None } else { trainees.baseline(plan, id) };
+        let has_attempts = job.kind.get().saving == Saving::Attempts;
         if blueprint.digest().is_some() {
             trainees.executor.spans().mute(id);
         }
-        if alone.is_none() {
+        let mut member = Member::new(id, job.seats.clone(), Footprint::of(channels));
+        member.keeps_program = holds_slots;
+        if !has_attempts || self.windows.allowance().is_spent() {
+            member.prepare_to_skip(plan, &mut self.estimators, trainees);
+        }
+        if member.alone.is_none() {
             trainees.launch(id, earlier);
         }
-        let member = Member {
-            id,
-            seats: job.seats.clone(),
-            alone,
-            footprint: Footprint::of(channels),
-            demand: alone.and_then(|alone| self.estimators.demand(plan, &**blueprint, alone)),
-            memory: Memory::default(),
-            steady: None,
-            window: None,
-            carry: 0.0,
-            last_period: None,
-            serial: 0,
-        };
         self.groups.add(id, &member.footprint, &member.seats, trainees.executor.devices());
         self.members.insert(id, member);
         self.changed.insert(id);
@@ -132,6 +123,22 @@ impl Fast {
         self.changed.insert(id);
         if let Some(window) = self.members.get(&id).and_then(|member| member.window) {
             self.changed.extend(self.windows.close(window, &mut self.members, trainees));
+        }
+    }
+
+    /// Something that a job uses has broken or been repaired. Only its program can see a job with
+    /// attempts through that.
+    pub fn on_damage(&mut self, id: JobId, trainees: &mut Trainees) {
+        self.disturb(id, trainees);
+        let trainee = trainees.get(id);
+        if trainee.assignment.job.kind.get().saving == Saving::Attempts
+            && let Some(member) = self.members.get_mut(&id)
+        {
+            if trainee.life.is_none() {
+                member.launch(trainees);
+            }
+            (member.keeps_program, member.alone, member.demand) = (true, None, None);
+            self.set_timer(id, Time::NEVER, Due::End);
         }
     }
 
@@ -185,6 +192,7 @@ impl Fast {
             steady.finish(now, &member.footprint, &mut done.tally);
         }
         done.iterations = self.iterations_done(id, trainees).unwrap_or(done.iterations);
+        done.tally.details.add(trainees.get(id).skipped(done.iterations, now, None));
         done
     }
 
@@ -271,6 +279,13 @@ impl Fast {
         trainees: &mut Trainees,
         budget: &mut Budget,
     ) -> bool {
+        if self.windows.allowance().is_spent() {
+            for id in group {
+                if let Some(member) = self.members.get_mut(id).filter(|it| it.alone.is_none()) {
+                    member.prepare_to_skip(plan, &mut self.estimators, trainees);
+                }
+            }
+        }
         let executor = &trainees.executor;
         // The estimators know nothing of priorities, weights, phases or paths.
         if group.len() > 1 && group.iter().any(|id| executor.steering(*id).is_some()) {

@@ -87,8 +87,11 @@ impl Windows {
                 _ => Role::Measured,
             };
             let devices = trainees.executor.devices();
-            let (is_plain, is_degraded) =
-                (member.is_plain(&trainees.executor), member.is_degraded(devices));
+            let (is_plain, is_degraded) = (
+                member.is_plain(&trainees.executor)
+                    && !plan.settings.collective.compresses_by_rank(),
+                member.is_degraded(devices),
+            );
             // A probe is dear, and a job that nothing can delay needs none.
             let is_undisturbed = group.len() == 1
                 && plan.settings.switch_slots.is_none()

@@ -1,7 +1,7 @@
 //! Which jobs of a workload are federated.
 
 use super::{Federation, Length};
-use crate::base::error::{Result, excerpt, require};
+use crate::base::error::{Error, Result, excerpt, require};
 use crate::base::limits;
 use crate::base::random::Key;
 use crate::scenario::{Federated, Job, Scenario, Trace};
@@ -39,6 +39,9 @@ pub(in crate::workload) fn of_listed(
     }
     let given = job.federated.as_deref().cloned().unwrap_or_default();
     let federation = Federation::new(given, model, length, (file, Key::seed(scenario.seed)), &key)?;
+    federation.check_rounds().map_err(|why| {
+        Error::at(format!("{key}.duration"), format!("{why}. Use a shorter one, or longer rounds."))
+    })?;
     Ok(Some(Work::Federated(federation.into())))
 }
 
@@ -54,17 +57,15 @@ impl Workload {
         }
         for job in self.jobs.iter_mut().skip(scenario.jobs.len()) {
             let (model, length) = match &job.work {
-                Work::Iterations { model, count, .. } => {
-                    (model, Length::Rounds(limits::ROUNDS.min(*count)))
-                }
+                Work::Iterations { model, count, .. } => (model, Length::Rounds(*count)),
                 Work::Filling { model, duration } => (model, Length::Time(*duration)),
                 _ => continue,
             };
             let sources = (None, Key::seed(scenario.seed));
-            job.work = Work::Federated(
-                Federation::new(Federated::default(), Some(model), length, sources, "workload")?
-                    .into(),
-            );
+            let federation =
+                Federation::new(Federated::default(), Some(model), length, sources, "workload")?;
+            job.refusal = federation.check_rounds().err().map(Into::into);
+            job.work = Work::Federated(federation.into());
         }
         Ok(())
     }

@@ -23,6 +23,7 @@ use crate::base::limits;
 use crate::base::random::Key;
 use crate::base::registry::{Registered, Registry};
 use crate::base::units::{Elements, Time};
+use crate::base::words::grouped;
 use crate::scenario::{Federated, Trace};
 
 /// When a round ends.
@@ -199,19 +200,49 @@ impl Federation {
         }
     }
 
-    /// What the queue is told: each round as long as a mean session of the slowest class.
-    pub fn expected_time(&self) -> Time {
-        let rounds = match self.length {
-            Length::Time(time) => return time,
-            Length::Rounds(rounds) => rounds,
-        };
-        let examples = self.learning.as_ref().map_or(self.given.examples, |learning| {
+    /// The examples of an average client.
+    pub fn mean_examples(&self) -> u32 {
+        self.learning.as_ref().map_or(self.given.examples, |learning| {
             learning.data.training_rows().count().div_ceil(learning.holdings.len()) as u32
-        });
-        let session = self.population.slowest_session(self.size, self.batches(examples));
+        })
+    }
+
+    /// How long a round is if it takes this many mean sessions of the slowest class, or ends at its deadline.
+    fn round(&self, sessions: u64) -> Time {
+        let session =
+            self.population.slowest_session(self.size, self.batches(self.mean_examples()));
         let most =
             if self.rule == RoundRule::Deadline { self.given.deadline } else { limits::TIME };
-        (session.min(most) * rounds).min(limits::TIME)
+        (session * sessions).min(most)
+    }
+
+    /// What the queue is told.
+    pub fn expected_time(&self) -> Time {
+        match self.length {
+            Length::Time(time) => time,
+            Length::Rounds(rounds) => (self.round(1) * rounds).min(limits::TIME),
+        }
+    }
+
+    /// A duration is taken to hold rounds of this many sessions each.
+    pub fn rounds(&self, sessions: u64) -> u64 {
+        match self.length {
+            Length::Time(time) => time.count_of(self.round(sessions)).max(1),
+            Length::Rounds(rounds) => rounds,
+        }
+    }
+
+    /// Says why not, if it would have too many rounds even with stragglers in all of them.
+    fn check_rounds(&self) -> Result<(), String> {
+        const SESSIONS_OF_A_STRAGGLER: u64 = 4;
+        match self.rounds(SESSIONS_OF_A_STRAGGLER) {
+            ..=limits::ROUNDS => Ok(()),
+            rounds => Err(format!(
+                "this makes {} rounds or more, and the limit is {}",
+                grouped(rounds),
+                grouped(limits::ROUNDS)
+            )),
+        }
     }
 }
 

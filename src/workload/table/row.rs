@@ -36,8 +36,8 @@ impl<'a> Row<'a> {
         self.cells.iter()
     }
 
-    pub fn string(&self, column: Option<Column>) -> Option<String> {
-        self.text(column).map(str::to_owned)
+    pub fn string<S: for<'text> From<&'text str>>(&self, column: Option<Column>) -> Option<S> {
+        self.text(column).map(S::from)
     }
 
     pub fn count<T: TryFrom<u64>>(&self, column: Option<Column>) -> Result<Option<T>> {

@@ -118,11 +118,14 @@ pub(crate) fn inspect_log(log: &mut Log<'_>) -> Inspection {
 }
 
 /// The totals of the jobs that bear each label.
-fn totals_by(records: &[Record], labels: fn(&Record) -> &[String]) -> BTreeMap<String, Totals> {
+fn totals_by<L: ToString>(
+    records: &[Record],
+    labels: fn(&Record) -> &[L],
+) -> BTreeMap<String, Totals> {
     let mut totals = BTreeMap::<String, Totals>::new();
     for record in records {
         for label in labels(record) {
-            totals.entry(label.clone()).or_default().add(record);
+            totals.entry(label.to_string()).or_default().add(record);
         }
     }
     totals

@@ -77,8 +77,8 @@ fn add(log: &mut Log<'_>, job: &Job, place: usize, moments: &mut Moments) -> Res
     let mut record = Record {
         line: place,
         name: job.jobid.clone(),
-        organisation: job.vc.clone(),
-        user: job.user.as_str().map(str::to_owned),
+        organisation: job.vc.as_deref().map(Box::from),
+        user: job.user.as_str().map(Box::from),
         ..Record::default()
     };
     let (mut gpu_time, mut first_start, mut untimed) = (Time::ZERO, None, 0);

@@ -116,7 +116,7 @@ pub(super) fn read<'a>(
             (row.count(iterations)?, row.time(duration, duration_unit)?.or(of_run));
         let workers: u32 = row.count(workers)?.unwrap_or(1);
         let host_count = row.count::<u32>(hosts).ok().flatten();
-        let hosts = row.string(hosts).filter(|_| host_count.is_none());
+        let hosts: Option<Box<str>> = row.string(hosts).filter(|_| host_count.is_none());
         let listed =
             hosts.as_ref().and_then(|it| hostlist::expand(it, limits::HOSTS as usize).ok());
         let model = row.string(model);

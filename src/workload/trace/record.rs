@@ -17,13 +17,13 @@ pub(crate) struct Record {
     pub memory: Bytes,
     /// Zero if the trace gives only iterations.
     pub duration: Time,
-    pub model: Option<String>,
+    pub model: Option<Box<str>>,
     pub iterations: Option<u64>,
     pub estimate: Option<Time>,
-    pub organisation: Option<String>,
-    pub user: Option<String>,
-    pub partition: Option<String>,
-    pub qos: Option<String>,
+    pub organisation: Option<Box<str>>,
+    pub user: Option<Box<str>>,
+    pub partition: Option<Box<str>>,
+    pub qos: Option<Box<str>>,
     /// The GPU types that the job accepts. An empty list accepts any.
     pub gpu_types: Vec<String>,
     /// Whether those are only what it happened to be given.
@@ -31,7 +31,7 @@ pub(crate) struct Record {
     /// How many hosts it asked for.
     pub host_count: Option<u32>,
     /// The names of the hosts that it ran on, as Slurm lists them.
-    pub hosts: Option<String>,
+    pub hosts: Option<Box<str>>,
     pub priority: i32,
     pub wait: Option<Time>,
     pub progress: Progress,

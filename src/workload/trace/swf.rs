@@ -145,9 +145,9 @@ fn record(fields: &Fields<'_>, line: usize) -> Result<Read, String> {
         memory: memory_each.unwrap_or_default().times(cpus),
         duration: fields.time(RUN_TIME)?.unwrap_or_default(),
         estimate: fields.time(REQUESTED_TIME)?,
-        organisation: fields.count(GROUP)?.map(|group| format!("group-{group}")),
-        user: fields.label(USER).map(|user| format!("user-{user}")),
-        partition: fields.label(PARTITION),
+        organisation: fields.count(GROUP)?.map(|group| format!("group-{group}").into()),
+        user: fields.label(USER).map(|user| format!("user-{user}").into()),
+        partition: fields.label(PARTITION).map(Box::from),
         wait: fields.time(WAIT)?,
         ..Record::default()
     };

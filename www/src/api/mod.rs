@@ -11,6 +11,9 @@ use trainyard::policy::Policies;
 use trainyard::{Input, Simulation};
 use wasm_bindgen::prelude::*;
 
+/// All that WebAssembly can address.
+pub(crate) const MEMORY_BYTES: f64 = (1u64 << 32) as f64;
+
 /// Runs a scenario, given as text or as an object, and returns the report as a plain object.
 pub fn run(
     scenario: &JsValue,
@@ -28,7 +31,11 @@ pub fn run(
     if !policy.is_null_or_undefined() {
         policies = policies.using("policy", policy::hosted(policy, thrown.clone())?);
     }
-    let report = Simulation::with_policies(&input, &policies).and_then(Simulation::finish);
+    let report = Simulation::with_policies(&input, &policies).and_then(|simulation| {
+        let forecast = trainyard::unstable::forecast(&simulation);
+        forecast.check_memory(forecast.bytes_unpacked, MEMORY_BYTES)?;
+        simulation.finish()
+    });
     let mut report = report.map_err(|error| {
         let error = js_sys::Error::new(&error.to_string());
         if let Some(cause) = thrown.take() {

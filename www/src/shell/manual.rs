@@ -12,7 +12,7 @@ use crate::effects::assets;
 use crate::state::{Action, Dispatch, Same};
 use crate::widgets::{Dialog, Toggle, on};
 
-pub const FIRST_PAGE: &str = "using.md";
+pub const FIRST_PAGE: &str = "README.md";
 
 #[derive(Deserialize)]
 pub struct Page {

@@ -129,7 +129,7 @@ fn header(state: &State, dispatch: &Dispatch) -> Html {
 fn main(state: &State, dispatch: &Dispatch) -> Html {
     // An edit is answered so soon that dimming for it would only flicker.
     let is_stale = state.is_stale() && state.status != Status::Starting;
-    let is_busy = matches!(state.status, Status::Starting | Status::Running { .. });
+    let is_busy = matches!(state.status, Status::Starting | Status::Running(_));
     html! {
         <main aria-busy={is_busy.to_string()}>
             {status::banners(state, is_stale, dispatch)}

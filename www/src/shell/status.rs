@@ -1,12 +1,13 @@
 //! Banners: progress, questions, errors and notices.
 
+use trainyard::unstable::{Forecast, Labour};
 use yew::prelude::*;
 
 use super::OpenButton;
 use crate::state::{Action, Dispatch, Notice, State, Status};
 use crate::widgets::{icon_button, icons, on, with_code};
 use crate::words;
-use crate::worker::Long;
+use crate::worker::Progress;
 
 pub fn banners(state: &State, is_stale: bool, dispatch: &Dispatch) -> Html {
     html! {
@@ -14,7 +15,7 @@ pub fn banners(state: &State, is_stale: bool, dispatch: &Dispatch) -> Html {
             if let Some(notice) = &state.notice {
                 {notice_banner(notice, dispatch)}
             }
-            {status_banner(&state.status, is_stale, dispatch)}
+            {status_banner(state, is_stale, dispatch)}
         </div>
     }
 }
@@ -55,18 +56,19 @@ fn names_a_file(key: &str) -> bool {
     key == "workload.trace" || key.ends_with(".federated.data")
 }
 
-fn status_banner(status: &Status, is_stale: bool, dispatch: &Dispatch) -> Html {
+fn status_banner(state: &State, is_stale: bool, dispatch: &Dispatch) -> Html {
+    let has_own_results = state.run.is_some() && !state.is_stale();
     let run = on(dispatch, || Action::RunAnyway);
-    match status {
+    match &state.status {
         Status::Starting | Status::Finished => Html::default(),
-        Status::Running { done, clock_s } => html! {
+        &Status::Running(Progress { done, clock_s, elapsed_s }) => html! {
             <div class="banner running">
-                <p>{format!("Simulating: {} done, at {}", words::percent(*done), words::time(*clock_s))}</p>
+                <p>{format!("Simulating: {} done, at {}{}", words::percent(done), words::time(clock_s), words::time_left(done, elapsed_s))}</p>
                 <progress aria-label="Progress" value={done.to_string()} />
                 <button onclick={on(dispatch, || Action::Cancel)}>{"Cancel"}</button>
             </div>
         },
-        Status::Long(long) => long_run(*long, dispatch),
+        Status::Long(forecast) => long_run(forecast, dispatch),
         Status::Refused(error) if error.key.as_deref().is_some_and(names_a_file) => html! {
             <Banner text={error.message.clone()} is_error=true>
                 <OpenButton label="Choose the file" dispatch={dispatch.clone()} />
@@ -78,7 +80,7 @@ fn status_banner(status: &Status, is_stale: bool, dispatch: &Dispatch) -> Html {
             </Banner>
         },
         Status::Stopped => html! {
-            <Banner text="Cancelled. These are the results so far.">
+            <Banner text={if has_own_results { "Cancelled. These are the results so far." } else { "Cancelled before there were any results." }}>
                 <button onclick={run}>{"Run again"}</button>
             </Banner>
         },
@@ -90,25 +92,30 @@ fn status_banner(status: &Status, is_stale: bool, dispatch: &Dispatch) -> Html {
     }
 }
 
-fn long_run(long: Long, dispatch: &Dispatch) -> Html {
-    let (seconds, what, coarser, how) = match long {
-        Long::Packets(seconds) => {
-            let how =
-                "Flow fidelity is much quicker, and is usually within 2% for catalogue models.";
-            (seconds, "packet", "flow", how)
+fn long_run(forecast: &Forecast, dispatch: &Dispatch) -> Html {
+    let (advice, anyway) = match forecast.labour {
+        Labour::Packets => (
+            " Flow fidelity is much quicker, and is usually within 2% for catalogue models.",
+            "Run every packet",
+        ),
+        Labour::Transfers => {
+            (" Fast fidelity skips the iterations that repeat.", "Run every transfer")
         }
-        Long::Flows(seconds) => {
-            (seconds, "transfer", "fast", "Fast fidelity skips the iterations that repeat.")
+        Labour::Probes => {
+            (" With the network off, jobs take their compute time alone.", "Run anyway")
         }
+        Labour::Rounds | Labour::Jobs => ("", "Run anyway"),
     };
-    let choose = on(dispatch, move || Action::Set {
-        key: "network.fidelity".to_owned(),
-        value: coarser.to_owned(),
+    let quicker = forecast.quicker().map(|(key, value)| {
+        let choose = on(dispatch, move || Action::Set { key: key.into(), value: value.into() });
+        let label =
+            if value == "off" { "Turn the network off".into() } else { format!("Use {value}") };
+        html! { <button class="primary" onclick={choose}>{label}</button> }
     });
     html! {
-        <Banner text={format!("Simulating every {what} will take about {}. {how}", words::time(seconds))}>
-            <button class="primary" onclick={choose}>{format!("Use {coarser}")}</button>
-            <button onclick={on(dispatch, || Action::RunAnyway)}>{format!("Run every {what}")}</button>
+        <Banner text={format!("{}.{advice}", words::capitalised(&forecast.sentence(1.0)))}>
+            {quicker}
+            <button onclick={on(dispatch, || Action::RunAnyway)}>{anyway}</button>
         </Banner>
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use trainyard::unstable::{JobResult, Measurement, job_results};
+use trainyard::unstable::{JobResult, Measurement};
 
 use super::{Run, Steps, Window};
 
@@ -41,7 +41,8 @@ pub struct Bar {
 impl Outcome {
     /// `None` unless the run has finished.
     pub fn of(run: &Run) -> Option<Self> {
-        let (measurement, jobs) = (run.measurement.clone()?, job_results(&run.report));
+        let measurement = run.measurement.clone()?;
+        let jobs: Vec<JobResult> = run.report.jobs.iter().map(JobResult::from).collect();
         let sorted = |of: fn(&JobResult) -> Option<f64>| {
             let mut seconds: Vec<f64> = jobs.iter().filter_map(of).collect();
             seconds.sort_by(f64::total_cmp);

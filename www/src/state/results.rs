@@ -1,18 +1,18 @@
 //! Asking the engine to run the input, and taking in its replies.
 
-use trainyard::unstable::Selection;
+use trainyard::unstable::{Forecast, Selection};
 use trainyard::{Error, JobReport};
 
 use super::traces::Fitting;
 use super::trial::Subject;
 use super::{Effect, Run, Same, State, Tab, View, traces, transformers, trial};
-use crate::worker::{Long, Reply};
+use crate::worker::{Progress, Reply};
 
 #[derive(Clone, PartialEq)]
 pub enum Status {
     Starting,
-    Running { done: f64, clock_s: f64 },
-    Long(Long),
+    Running(Progress),
+    Long(Forecast),
     Refused(Error),
     Stopped,
     Finished,
@@ -54,14 +54,12 @@ pub(super) fn hear(state: &mut State, reply: Option<Reply>) {
             state.arrived = Some(Same::new(Run::new(state.input.clone(), *results)));
         }
         Reply::Partial => show_arrived(state),
-        Reply::Progress { done, clock_s } => state.status = Status::Running { done, clock_s },
-        Reply::Long(long) => state.status = Status::Long(long),
+        Reply::Progress(progress) => state.status = Status::Running(progress),
+        Reply::Long(forecast) => state.status = Status::Long(forecast),
         Reply::Ended { was_stopped } => {
             show_arrived(state);
             state.status = if was_stopped { Status::Stopped } else { Status::Finished };
-            let mut jobs = state.run.iter().flat_map(|run| &run.report.jobs);
-            let has_waits =
-                jobs.any(|job| job.recorded_wait_s.is_some() || job.time_s.waiting > 0.0);
+            let has_waits = state.run.iter().any(|run| run.tabs.contains(&Tab::Waits));
             // What to know first about a new trace is who waits, and whether they really did.
             if has_waits
                 && state.trial.as_ref().is_some_and(|it| it.is_of_trace())
@@ -78,7 +76,8 @@ pub(super) fn hear(state: &mut State, reply: Option<Reply>) {
         }
         Reply::Refused(error) => state.status = Status::Refused(error),
         Reply::Ready
-        | Reply::Jobs { .. }
+        | Reply::Heard
+        | Reply::Part(_)
         | Reply::Recorded(_)
         | Reply::Compared(_)
         | Reply::Measured(_)

@@ -6,10 +6,11 @@ use std::rc::Rc;
 pub(super) use trainyard::unstable::each_stint as stints;
 use trainyard::unstable::{Layout, LayoutNode, Measurement, Recording, Series, Warning};
 use trainyard::{
-    FailureReport, FederatedReport, HostShare, Input, JobReport, JobState, LinkReport, Report,
-    RoundReport, TransformerReport,
+    FailureReport, FederatedReport, HostShare, Input, JobReport, LinkReport, Report, RoundReport,
+    TransformerReport,
 };
 
+use super::index::{Index, Life};
 use super::kinds::KindsOfHost;
 use super::usage::Usages;
 use super::{Same, Steps, Tab, Window};
@@ -54,46 +55,22 @@ pub struct Run {
     pub opening_moment: f64,
 }
 
-/// A job's times, apart from its report so that a frame can scan them all.
-/// What has not happened is at the end of the run.
-pub struct Life {
-    pub job: u32,
-    pub submit: f64,
-    pub start: f64,
-    pub end: f64,
-    pub trains: bool,
-}
-
 impl Run {
-    pub fn new(
-        input: Same<Input>,
-        Results { report, warnings, layout, recording, clock_s, measurement, lacks_backfill }: Results,
-    ) -> Self {
-        let jobs = &report.jobs;
-        let mut queued: Vec<usize> = (0..jobs.len()).collect();
-        queued.sort_by(|a, b| jobs[*a].submit_s.total_cmp(&jobs[*b].submit_s));
-        queued.retain(|job| !matches!(jobs[*job].state, JobState::Future | JobState::Rejected));
-        let from = queued.first().map_or(0.0, |job| jobs[*job].submit_s);
-        let until =
-            queued.iter().map(|job| jobs[*job].finish_s.unwrap_or(clock_s)).fold(from, f64::max);
+    pub fn new(input: Same<Input>, results: Results) -> Self {
+        let Results { report, warnings, layout, recording, clock_s, counts_gpus, .. } = results;
+        let Index { mut lives, usage, federated, transformers, fills_tab, .. } = results.index;
+        lives.sort_by(|a, b| a.submit.total_cmp(&b.submit));
+        let from = lives.first().map_or(0.0, |life| life.submit);
+        let ends = lives.iter().map(|life| if life.end.is_finite() { life.end } else { clock_s });
+        let until = ends.fold(from, f64::max);
         let until = if until > from { until } else { from + 1.0 };
-        let life = |job: usize| Life {
-            job: job as u32,
-            submit: jobs[job].submit_s,
-            start: jobs[job].start_s.unwrap_or(until),
-            end: jobs[job].finish_s.unwrap_or(until),
-            trains: jobs[job].training.is_some(),
-        };
-        let lives: Vec<Life> = queued.into_iter().map(life).collect();
+        for life in &mut lives {
+            (life.start, life.end) = (life.start.min(until), life.end.min(until));
+        }
         let cores: f64 = layout.nodes.iter().filter_map(|node| node.cpus).map(f64::from).sum();
-        let federated: Vec<u32> =
-            (0..jobs.len() as u32).filter(|job| jobs[*job as usize].federated.is_some()).collect();
-        let is_all_federated = !federated.is_empty()
-            && jobs.iter().all(|job| job.sync.as_deref() == Some("federated"));
-        let uses_only_cores =
-            is_all_federated && cores > 0.0 && jobs.iter().all(|job| job.gpus == 0);
-        let counts_gpus = layout.total_gpus > 0 && !uses_only_cores;
-        let usage = Usages::new(&report, &lives, counts_gpus);
+        let is_all_federated = !federated.is_empty() && !results.index.has_other_than_federated;
+        let tabs = Tab::ALL.into_iter().zip(fills_tab);
+        let tabs = tabs.filter(|(tab, is_filled)| tab.suits(&report, *is_filled));
         let owners = report.organisations.iter().filter(|of| of.jobs > 0 && !of.name.is_empty());
         Self {
             owners: Rc::new(owners.map(|owner| owner.name.clone()).collect()),
@@ -103,13 +80,11 @@ impl Run {
             },
             federated,
             is_all_federated,
-            has_only_switchml: jobs.iter().flat_map(|job| &job.sync).all(|sync| sync == "switchml"),
-            lacks_backfill,
-            transformers: (0..jobs.len() as u32)
-                .filter(|job| jobs[*job as usize].transformer.is_some())
-                .collect(),
+            has_only_switchml: !results.index.has_other_than_switchml,
+            lacks_backfill: results.lacks_backfill,
+            transformers,
             extent: Window { from, until },
-            tabs: Tab::ALL.into_iter().filter(|tab| tab.suits(&report)).collect(),
+            tabs: tabs.map(|(tab, _)| tab).collect(),
             unit: if counts_gpus { "GPU" } else { "core" },
             capacity: if counts_gpus { layout.total_gpus as f64 } else { cores },
             kinds_of_host: KindsOfHost::new(&layout),
@@ -119,7 +94,7 @@ impl Run {
             report,
             warnings,
             layout,
-            measurement,
+            measurement: results.measurement,
             overview: recording,
         }
     }

@@ -96,26 +96,35 @@ impl Tab {
         }
     }
 
-    pub(super) fn suits(self, report: &Report) -> bool {
-        let has_something: fn(&JobReport) -> bool = match self {
-            Self::Timeline | Self::Jobs => return true,
-            Self::Fairness => return !report.organisations.is_empty(),
-            Self::Network => return !report.links.is_empty(),
-            Self::Hosts => |job| job.start_s.is_some(),
-            Self::Match => return report.recorded_match.is_some(),
-            Self::Waits => |job| job.time_s.waiting > 0.0 || job.recorded_wait_s.is_some(),
-            Self::Training => |job| job.training.is_some(),
-            Self::Iterations => |job| {
+    /// Whether it has something to show. `is_filled` says whether it [shows](Self::shows) any job.
+    pub(super) fn suits(self, report: &Report, is_filled: bool) -> bool {
+        match self {
+            Self::Timeline | Self::Jobs => true,
+            Self::Fairness => !report.organisations.is_empty(),
+            Self::Network => !report.links.is_empty(),
+            Self::Match => report.recorded_match.is_some(),
+            Self::Printed => !report.printed.is_empty(),
+            Self::Packets if matches!(&*report.fidelity, "fast" | "off") => false,
+            _ => is_filled,
+        }
+    }
+
+    /// Whether a job alone would give it something to show.
+    pub(super) fn shows(self, job: &JobReport) -> bool {
+        match self {
+            Self::Timeline | Self::Jobs => true,
+            Self::Fairness | Self::Network | Self::Match | Self::Printed => false,
+            Self::Hosts => job.start_s.is_some(),
+            Self::Waits => job.time_s.waiting > 0.0 || job.recorded_wait_s.is_some(),
+            Self::Training => job.training.is_some(),
+            Self::Iterations => {
                 job.iterations.as_ref().is_some_and(|it| it.count > 1.0) && job.federated.is_none()
-            },
-            Self::Printed => return !report.printed.is_empty(),
-            Self::Transformers => |job| job.transformer.is_some(),
-            Self::Workers => |job| job.parameter_server.is_some(),
-            Self::Federated => |job| job.federated.is_some(),
-            Self::Packets if matches!(&*report.fidelity, "fast" | "off") => return false,
-            Self::Packets => aggregates_in_switches,
-        };
-        report.jobs.iter().any(has_something)
+            }
+            Self::Transformers => job.transformer.is_some(),
+            Self::Workers => job.parameter_server.is_some(),
+            Self::Federated => job.federated.is_some(),
+            Self::Packets => aggregates_in_switches(job),
+        }
     }
 }
 

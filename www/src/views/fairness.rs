@@ -80,7 +80,10 @@ fn shown(run: &Run) -> Vec<usize> {
 
 fn name(run: &Run, of: &OrganisationReport) -> String {
     let parent = |child: &&OrganisationReport| {
-        Some(&run.report.organisations[organisation(&run.report, child.parent.as_ref()?)?])
+        Some(
+            &run.report.organisations
+                [organisation(&run.report.organisations, child.parent.as_ref()?)?],
+        )
     };
     let depth = std::iter::successors(Some(of), parent).count() - 1;
     format!("{}{}", "› ".repeat(depth), if of.name.is_empty() { "(none)" } else { &of.name })

@@ -4,12 +4,16 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use gloo_events::EventListener;
-use trainyard::JobReport;
+use gloo_timers::callback::Timeout;
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, Worker};
 use yew::Callback;
 
 use super::messages::{Reply, Request, pack, unpack};
+use super::results::Parts;
+
+/// With this, Cancel takes effect within a second.
+const PATIENCE_MS: u32 = 900;
 
 #[wasm_bindgen]
 extern "C" {
@@ -30,7 +34,8 @@ struct Shared {
     latest: RefCell<Option<Request>>,
     number: Cell<u32>,
     /// Of the results that are arriving.
-    jobs: RefCell<Vec<JobReport>>,
+    parts: RefCell<Parts>,
+    deadline: RefCell<Option<Timeout>>,
     on_reply: RefCell<Callback<Option<Reply>>>,
 }
 
@@ -41,6 +46,7 @@ impl Client {
         self.0.latest.replace(Some(request));
         self.start();
         self.0.send_latest();
+        self.0.insist(Shared::start);
     }
 
     /// Loads the worker, if it is not loaded.
@@ -55,6 +61,7 @@ impl Client {
         if !self.0.send(&Request::Stop) {
             self.0.fail();
         }
+        self.0.insist(|shared| shared.tell(Some(Reply::Ended { was_stopped: true })));
     }
 }
 
@@ -91,7 +98,7 @@ impl Shared {
     }
 
     fn send_latest(self: &Rc<Self>) {
-        self.jobs.take();
+        self.parts.take();
         if !self.latest.borrow().iter().all(|request| self.send(request)) {
             self.fail();
         }
@@ -103,6 +110,7 @@ impl Shared {
                 self.is_ready.set(true);
                 self.send_latest();
             }
+            Some((_, Reply::Heard)) => drop(self.deadline.take()),
             Some((number, reply)) if number == self.number.get() => self.gather(reply),
             Some(_) => {}
             None => self.fail(),
@@ -110,24 +118,41 @@ impl Shared {
     }
 
     fn gather(&self, mut reply: Reply) {
-        match &mut reply {
-            Reply::Jobs { total, jobs } => {
-                let mut gathered = self.jobs.borrow_mut();
-                let missing = *total - gathered.len();
-                gathered.reserve_exact(missing);
-                return gathered.append(jobs);
-            }
-            Reply::Results(results) => results.report.jobs = self.jobs.take(),
+        match reply {
+            Reply::Part(part) => return self.parts.borrow_mut().add(part),
+            Reply::Results(ref mut results) => self.parts.take().complete(results),
             _ => {}
         }
         self.tell(Some(reply));
     }
 
-    fn fail(&self) {
+    /// Replaces the worker unless it soon hears what it was just sent, and then calls `go_on`. It
+    /// listens only between slices of its work, and one iteration or one search can be long.
+    fn insist(self: &Rc<Self>, go_on: fn(&Rc<Self>)) {
+        if !self.is_ready.get() {
+            return;
+        }
+        let shared = Rc::downgrade(self);
+        let give_up = move || {
+            if let Some(shared) = shared.upgrade() {
+                shared.dismiss();
+                go_on(&shared);
+            }
+        };
+        self.deadline.replace(Some(Timeout::new(PATIENCE_MS, give_up)));
+    }
+
+    fn dismiss(&self) {
         if let Some((worker, _)) = self.worker.take() {
             worker.terminate();
         }
         self.is_ready.set(false);
+        self.parts.take();
+        self.deadline.take();
+    }
+
+    fn fail(&self) {
+        self.dismiss();
         self.tell(None);
     }
 

@@ -4,13 +4,13 @@ use js_sys::{Array, Uint8Array};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use trainyard::unstable::{
-    self, Brief, Calibration, Candidates, Draft, Layout, Measurement, Recording, Search, Trim,
-    Warning, Watch,
+    Brief, Calibration, Candidates, Forecast, Measurement, Recording, Search, Trim, Watch,
 };
-use trainyard::{Error, Input, JobReport, Report, Simulation, Trace};
+use trainyard::{Error, Input, Trace};
 use wasm_bindgen::JsValue;
 use web_sys::MessageEvent;
 
+use super::results::{Part, Results};
 use crate::state::Outcome;
 
 /// Each request replaces the one before.
@@ -27,13 +27,13 @@ pub enum Request {
     Calibrate(Input),
     /// One window of it, again, in detail.
     Record { input: Input, watch: Watch },
-    /// A variant of a comparison. It has one reply.
+    /// A variant of a comparison. Besides its progress, it has one reply.
     Compare(Input),
     /// What a search of the input will try.
     Candidates { input: Input, search: Search },
     /// The HTML of a brief.
     Brief(Box<Brief>),
-    /// A run of a sweep or a search. It has one reply.
+    /// A run of a sweep or a search. Besides its progress, it has one reply.
     Measure { input: Input, trim: Trim },
     /// Ends the run where it is.
     Stop,
@@ -47,6 +47,8 @@ pub enum Request {
 pub enum Reply {
     /// The worker can take requests.
     Ready,
+    /// It has a request, and has not yet read it.
+    Heard,
     /// The built-in models, which come from here so that the page need not hold their layers.
     ModelNames(Vec<String>),
     Refused(Error),
@@ -56,18 +58,11 @@ pub enum Reply {
     Fitted(Result<Fitted, Error>),
     Calibrated(Result<Calibration, Error>),
     /// It has not started.
-    Long(Long),
-    Progress {
-        done: f64,
-        clock_s: f64,
-    },
-    /// Some of the `total` jobs of the next results. Large results come in several messages, and are
-    /// shown on yet another, so that none holds the page for long.
-    Jobs {
-        total: usize,
-        jobs: Vec<JobReport>,
-    },
-    /// They travel without their jobs, which the client puts back.
+    Long(Forecast),
+    Progress(Progress),
+    Part(Part),
+    /// They travel without their parts, which the client puts back. They are shown on yet another
+    /// message, which divides the page's work.
     Results(Box<Results>),
     /// The last results are the run so far, without a recording.
     Partial,
@@ -81,11 +76,14 @@ pub enum Reply {
     Candidates(Result<Candidates, Error>),
 }
 
-/// About how many seconds a run would take, and what makes it slow.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Long {
-    Packets(f64),
-    Flows(f64),
+pub struct Progress {
+    /// From 0 to 1.
+    pub done: f64,
+    /// The time that the run has reached.
+    pub clock_s: f64,
+    /// The real time that it has taken.
+    pub elapsed_s: f64,
 }
 
 /// A run that is ready to be shared.
@@ -106,43 +104,6 @@ pub struct Fitted {
     /// empty without a trace.
     pub format: String,
     pub jobs: usize,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Results {
-    pub report: Report,
-    pub warnings: Vec<Warning>,
-    pub layout: Layout,
-    pub recording: Recording,
-    /// The time that the run has reached.
-    pub clock_s: f64,
-    /// `None` until the run has finished.
-    pub measurement: Option<Measurement>,
-    /// The engine says so, because asking its policies would link them into the page.
-    pub lacks_backfill: bool,
-}
-
-impl Results {
-    /// Without a recording, which ends the simulation of `input`.
-    pub fn so_far(simulation: &mut Simulation, input: &Input) -> Box<Self> {
-        let (report, warnings) = unstable::report_and_warnings(simulation);
-        let draft = Draft::read(&input.scenario);
-        Box::new(Self {
-            report,
-            warnings,
-            layout: unstable::layout(simulation),
-            recording: Recording::default(),
-            clock_s: unstable::clock_seconds(simulation),
-            measurement: None,
-            lacks_backfill: draft.is_ok_and(|draft| unstable::lacks_backfill(&draft)),
-        })
-    }
-
-    pub fn at_end(simulation: &mut Simulation, input: &Input) -> Box<Self> {
-        let mut results = Self::so_far(simulation, input);
-        results.measurement = Some(unstable::measure(simulation, &results.report, Trim::default()));
-        results
-    }
 }
 
 /// A message under the number of the request that it belongs to, and the buffers to hand over.

@@ -16,7 +16,7 @@ pub fn replies_to(input: &Input) -> Vec<Reply> {
     };
     unstable::watch(&mut simulation, Watch::default());
     while simulation.advance() {}
-    let mut results = Results::at_end(&mut simulation, input);
+    let mut results = Results::whole(&mut simulation, input);
     results.recording = unstable::recording(simulation);
     vec![
         Reply::ModelNames(unstable::model_names()),

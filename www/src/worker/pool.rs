@@ -1,6 +1,6 @@
 //! Workers that share out a list of runs.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use yew::Callback;
@@ -10,7 +10,7 @@ use super::{Client, Reply, Request};
 /// Each holds an engine and a run in memory.
 const MOST_WORKERS: usize = 8;
 
-/// A request that gets one reply, and what to do with that.
+/// A request that gets one reply besides its progress, and what to do with that.
 pub type Task = (Request, Box<dyn Fn(Reply)>);
 pub type Tasks = Box<dyn Iterator<Item = Task>>;
 
@@ -26,7 +26,7 @@ struct Worker {
 
 struct Queue {
     tasks: RefCell<Tasks>,
-    on_end: Callback<bool>,
+    on_advance: Callback<Option<f64>>,
 }
 
 /// Dropping it stops its tasks.
@@ -40,9 +40,10 @@ impl Pool {
         Self((0..cores.clamp(1, MOST_WORKERS)).map(|_| Rc::default()).collect())
     }
 
-    /// `on_end` hears of each task's end, with `false` if the engine failed. That worker then rests.
-    pub fn start(&self, tasks: Tasks, on_end: Callback<bool>) -> Batch {
-        let queue = Rc::new(Queue { tasks: RefCell::new(tasks), on_end });
+    /// `on_advance` hears of each further share of a task that is done, or `None` if the engine
+    /// failed. That worker then rests.
+    pub fn start(&self, tasks: Tasks, on_advance: Callback<Option<f64>>) -> Batch {
+        let queue = Rc::new(Queue { tasks: RefCell::new(tasks), on_advance });
         for worker in self.0.iter() {
             worker.take_from(&queue);
         }
@@ -54,15 +55,19 @@ impl Worker {
     fn take_from(self: &Rc<Self>, queue: &Rc<Queue>) {
         let Some((request, keep)) = queue.tasks.borrow_mut().next() else { return };
         self.serving.replace(Rc::downgrade(queue));
-        let worker = Rc::downgrade(self);
+        let (worker, done) = (Rc::downgrade(self), Cell::new(0.0));
         let on_reply = move |reply: Option<Reply>| {
             let Some(worker) = worker.upgrade() else { return };
-            let Some(queue) = worker.serving.take().upgrade() else { return };
+            let Some(queue) = worker.serving.borrow().upgrade() else { return };
+            if let Some(Reply::Progress(progress)) = reply {
+                return queue.on_advance.emit(Some(progress.done - done.replace(progress.done)));
+            }
+            worker.serving.take();
             let is_sound = reply.map(&keep).is_some();
             if is_sound {
                 worker.take_from(&queue);
             }
-            queue.on_end.emit(is_sound);
+            queue.on_advance.emit(is_sound.then(|| 1.0 - done.get()));
         };
         self.client.ask(request, on_reply.into());
     }

@@ -6,21 +6,27 @@ use std::rc::Rc;
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use js_sys::Date;
-use trainyard::unstable::{self, Anonymous, Calibration, Imported, Shared, Trim, Watch};
+use trainyard::unstable::{
+    self, Anonymous, Calibration, Forecast, Imported, Labour, Shared, Trim, Watch,
+};
 use trainyard::{Error, Input, Simulation, Trace};
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
-use super::messages::{Fitted, Long, Packed, Reply, Request, Results, pack, unpack};
+use super::messages::{Fitted, Packed, Progress, Reply, Request, pack, unpack};
+use super::results::Results;
+use crate::api::MEMORY_BYTES;
 use crate::state::{Outcome, Run, Same};
 
 const TURN_MS: f64 = 80.0;
 const FIRST_RESULTS_MS: f64 = 200.0;
 const PARTIAL_RESULTS_MS: f64 = 600.0;
-const JOBS_PER_MESSAGE: usize = 4_000;
+const RUNNING_PER_REPORT: f64 = 20.0;
+/// The page holds the results that it shows while the next arrive, so a larger run shows only its last.
+const MOST_JOBS_IN_PARTIAL_RESULTS: usize = 100_000;
 /// A run that is expected to take longer waits to be confirmed.
 const LONG_PACKETS_SECONDS: f64 = 5.0;
-const LONG_FLOWS_SECONDS: f64 = 60.0;
+const LONG_SECONDS: f64 = 60.0;
 
 /// What a request wants of its run.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +44,7 @@ struct Task {
     goal: Goal,
     /// Without its files, which the simulation has read.
     input: Input,
+    began_ms: f64,
     partial_due_ms: f64,
     next_turn: Option<Timeout>,
 }
@@ -48,6 +55,7 @@ type Current = Rc<RefCell<Option<Task>>>;
 pub fn serve() {
     let current = Current::default();
     let listener = EventListener::new(&scope(), "message", move |event| {
+        reply(0, &Reply::Heard);
         if let Some((number, request)) = unpack(event.unchecked_ref()) {
             accept(&current, number, request);
         }
@@ -64,15 +72,6 @@ fn reply(number: u32, reply: &Reply) {
     let (message, buffers) = pack(number, reply);
     // It fails only if the page has gone.
     let _ = scope().post_message_with_transfer(&message, &buffers);
-}
-
-fn send_results(number: u32, mut results: Box<Results>) {
-    let mut left = std::mem::take(&mut results.report.jobs).into_iter();
-    let total = left.len();
-    while left.len() > 0 {
-        reply(number, &Reply::Jobs { total, jobs: left.by_ref().take(JOBS_PER_MESSAGE).collect() });
-    }
-    reply(number, &Reply::Results(results));
 }
 
 fn accept(current: &Current, number: u32, request: Request) {
@@ -118,30 +117,38 @@ fn accept(current: &Current, number: u32, request: Request) {
         Ok(simulation) => simulation,
         Err(error) => return reply(number, &Reply::Refused(error)),
     };
-    if !may_be_long && let Some(long) = long(&simulation) {
-        return reply(number, &Reply::Long(long));
+    let forecast = unstable::forecast(&simulation);
+    let unpacks = matches!(goal, Goal::Whole | Goal::Outcome);
+    let bytes = if unpacks { forecast.bytes_unpacked } else { forecast.bytes };
+    if let Err(error) = forecast.check_memory(bytes, MEMORY_BYTES) {
+        return reply(number, &Reply::Refused(error));
+    } else if !may_be_long && is_long(&forecast) {
+        return reply(number, &Reply::Long(forecast));
     }
     match goal {
         Goal::Whole => unstable::watch(&mut simulation, Watch::default()),
         Goal::Recording(watch) => unstable::watch(&mut simulation, watch),
         Goal::Outcome | Goal::Measurement(_) => {}
     }
-    let partial_due_ms = Date::now() + FIRST_RESULTS_MS;
+    let began_ms = Date::now();
+    let shows_partial_results =
+        goal == Goal::Whole && forecast.jobs <= MOST_JOBS_IN_PARTIAL_RESULTS;
+    let partial_due_ms = if shows_partial_results { began_ms + FIRST_RESULTS_MS } else { f64::MAX };
     current.replace(Some(Task {
         number,
         simulation,
         goal,
         input: Input::new(input.scenario),
+        began_ms,
         partial_due_ms,
         next_turn: None,
     }));
     take_turn(current);
 }
 
-fn long(simulation: &Simulation) -> Option<Long> {
-    let packets = simulation.estimated_seconds().filter(|it| *it > LONG_PACKETS_SECONDS);
-    let flows = unstable::flow_seconds(simulation).filter(|it| *it > LONG_FLOWS_SECONDS);
-    packets.map(Long::Packets).or(flows.map(Long::Flows))
+fn is_long(forecast: &Forecast) -> bool {
+    forecast.seconds
+        > if forecast.labour == Labour::Packets { LONG_PACKETS_SECONDS } else { LONG_SECONDS }
 }
 
 fn packed(shared: &[u8], replaces_names: bool) -> Result<Packed, Error> {
@@ -179,7 +186,7 @@ fn take_turn(current: &Current) {
             return task.end(false);
         }
     }
-    if task.goal == Goal::Whole {
+    if !matches!(task.goal, Goal::Recording(_)) {
         task.show_progress();
     }
     let later = current.clone();
@@ -191,15 +198,24 @@ impl Task {
     fn show_progress(&mut self) {
         let began = Date::now();
         if began >= self.partial_due_ms {
-            send_results(self.number, Results::so_far(&mut self.simulation, &self.input));
+            let results = self.send_parts(false);
+            reply(self.number, &Reply::Results(results));
             reply(self.number, &Reply::Partial);
-            // A large report is sent less often, so that reporting stays a tenth of the work.
-            self.partial_due_ms =
-                Date::now() + PARTIAL_RESULTS_MS.max(10.0 * (Date::now() - began));
+            // A large report is sent less often, so that reporting stays a small part of the work.
+            let rest_ms = RUNNING_PER_REPORT * (Date::now() - began);
+            self.partial_due_ms = Date::now() + PARTIAL_RESULTS_MS.max(rest_ms);
         }
-        let (done, clock_s) =
-            (self.simulation.progress(), unstable::clock_seconds(&self.simulation));
-        reply(self.number, &Reply::Progress { done, clock_s });
+        let progress = Progress {
+            done: self.simulation.progress(),
+            clock_s: unstable::clock_seconds(&self.simulation),
+            elapsed_s: (Date::now() - self.began_ms) / 1e3,
+        };
+        reply(self.number, &Reply::Progress(progress));
+    }
+
+    fn send_parts(&mut self, has_finished: bool) -> Box<Results> {
+        let send = |part| reply(self.number, &Reply::Part(part));
+        Results::in_parts(&mut self.simulation, &self.input, has_finished, send)
     }
 
     fn end(mut self, was_stopped: bool) {
@@ -210,19 +226,18 @@ impl Task {
             Goal::Outcome | Goal::Measurement(_) if was_stopped => return,
             Goal::Recording(_) => Reply::Recorded(unstable::recording(self.simulation)),
             Goal::Measurement(trim) => {
-                let report = self.simulation.report();
-                Reply::Measured(Box::new(unstable::measure(&self.simulation, &report, trim)))
+                let run = unstable::gather(&mut self.simulation);
+                Reply::Measured(Box::new(unstable::measure(&run, trim)))
             }
             Goal::Outcome => {
-                let results = Results::at_end(&mut self.simulation, &self.input);
+                let results = Results::whole(&mut self.simulation, &self.input);
                 let run = Run::new(Same::new(self.input), *results);
                 Reply::Compared(Box::new(Outcome::of(&run).expect("it has finished")))
             }
             Goal::Whole => {
-                let gather = if was_stopped { Results::so_far } else { Results::at_end };
-                let mut results = gather(&mut self.simulation, &self.input);
+                let mut results = self.send_parts(!was_stopped);
                 results.recording = unstable::recording(self.simulation);
-                send_results(self.number, results);
+                reply(self.number, &Reply::Results(results));
                 Reply::Ended { was_stopped }
             }
         };

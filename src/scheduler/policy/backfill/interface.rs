@@ -119,6 +119,13 @@ pub(crate) trait Pass {
     /// Every such job from the front of the queue. This ends the scan.
     fn all_waiting(&mut self) -> Vec<JobId>;
 
+    /// The jobs that have just arrived, in order, if the queue has only those and `known` others, and
+    /// no quota or failure could have changed who may start.
+    fn arrivals_beyond(&self, known: usize) -> Option<Vec<JobId>>;
+
+    /// Puts waiting jobs in the order of the queue.
+    fn sort(&self, jobs: &mut [JobId]);
+
     /// Where the placement policy would put `job`, if `pool` were what is free. With `open`, it
     /// may have only those hosts.
     fn place(&self, job: JobId, pool: &Pool, open: Option<&HostMask>) -> Option<Place>;

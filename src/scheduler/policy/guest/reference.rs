@@ -36,7 +36,7 @@ fn assert_ends_with(path: &str, marker: &str, generated: &str) {
 fn the_manual_and_the_types_list_every_field() {
     let (mut manual, mut typescript, mut python) = (String::new(), String::new(), String::new());
     for (view, fields) in field_summaries() {
-        write!(manual, "\n| Of a {view} | Is |\n|---|---|\n").unwrap();
+        write!(manual, "\n| Of each {view} | Is |\n|---|---|\n").unwrap();
         write!(typescript, "\nexport interface {} {{\n", capitalised(view)).unwrap();
         write!(python, "\n\nclass {}(Protocol):", capitalised(view)).unwrap();
         for FieldSummary { name, kind, meaning } in fields {

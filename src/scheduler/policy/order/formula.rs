@@ -1,26 +1,22 @@
 //! The user's own priority.
 
 use super::QueuePolicy;
+use crate::base::error::Result;
 use crate::base::registry::Registered;
-use crate::base::units::Bytes;
+use crate::base::units::{Bytes, Time};
+use crate::scenario;
 use crate::scheduler::policy::backfill;
-use crate::scheduler::policy::formula::Formula;
+use crate::scheduler::policy::formula::{Formula, Interval};
 use crate::scheduler::policy::interface::{
-    Abilities, Answer, Cluster, Drift, Foresight, Job, Policy, Setup, SortKey, shared,
+    Abilities, Answer, Cluster, Drift, Foresight, Job, Policy, SortKey, shared,
 };
-use crate::scheduler::quota::Reading;
+use crate::scheduler::quota::{Claim, Quotas, Reading};
 
-pub(super) const FORMULA: Registered<QueuePolicy> = Registered::new(
+pub(crate) const FORMULA: Registered<QueuePolicy> = Registered::new(
     "formula",
     "The highest value of your own formula goes first.",
     QueuePolicy {
-        order: |Setup { settings: policy, .. }| {
-            let over =
-                |variables| Formula::new(&policy.queue_formula, "policy.queue_formula", variables);
-            let drift = if over(&VARIABLES[..STEADY]).is_ok() { Drift::None } else { Drift::Any };
-            let reads_estimates = policy.queue_formula.contains("estimate");
-            Ok(shared(ByFormula { formula: over(&VARIABLES)?, drift, reads_estimates }))
-        },
+        order: |setup| Ok(shared(ByFormula::new(setup.settings)?)),
         backfill: backfill::EASY.value,
     },
 );
@@ -43,10 +39,75 @@ pub const VARIABLES: [&str; 12] = [
 /// How many of the first variables never change while a job waits.
 const STEADY: usize = 8;
 
-struct ByFormula {
+pub(crate) struct ByFormula {
     formula: Formula,
-    drift: Drift,
+    pub drift: Drift,
     reads_estimates: bool,
+    /// Which of [`Self::of_owner`] it reads.
+    pub reads_owner: [bool; 3],
+}
+
+impl ByFormula {
+    pub fn new(policy: &scenario::Policy) -> Result<Self> {
+        let over =
+            |names: &[&str]| Formula::new(&policy.queue_formula, "policy.queue_formula", names);
+        let reads =
+            |name: &str| over(&VARIABLES.map(|it| if it == name { "" } else { it })).is_err();
+        Ok(Self {
+            formula: over(&VARIABLES)?,
+            drift: if over(&VARIABLES[..STEADY]).is_ok() { Drift::None } else { Drift::Any },
+            reads_estimates: reads("estimate"),
+            reads_owner: ["fair_share", "usage", "held"].map(reads),
+        })
+    }
+
+    /// The last three variables, which are the same for all jobs that are alike.
+    pub fn of_owner(&self, claim: &Claim, quotas: &Quotas) -> [f64; 3] {
+        let readers: [&dyn Fn() -> f64; 3] = [
+            &|| quotas.organisations_fair_share(claim),
+            &|| quotas.recent_usage(claim.organisation),
+            &|| quotas.held(claim.organisation),
+        ];
+        std::array::from_fn(|at| if self.reads_owner[at] { readers[at]() } else { 0.0 })
+    }
+
+    pub fn key(&self, job: Job<'_>, of_owner: [f64; 3]) -> SortKey {
+        (-self.formula.value(&values(job, job.facts.now, of_owner))).into()
+    }
+
+    /// The best and the worst key that a job can have from now `until` some time, while its owner's
+    /// variables keep within their ranges.
+    pub(in crate::scheduler) fn keys(
+        &self,
+        job: Job<'_>,
+        until: Time,
+        of_owner: [Interval; 3],
+    ) -> [SortKey; 2] {
+        let mut ranges = values(job, job.facts.now, [0.0; 3]).map(Interval::point);
+        ranges[STEADY].high = job.record().age_at(until).seconds();
+        ranges[STEADY + 1..].copy_from_slice(&of_owner);
+        let [least, most] = self.formula.bounds(&ranges);
+        [-most, -least].map(SortKey::from)
+    }
+}
+
+fn values(job: Job<'_>, at: Time, [fair_share, usage, held]: [f64; 3]) -> [f64; VARIABLES.len()] {
+    let (record, claim) = (job.record(), job.claim());
+    let organisation = job.facts.quotas.tree().get(claim.organisation);
+    [
+        claim.gpus.into(),
+        claim.cpus.into(),
+        Bytes(claim.memory).gibibytes(),
+        record.length.estimate.seconds(),
+        job.submit_s(),
+        claim.priority.into(),
+        organisation.entitlement,
+        organisation.guarantee as f64,
+        record.age_at(at).seconds(),
+        fair_share,
+        usage,
+        held,
+    ]
 }
 
 impl Policy for ByFormula {
@@ -57,22 +118,6 @@ impl Policy for ByFormula {
     }
 
     fn order(&mut self, job: Job<'_>, _: Cluster<'_>) -> Answer<SortKey> {
-        let (record, claim, quotas) = (job.record(), job.claim(), job.facts.quotas);
-        let (owner, organisation) = (claim.organisation, quotas.tree().get(claim.organisation));
-        let values: [f64; VARIABLES.len()] = [
-            claim.gpus.into(),
-            claim.cpus.into(),
-            Bytes(claim.memory).gibibytes(),
-            record.length.estimate.seconds(),
-            job.submit_s(),
-            claim.priority.into(),
-            organisation.entitlement,
-            organisation.guarantee as f64,
-            record.age_at(job.facts.now).seconds(),
-            quotas.organisations_fair_share(claim),
-            quotas.recent_usage(owner),
-            quotas.held(owner),
-        ];
-        Ok((-self.formula.value(&values)).into())
+        Ok(self.key(job, self.of_owner(job.claim(), job.facts.quotas)))
     }
 }

@@ -27,6 +27,8 @@ pub(super) const GITTINS: Registered<QueuePolicy> = Registered::new(
 struct Gittins {
     queues: Attained,
     services: Services,
+    /// Each queue's threshold, with how many services are at most that.
+    thresholds: Vec<(f64, usize)>,
 }
 
 impl Gittins {
@@ -35,10 +37,10 @@ impl Gittins {
             let time = job.work.time_without_network([cluster.hosts()[0].gpu], job.fewest_cpus());
             time.seconds() * f64::from(if job.gpus > 0 { job.gpus } else { job.fewest_cpus() })
         });
-        Self {
-            queues: Attained(settings.thresholds.clone()),
-            services: Services::new(services.collect()),
-        }
+        let services = Services::new(services.collect());
+        let thresholds =
+            settings.thresholds.iter().map(|it| services.up_to((*it).into())).collect();
+        Self { queues: Attained(settings.thresholds.clone()), services, thresholds }
     }
 }
 
@@ -50,8 +52,8 @@ impl Policy for Gittins {
 
     fn order(&mut self, job: Job<'_>, _: Cluster<'_>) -> Answer<SortKey> {
         let queue = self.queues.queue_of(job);
-        let threshold = self.queues.0.get(queue);
-        let index = threshold.map_or(0.0, |it| self.services.index(job.service_s(), (*it).into()));
+        let threshold = self.thresholds.get(queue);
+        let index = threshold.map_or(0.0, |it| self.services.index(job.service_s(), *it));
         Ok((queue as f64, -index).into())
     }
 
@@ -77,9 +79,12 @@ impl Services {
         Self { sums: [0.0].into_iter().chain(sums).collect(), ascending }
     }
 
-    fn index(&self, attained: f64, threshold: f64) -> f64 {
-        let [over, beyond] = [attained, threshold.max(attained)]
-            .map(|service| self.ascending.partition_point(|other| *other <= service));
+    fn up_to(&self, service: f64) -> (f64, usize) {
+        (service, self.ascending.partition_point(|other| *other <= service))
+    }
+
+    fn index(&self, attained: f64, (threshold, beyond): (f64, usize)) -> f64 {
+        let over = self.ascending[..beyond].partition_point(|other| *other <= attained);
         let (finishing, rest) = ((beyond - over) as f64, (self.ascending.len() - beyond) as f64);
         let used = self.sums[beyond] - self.sums[over] + rest * threshold;
         share(finishing, used - (finishing + rest) * attained)
@@ -94,9 +99,9 @@ mod tests {
     fn the_index_is_the_chance_of_finishing_over_the_service_expected() {
         let services = Services::new(vec![12.0, 4.0, 8.0]);
         // Of three new jobs, two finish by 10, and together they use 4 + 8 + 10.
-        assert_eq!(services.index(0.0, 10.0), 2.0 / 22.0);
+        assert_eq!(services.index(0.0, services.up_to(10.0)), 2.0 / 22.0);
         // Two are left at 7. One finishes after 1 more, and the other uses 3.
-        assert_eq!(services.index(7.0, 10.0), 1.0 / 4.0);
-        assert_eq!(services.index(9.0, 10.0), 0.0);
+        assert_eq!(services.index(7.0, services.up_to(10.0)), 1.0 / 4.0);
+        assert_eq!(services.index(9.0, services.up_to(10.0)), 0.0);
     }
 }

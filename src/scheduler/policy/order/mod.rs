@@ -8,6 +8,7 @@ mod gittins;
 mod shortest;
 
 pub use formula::VARIABLES as QUEUE_VARIABLES;
+pub(crate) use formula::{ByFormula, FORMULA};
 
 use super::backfill::{self, BuildBackfill};
 use super::interface::Build;
@@ -49,7 +50,7 @@ pub(crate) const QUEUES: Registry<QueuePolicy> = Registry {
         fair_share::MULTIFACTOR.reading(&["policy.backfill", "policy.half_life", "policy.factors"]),
         fair_share::SLURM.reading(&["policy.half_life", "policy.factors", "policy.loops"]),
         arrival::RECORDED,
-        formula::FORMULA.reading(&["policy.queue_formula", "policy.backfill", "policy.half_life"]),
+        FORMULA.reading(&["policy.queue_formula", "policy.backfill", "policy.half_life"]),
         SCRIPT.reading(&["policy.script", "policy.backfill", "policy.preemption_cost"]),
     ],
 };

@@ -36,7 +36,7 @@ impl BlameSampler {
             for (link, weight) in &demand.links {
                 let users = &mut self.users[link.index()];
                 let before = users.last().map_or(0.0, |(_, before)| *before);
-                users.push((position, before + weight * rate.volume / rate.period));
+                users.push((position, before + weight * demand.bytes / rate.period));
             }
         }
         for (position, (bottleneck, rate)) in bottlenecks.iter().zip(rates).enumerate() {

@@ -4,8 +4,8 @@
 use crate::base::ids::{HostId, LinkId};
 use crate::base::units::{Elements, Time};
 use crate::network::{Carriage, Cause};
-use crate::programs::Blueprint;
-use crate::runtime::collective::{Coupling, Sequence};
+use crate::programs::Exchange;
+use crate::runtime::collective::{COMPRESSION_RATIO, Coupling, Sequence, compression_time};
 use crate::sim::plan::Plan;
 use crate::topology::{LinkTable, Tail};
 
@@ -47,6 +47,11 @@ impl Resources {
 pub(in crate::sim::fast) struct Demand {
     /// For each layer that can be the last to hold the exchange up: picoseconds, and bytes still to send.
     lines: Vec<(f64, f64)>,
+    /// What one of its channels sends in an iteration, and how many it has.
+    pub bytes: f64,
+    pub channels: usize,
+    /// `None` unless its rank decides whether it compresses.
+    pub compressed: Option<Compressed>,
     /// Its rate alone, in bytes per picosecond.
     pub cap: f64,
     /// Its resources, each with its share of a transfer. Of a cable it has only the upward direction,
@@ -65,6 +70,17 @@ pub(in crate::sim::fast) struct Demand {
     pub end_alone: f64,
 }
 
+/// A job that compresses all that it sends, with nobody in its way.
+#[derive(Clone, Copy)]
+pub(in crate::sim::fast) struct Compressed {
+    /// How many times as fast it gets through its tensors.
+    pub speed: f64,
+    /// As [`Demand::load`].
+    pub load: f64,
+    /// How much longer its iterations are than those that it has alone, which is zero or less.
+    pub least_delay: f64,
+}
+
 /// One layer's tensor. Times are in picoseconds, from when layer 0 is ready.
 pub(super) struct Stage {
     pub size: Elements,
@@ -77,15 +93,23 @@ pub(super) struct Stage {
 }
 
 impl Demand {
-    /// `None` if more than links and the collective scheduler decides its rate.
+    /// `volume` is that of its pace alone. It is `None` for a job whose workers share one host.
     pub(super) fn of(
         plan: &Plan,
-        job: &dyn Blueprint,
-        bytes: f64,
+        Exchange { layers, channel, channels }: &Exchange<'_>,
+        volume: f64,
         resources: &mut Resources,
     ) -> Option<Self> {
-        let (settings, [channel]) = (&plan.settings, job.channels()) else { return None };
-        let (layers, sequence) = (job.layers()?, settings.collective.sequence()?);
+        if channel.route.cables.is_empty() && *channels > 1 {
+            return None;
+        }
+        let (settings, bytes) = (&plan.settings, volume / *channels as f64);
+        let sequence = settings.collective.sequence();
+        let by_rank = channel.is_compressible && settings.collective.compresses_by_rank();
+        let chance = match channel.is_compressible && !by_rank {
+            true => settings.collective.compression_chance(),
+            false => 0.0,
+        };
         let (cap, tail) = match channel.carriage {
             Carriage::Aggregated(path) => {
                 let (cap, tail) = settings.protocol.flow(path, settings.protocol.slots);
@@ -101,10 +125,11 @@ impl Demand {
         // From layer 0 up, with times counted back from when that is ready.
         let (mut lines, mut picos, mut to_send) = (Vec::<(f64, f64)>::new(), 0.0, 0.0);
         let (mut stages, mut ready_at, mut slack) = (Vec::new(), 0.0, 0.0);
-        for layer in layers {
+        for layer in *layers {
             let chunks = settings.collective.chunks(layer.parameters);
             let each = layer.parameters.0 as f64 * Elements::BYTES / chunks as f64;
-            let tails = (tail.after(each) * chunks).picos_f64();
+            let compressing = compression_time(layer.parameters).picos_f64();
+            let tails = (tail.after(each) * chunks).picos_f64() + chance * compressing;
             let work = tails + per_element * layer.parameters.0 as f64 / cap;
             stages.push(Stage {
                 size: layer.parameters,
@@ -135,7 +160,22 @@ impl Demand {
             bytes / work
         };
         let end_alone = end(&lines, cap);
+        let compressed = by_rank.then(|| {
+            let saved = bytes / cap * (1.0 - 1.0 / COMPRESSION_RATIO as f64);
+            let compressing = stages.iter().map(|it| compression_time(it.size).picos_f64());
+            let speed = work / (work - saved + compressing.sum::<f64>());
+            let ends = stages.iter().scan(0.0, |sending, stage| {
+                *sending += stage.work / speed;
+                Some(stage.ready_at - stage.slack + *sending)
+            });
+            let ratio = if resources.are_switches { speed } else { COMPRESSION_RATIO as f64 };
+            let least_delay = (ends.fold(f64::MIN, f64::max) - end_alone).min(0.0);
+            Compressed { speed, load: load * speed / ratio, least_delay }
+        });
         Some(Self {
+            bytes,
+            channels: *channels,
+            compressed,
             lines,
             cap,
             links,
@@ -147,6 +187,10 @@ impl Demand {
             chunks,
             end_alone,
         })
+    }
+
+    pub fn least_delay(&self) -> f64 {
+        self.compressed.map_or(0.0, |it| it.least_delay)
     }
 
     /// The picoseconds by which an iteration at `rate` is longer than one alone.

@@ -13,7 +13,7 @@ use crate::base::events::Budget;
 use crate::base::ids::{JobId, LinkId};
 use crate::base::units::{Elements, Time, share};
 use crate::report;
-use crate::runtime::collective::{Bssi, Standing, Turns};
+use crate::runtime::collective::{Bssi, COMPRESSION_RATIO, Standing, Turns};
 use crate::sim::fast::rate::Rate;
 use crate::sim::plan::Plan;
 
@@ -33,6 +33,9 @@ const APART_ONE_IN: usize = 16;
 /// A job with less of its pace alone than this stands still.
 const STARVED: f64 = 1e-6;
 const ROUNDING: f64 = 1e-9;
+/// A job that compresses catches up with the best, if their tensors are alike. Each is then the best
+/// as it releases its next chunk, and sends that whole. This share of its time is fitted to `flow`.
+const LEVEL_WITH_THE_BEST: f64 = 0.5;
 /// As shares of the time lost to neighbours. Measured against `flow`: see `docs/validation.md`.
 const RANKED_BIAS: f64 = 0.25;
 const EQUAL_BIAS: f64 = 0.07;
@@ -52,6 +55,8 @@ pub(super) struct Runner {
     delay: f64,
     /// Iterations ended in this estimate.
     laps: f64,
+    /// The work that it has done in this estimate, whole and compressed.
+    work_done: [f64; 2],
 }
 
 /// What is spoken for of one link, in the present step.
@@ -140,14 +145,23 @@ impl Estimator for Fluid {
         let bias = if matches!(self.turns, Turns::Ranked(_)) { RANKED_BIAS } else { EQUAL_BIAS };
         for (position, rate) in rates.iter_mut().enumerate() {
             let pace = (ended[position] - began[position]) / span;
-            let period = if pace > STARVED { rate.period / pace.min(1.0) } else { f64::INFINITY };
-            rate.bias = bias * (1.0 - rate.period / period);
-            (rate.contention, rate.period) = (period - rate.period, period);
+            let shortest = rate.period + demands[position].least_delay();
+            let period =
+                if pace > STARVED { (rate.period / pace).max(shortest) } else { f64::INFINITY };
+            rate.bias = bias * (1.0 - shortest / period);
+            (rate.contention, rate.period) = ((period - rate.period).max(0.0), period);
+            let [whole, compressed] = race.runners[position].work_done;
+            let saved = 1.0 - 1.0 / COMPRESSION_RATIO as f64;
+            rate.volume *= 1.0 - saved * share(compressed, whole + compressed);
             (rate.source, rate.holds_for) = (report::Estimator::Fluid, holds_for);
         }
         let ids: Vec<JobId> = group.jobs.iter().map(|job| job.id).collect();
         self.sampler.blame((&ids, &demands), &race.bottlenecks, group.resources, &mut rates);
-        let memory = |runner| Memory { duty: None, runner: Runner { laps: 0.0, ..runner }, length };
+        let memory = |runner| Memory {
+            duty: None,
+            runner: Runner { laps: 0.0, work_done: [0.0; 2], ..runner },
+            length,
+        };
         Some(rates.into_iter().zip(race.runners.into_iter().map(memory)).collect())
     }
 }
@@ -157,8 +171,9 @@ impl Race<'_> {
     fn run(&mut self, steps: usize) -> Vec<f64> {
         for _ in 0..steps {
             self.line_up();
+            let mut silence = 1.0;
             for turn in 0..self.order.len() {
-                self.take_turn(self.order[turn]);
+                silence *= 1.0 - self.take_turn(self.order[turn], silence);
             }
             for (runner, demand) in self.runners.iter_mut().zip(self.demands) {
                 runner.origin -= self.step;
@@ -207,12 +222,25 @@ impl Race<'_> {
         self.order.extend(self.bssi.rank());
     }
 
-    fn take_turn(&mut self, position: usize) {
+    /// Returns the share of the step in which the job sends. `silence` is the share in which no better
+    /// job does. A job that compresses by rank is then the best, and sends whole chunks on empty links.
+    fn take_turn(&mut self, position: usize, silence: f64) -> f64 {
         let demand = self.demands[position];
-        let (mut load, claim) = (demand.load, self.claim(demand));
+        let (whole, level) = match demand.compressed {
+            Some(_) if demand.bytes == self.demands[self.order[0]].bytes => {
+                (silence, LEVEL_WITH_THE_BEST)
+            }
+            Some(_) => (silence, 0.0),
+            None => (0.0, 1.0),
+        };
+        let mix = |whole: f64, compressed: f64| level * whole + (1.0 - level) * compressed;
+        let (speed, most) = demand
+            .compressed
+            .map_or((1.0, demand.load), |it| (mix(1.0, it.speed), mix(demand.load, it.load)));
+        let (mut load, claim) = ((1.0 - whole) * most, self.claim(demand));
         for (link, weight) in &demand.links {
             let room = &mut self.rooms[link.index()];
-            let mut left = (self.resources.capacity(*link) - room.taken) / weight;
+            let mut left = ((1.0 - whole) * self.resources.capacity(*link) - room.taken) / weight;
             if room.claims > claim {
                 left *= claim / room.claims;
                 room.claims -= claim;
@@ -221,18 +249,21 @@ impl Race<'_> {
                 (load, self.bottlenecks[position]) = (left, Some(*link));
             }
         }
-        if load > ROUNDING * demand.load {
-            let work = self.runners[position].step(
-                demand,
-                self.periods[position],
-                self.step,
-                load / demand.load,
-            );
-            let taken = demand.load * work / self.step;
-            for (link, weight) in &demand.links {
-                self.rooms[link.index()].taken += taken * weight;
-            }
+        let rest = if load > ROUNDING * demand.load { speed * load / most } else { 0.0 };
+        if whole + rest <= ROUNDING {
+            return 0.0;
         }
+        let runner = &mut self.runners[position];
+        let work = runner.step(demand, self.periods[position], self.step, whole + rest);
+        let whole_work = work * whole / (whole + rest);
+        let compressed = (work - whole_work) * (1.0 - level / speed);
+        runner.work_done =
+            [runner.work_done[0] + work - compressed, runner.work_done[1] + compressed];
+        let taken = (demand.load * whole_work + most * (work - whole_work) / speed) / self.step;
+        for (link, weight) in &demand.links {
+            self.rooms[link.index()].taken += taken * weight;
+        }
+        (work / (whole + rest) / self.step).min(1.0)
     }
 }
 
@@ -281,7 +312,8 @@ impl Runner {
             self.ready.pop_back();
             if self.ready.is_empty() && self.emitted == demand.stages.len() {
                 self.origin += period + self.delay;
-                (self.emitted, self.sent, self.delay, self.laps) = (0, 0.0, 0.0, self.laps + 1.0);
+                (self.emitted, self.sent, self.delay, self.laps) =
+                    (0, 0.0, demand.least_delay(), self.laps + 1.0);
             }
         }
         done

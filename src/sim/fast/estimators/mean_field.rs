@@ -6,7 +6,7 @@
 //! in which it sends. Max-min rates with duties as weights give r again, and a few rounds settle both.
 //!
 //! This ignores who happens to send when, which matters little only among many jobs that are nearly
-//! always sending. Other groups are left to a window.
+//! always sending. Other groups are left to a window, unless the run can afford none for them.
 
 use super::blame::BlameSampler;
 use super::demand::Demand;
@@ -27,6 +27,8 @@ const SETTLED: f64 = 0.002;
 const MOST_ROUNDS: usize = 20;
 /// This was measured against `flow`, as `docs/validation.md` describes.
 const TYPICAL_ERROR: f64 = 0.01;
+/// The error for a group that the estimate does not suit, as a share of the time lost to neighbours.
+const LAST_RESORT_BIAS: f64 = 0.25;
 
 /// Means over time, on one link.
 #[derive(Clone, Copy, Default)]
@@ -44,7 +46,9 @@ pub(super) struct MeanField {
 
 impl Estimator for MeanField {
     fn estimate(&mut self, group: &Group<'_>, budget: &mut Budget) -> Option<Vec<(Rate, Memory)>> {
-        if group.jobs.len() < LARGE_GROUP && !(group.is_window_too_dear && group.is_heavy()) {
+        let is_last_resort = group.is_any_window_too_dear;
+        let suits = group.jobs.len() >= LARGE_GROUP || group.is_window_too_dear && group.is_heavy();
+        if !suits && !is_last_resort {
             return None;
         }
         let demands = group.demands()?;
@@ -59,8 +63,14 @@ impl Estimator for MeanField {
         let mut duties: Vec<f64> =
             group.jobs.iter().map(|job| job.memory.duty.unwrap_or(1.0)).collect();
         let bottlenecks = self.settle(&demands, &mut rates, &mut duties, budget);
-        if duties.iter().filter(|duty| **duty < BUSY).count() > duties.len() / QUIET_ONE_IN {
-            return None;
+        let quiet = duties.iter().filter(|duty| **duty < BUSY).count();
+        if !suits || quiet > duties.len() / QUIET_ONE_IN {
+            if !is_last_resort {
+                return None;
+            }
+            for rate in &mut rates {
+                rate.bias = LAST_RESORT_BIAS * rate.contention / rate.period;
+            }
         }
         let ids: Vec<JobId> = group.jobs.iter().map(|job| job.id).collect();
         self.sampler.blame((&ids, &demands), &bottlenecks, group.resources, &mut rates);
@@ -107,7 +117,7 @@ impl MeanField {
                 let (job, rate) = (share.flow, &mut rates[share.flow]);
                 rate.contention = demands[job].delay(share.rate);
                 rate.period = periods_alone[job] + rate.contention;
-                let duty = rate.volume / share.rate / rate.period;
+                let duty = demands[job].bytes / share.rate / rate.period;
                 largest_move =
                     largest_move.max((duty - std::mem::replace(&mut duties[job], duty)).abs());
                 bottlenecks[job] = share.bottleneck.or(bottlenecks[job]);
@@ -124,7 +134,7 @@ impl MeanField {
             self.loads[link.index()] = Load::default();
         }
         for ((demand, rate), duty) in demands.iter().zip(rates).zip(duties) {
-            let traffic = rate.volume / rate.period;
+            let traffic = demand.bytes / rate.period;
             for (link, weight) in &demand.links {
                 let load = &mut self.loads[link.index()];
                 load.senders += weight * duty;
@@ -136,7 +146,7 @@ impl MeanField {
     /// The most that a job can expect while it sends, even where links are not full on average: on
     /// each, what the others leave, or else an equal share with as many as send on average.
     fn while_sending(&self, demand: &Demand, rate: &Rate, duty: f64) -> (f64, Option<LinkId>) {
-        let (own_traffic, mut least) = (rate.volume / rate.period, (demand.cap, None));
+        let (own_traffic, mut least) = (demand.bytes / rate.period, (demand.cap, None));
         for (link, weight) in &demand.links {
             let (capacity, load) = (self.solver.capacity(*link), self.loads[link.index()]);
             let left = (capacity - load.traffic) / weight + own_traffic;

@@ -14,7 +14,7 @@ use super::allowance::Allowance;
 use super::rate::Rate;
 use crate::base::events::Budget;
 use crate::base::ids::JobId;
-use crate::programs::Blueprint;
+use crate::programs::Exchange;
 use crate::sim::baseline::Pace;
 use crate::sim::plan::Plan;
 
@@ -53,6 +53,9 @@ struct Group<'a> {
     has_changed: bool,
     /// Whether a useful window of it would cost more than the run can afford.
     is_window_too_dear: bool,
+    /// Whether even the shortest would. A job with parameter servers has a channel for each worker,
+    /// so one of its iterations costs as much as a whole window of other jobs.
+    is_any_window_too_dear: bool,
     resources: &'a Resources,
 }
 
@@ -100,8 +103,8 @@ impl Estimators {
         Self { all: vec![Box::new(Baseline), of_groups], resources: Resources::new(plan) }
     }
 
-    pub fn demand(&mut self, plan: &Plan, job: &dyn Blueprint, alone: Pace) -> Option<Demand> {
-        Demand::of(plan, job, alone.volume(), &mut self.resources)
+    pub fn demand(&mut self, plan: &Plan, exchange: &Exchange<'_>, alone: Pace) -> Option<Demand> {
+        Demand::of(plan, exchange, alone.volume(), &mut self.resources)
     }
 
     pub fn estimate(
@@ -111,11 +114,20 @@ impl Estimators {
         allowance: &Allowance,
         budget: &mut Budget,
     ) -> Option<Vec<(Rate, Memory)>> {
-        let demands = jobs.iter().filter_map(|job| job.demand);
-        let events: f64 = demands.map(|demand| demand.chunks + demand.stages.len() as f64).sum();
+        let mut demands = jobs.iter().filter_map(|job| job.demand);
+        let events: f64 = demands
+            .clone()
+            .map(|it| (it.chunks + it.stages.len() as f64) * it.channels as f64)
+            .sum();
         let work = Allowance::work(USEFUL_ITERATIONS * events, jobs.len());
         let is_window_too_dear = work > allowance.for_measuring();
-        let group = Group { jobs, has_changed, is_window_too_dear, resources: &self.resources };
+        let group = Group {
+            jobs,
+            has_changed,
+            is_window_too_dear,
+            is_any_window_too_dear: allowance.is_spent() && demands.any(|it| it.channels > 1),
+            resources: &self.resources,
+        };
         self.all.iter_mut().find_map(|estimator| estimator.estimate(&group, budget))
     }
 }

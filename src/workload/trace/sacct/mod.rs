@@ -210,8 +210,9 @@ impl Reader {
             takes_any_gpu,
             host_count: resources.nodes,
             hosts: row
-                .string(hosts)
-                .filter(|list| !list.starts_with("None") && !list.ends_with('+')),
+                .text(hosts)
+                .filter(|list| !list.starts_with("None") && !list.ends_with('+'))
+                .map(Box::from),
             ..Record::default()
         };
         let command = row.text(command).unwrap_or_default();

@@ -3,7 +3,7 @@
 use serde_json::json;
 use trainyard::Simulation;
 use trainyard::unstable::{
-    Comparison, Shared, Trim, Variant, compare, comparison_csv, job_results, measure,
+    Comparison, Shared, Trim, Variant, compare, comparison_csv, gather, job_results, measure,
 };
 use trainyard_browser::Browser;
 
@@ -19,8 +19,8 @@ fn natively(variants: &[Variant]) -> Comparison {
     let run = |variant: &Variant| {
         let mut simulation = Simulation::new(&variant.input).unwrap();
         while simulation.advance() {}
-        let report = simulation.report();
-        ([measure(&simulation, &report, Trim::default())], job_results(&report))
+        let ended = gather(&mut simulation);
+        ([measure(&ended, Trim::default())], job_results(&ended))
     };
     let runs: Vec<_> = variants.iter().map(run).collect();
     let runs =

@@ -67,3 +67,29 @@ async fn results_too_large_for_one_message_arrive_whole() {
     let page = open_scenario("network.fidelity = 'off'\nworkload.generate.jobs = 9_001").await;
     page.expect(&format!("{SETTLED} .details p"), "summed over 9,001 jobs").await;
 }
+
+#[tokio::test]
+async fn a_run_that_would_not_fit_in_memory_is_refused() {
+    let page = open_scenario(
+        "workload.generate = { jobs = 20_000, gpus = { 80_000 = 1 }, models = {} }
+        cluster.levels = [{ children = 100 }, { children = 100 }]
+        policy.placement = 'pack'",
+    )
+    .await;
+    page.expect(".banner.error", "Use fewer or smaller jobs").await;
+}
+
+#[tokio::test]
+async fn a_long_run_gives_its_time_left_and_stops_even_if_its_worker_does_not_listen() {
+    let page = open_scenario(
+        "jobs = [{ sync = 'federated', gpus = 1, model = 'bert', iterations = 1_000_000, \
+        federated = { clients = 1_000, per_round = 100 } }]",
+    )
+    .await;
+    page.expect(".banner", "Simulating every client of every round will take about").await;
+    page.press("Run anyway").await;
+    page.expect(".banner.running", " left").await;
+    page.script("Worker.prototype.postMessage = () => {}", &[]).await;
+    page.press("Cancel").await;
+    page.expect(".banner", "Cancelled").await;
+}

@@ -28,7 +28,13 @@ fn the_package_gives_the_native_result_in_node_and_runs_the_manuals_scripts() {
         await init();
         console.log(run(process.argv[1]).summary.mean_jct_s);";
     let printed = output(&folder, "node", &["--input-type=module", "-e", script, SCENARIO]);
-    let manual = ["docs/using.md", "docs/policies.md", "docs/sharing.md", "www/npm/README.md"];
+    let manual = [
+        "docs/using.md",
+        "docs/interfaces.md",
+        "docs/policies.md",
+        "docs/sharing.md",
+        "www/npm/README.md",
+    ];
     for page in manual.map(|page| fs::read_to_string(dist().join("..").join(page)).unwrap()) {
         assert!(page.contains("```js\n"));
         for rest in page.split("```js\n").skip(1) {

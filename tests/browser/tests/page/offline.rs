@@ -86,7 +86,7 @@ async fn a_reload_takes_a_new_release_which_then_works_offline() {
     page.press("TOML").await;
     page.expect(".cm-line", "one.csv").await;
     page.press("Manual").await;
-    page.expect(".manual article h1", "Using Trainyard").await;
+    page.expect(".manual article h1", "Start here").await;
     // A tab that is still open on the first release gets that release's engine.
     let stamps = "const now = document.querySelector('[data-wasm]').dataset.engineScript;
         return Promise.all([now, now.replace('r2r', 'r1r')].map((file) =>

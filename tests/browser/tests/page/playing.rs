@@ -15,7 +15,7 @@ async fn a_long_packet_run_asks_first_and_any_run_can_be_cancelled() {
     .await;
     page.expect(".banner", "Simulating every packet will take about").await;
     page.press("Use flow").await;
-    page.expect(".banner", "Simulating every transfer will take about").await;
+    page.expect(".banner", "Simulating every transfer will take at least").await;
     page.press("Run every transfer").await;
     page.expect(".banner.running", "done, at").await;
     page.expect(".scope", "1 job finished").await;

@@ -2,7 +2,7 @@
 
 use fantoccini::Locator;
 use serde_json::json;
-use trainyard::unstable::{Shared, format_seconds, measure, sweep_csv};
+use trainyard::unstable::{Shared, format_seconds, gather, measure, sweep_csv};
 use trainyard::{Simulation, simulate};
 use trainyard_browser::Browser;
 
@@ -40,8 +40,8 @@ async fn a_sweep_gives_the_native_figures_and_a_click_opens_a_point() {
     let run = |run| {
         let mut simulation = Simulation::new(&sweep.input(&input, run).unwrap()).unwrap();
         while simulation.advance() {}
-        let report = simulation.report();
-        Some(measure(&simulation, &report, sweep.trim))
+        let ended = gather(&mut simulation);
+        Some(measure(&ended, sweep.trim))
     };
     let native = sweep_csv(&sweep, &(0..45).map(run).collect::<Vec<_>>());
     assert_eq!(saved, json!(["sweep.csv", native]));

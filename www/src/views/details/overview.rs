@@ -1,7 +1,7 @@
 //! The whole run's account, and who cost others most.
 
 use trainyard::TimeSplit;
-use trainyard::unstable::Selection;
+use trainyard::unstable::{Selection, largest};
 use yew::prelude::*;
 
 use super::{LISTED, federated, job_item, list, split_table, transformer};
@@ -59,13 +59,8 @@ pub fn about_all(run: &Run, dispatch: &Dispatch) -> Html {
 
 fn worst_jobs(run: &Run, seconds: fn(&TimeSplit) -> f64, dispatch: &Dispatch) -> Vec<Html> {
     let all = (0..).zip(&run.report.jobs).map(|(id, job)| (id, seconds(&job.time_s)));
-    let mut worst: Vec<(u32, f64)> = all.filter(|(_, seconds)| *seconds > 0.0).collect();
-    worst.sort_by(|a, b| b.1.total_cmp(&a.1));
-    worst
-        .iter()
-        .take(LISTED)
-        .map(|(job, seconds)| job_item(run, *job, "", &time(*seconds), dispatch))
-        .collect()
+    let worst = largest(all.filter(|(_, seconds)| *seconds > 0.0), LISTED);
+    worst.map(|(job, seconds)| job_item(run, job, "", &time(seconds), dispatch)).collect()
 }
 
 /// Jobs also contend for what is not a link, such as a scheduler, and that cannot be selected.

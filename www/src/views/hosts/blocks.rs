@@ -110,7 +110,7 @@ mod tests {
         let input = Input::new(format!("policy.placement = 'pack'\n{scenario}"));
         let mut simulation = Simulation::new(&input).unwrap();
         while simulation.advance() {}
-        let results = Results::at_end(&mut simulation, &input);
+        let results = Results::whole(&mut simulation, &input);
         blocks(&Run::new(Same::new(input), *results))
             .into_iter()
             .map(|it| (it.job, it.down))

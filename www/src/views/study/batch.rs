@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
+use js_sys::Date;
 use yew::prelude::*;
 
 use crate::state::Same;
-use crate::words::{counted, grouped};
+use crate::words::{counted, grouped, time_left};
 use crate::worker::{Pool, Tasks};
 
 /// Results that arrive within this time are drawn together.
@@ -22,6 +23,17 @@ enum Halt {
 pub struct Progress {
     halt: Option<Halt>,
     set_halt: Callback<Option<Halt>>,
+    pace: Rc<Cell<Pace>>,
+}
+
+/// How a batch has got on since it last began or went on.
+#[derive(Clone, Copy, Default)]
+struct Pace {
+    began_ms: f64,
+    /// With the shares of those that are under way.
+    runs: f64,
+    /// Those that were done before, which the view knows.
+    earlier: Option<usize>,
 }
 
 /// Runs `tasks` while `is_wanted`, afresh for each `key`. They should leave out what is done.
@@ -39,10 +51,12 @@ pub fn use_batch<K: Clone + PartialEq + 'static>(
         setter.set(halt.map(|halt| (of.clone(), halt)));
     });
     let (pool, fail, is_due) = (pool.clone(), set_halt.clone(), Rc::new(Cell::new(false)));
-    let on_end = Callback::from(move |is_sound: bool| {
-        if !is_sound {
-            fail.emit(Some(Halt::ByFailure));
-        } else if !is_due.replace(true) {
+    let pace = use_memo((), |()| Cell::new(Pace::default()));
+    let [counted_pace, first_pace] = [pace.clone(), pace.clone()];
+    let on_advance = Callback::from(move |advance: Option<f64>| {
+        let Some(runs) = advance else { return fail.emit(Some(Halt::ByFailure)) };
+        counted_pace.update(|pace| Pace { runs: pace.runs + runs, ..pace });
+        if !is_due.replace(true) {
             let (is_due, render) = (is_due.clone(), render.clone());
             let redraw = move || {
                 is_due.set(false);
@@ -54,26 +68,37 @@ pub fn use_batch<K: Clone + PartialEq + 'static>(
     use_effect_with((key, is_wanted && halt.is_none()), move |(_, is_on)| {
         let batch = is_on.then(|| {
             // Some runs are refused before they reach a worker.
-            on_end.emit(true);
-            pool.start(tasks(), on_end)
+            on_advance.emit(Some(0.0));
+            first_pace.set(Pace { began_ms: Date::now(), ..Pace::default() });
+            pool.start(tasks(), on_advance)
         });
         || drop(batch)
     });
-    Progress { halt, set_halt }
+    Progress { halt, set_halt, pace }
 }
 
 impl Progress {
     /// As if it had been stopped, for a run outside the pool. `resume` starts that one again.
     pub fn stopped_elsewhere(self, resume: Callback<()>) -> Self {
+        let Self { set_halt, pace, .. } = self;
         let set_halt = move |halt| {
-            self.set_halt.emit(halt);
+            set_halt.emit(halt);
             resume.emit(());
         };
-        Self { halt: Some(Halt::ByUser), set_halt: set_halt.into() }
+        Self { halt: Some(Halt::ByUser), set_halt: set_halt.into(), pace }
     }
 
     pub fn is_halted(&self) -> bool {
         self.halt.is_some()
+    }
+
+    /// The words for the time left, at the pace so far.
+    fn time_left(&self, done: usize, all: usize) -> String {
+        let mut pace = self.pace.get();
+        let earlier = *pace.earlier.get_or_insert(done.saturating_sub(pace.runs as usize));
+        self.pace.set(pace);
+        let share = pace.runs / all.saturating_sub(earlier).max(1) as f64;
+        time_left(share, (Date::now() - pace.began_ms) / 1e3)
     }
 
     pub fn view(&self, done: usize, all: usize) -> Html {
@@ -84,7 +109,7 @@ impl Progress {
             _ if done == all => html! { <small>{all_runs}</small> },
             None => html! {
                 <>
-                    <small>{so_far}</small>
+                    <small>{so_far}{self.time_left(done, all)}</small>
                     <progress aria-label="Runs done" value={(done as f64 / all as f64).to_string()} />
                     <button onclick={set(Some(Halt::ByUser))}>{"Stop"}</button>
                 </>

@@ -39,7 +39,7 @@ pub fn view(state: &State, is_stale: bool, dispatch: &Dispatch) -> Html {
         run: state.run.clone(),
         is_accepted: matches!(
             state.status,
-            Status::Running { .. } | Status::Finished | Status::Stopped
+            Status::Running(_) | Status::Finished | Status::Stopped
         ),
         is_long: matches!(state.status, Status::Long(_)),
         is_refused: matches!(state.status, Status::Refused(_)),

@@ -1,12 +1,19 @@
 //! A user's arithmetic over named numbers. `mathexpr` has no loops, no text and no way out, and it
 //! computes with `libm`, so a formula gives the same result everywhere.
 
+mod bounds;
+
+pub(in crate::scheduler) use bounds::Interval;
+use bounds::Term;
 use mathexpr::{CompileError, Executable, Expression};
 
 use crate::base::error::{Error, Result, excerpt, require, unknown_name};
 use crate::base::limits;
 
-pub(super) struct Formula(Executable);
+pub(super) struct Formula {
+    compiled: Executable,
+    tree: Option<Term>,
+}
 
 impl Formula {
     /// Compiles `text`, which the scenario has at `key`.
@@ -32,6 +39,7 @@ impl Formula {
             };
             refusal(format!("`{}` cannot be read. Write arithmetic with + - * / ^, brackets and functions such as min(a, b).", excerpt(part.trim())))
         })?;
+        let tree = Term::new(parsed.ast(), variables);
         let compiled = parsed.compile(variables).map_err(|error| {
             refusal(match error {
                 CompileError::UndefinedVariable(name) => {
@@ -46,18 +54,24 @@ impl Formula {
         if compiled.uses_current_value() {
             return Err(refusal(unknown_name("variable", "_", variables.iter().copied())));
         }
-        Ok(Self(compiled))
+        Ok(Self { compiled, tree })
     }
 
     /// Evaluates the formula on `values`, which are in the order of its variables. An undefined
     /// result counts as the lowest.
     pub fn value(&self, values: &[f64]) -> f64 {
         // Adding zero makes both zeros equal.
-        self.0
+        self.compiled
             .eval(values)
             .ok()
             .filter(|value| !value.is_nan())
             .map_or(f64::NEG_INFINITY, |value| value + 0.0)
+    }
+
+    /// The least and the most that [`Self::value`] can be, while each variable is within its range.
+    pub fn bounds(&self, ranges: &[Interval]) -> [f64; 2] {
+        let known = self.tree.as_ref().and_then(|tree| tree.bounds(ranges));
+        known.map_or([f64::NEG_INFINITY, f64::INFINITY], |it| [it.low, it.high])
     }
 }
 
