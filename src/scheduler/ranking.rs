@@ -164,13 +164,14 @@ impl Ranking {
     /// its equals that wait.
     pub fn rank_running(&mut self, facts: &Facts<'_>) {
         self.front -= self.running.len() as i64;
-        let (drifts, first_moved) = (self.order.abilities().drifts_while_running, self.back + 1);
+        let Abilities { drifts_while_running: drifts, demotes, .. } = self.order.abilities();
+        let first_moved = self.back + 1;
         let (mut were_demoted, mut is_in_order, mut last) = (false, true, None);
         for (&job, tie) in self.running.iter().zip(self.front..) {
             let Position { rank, demotion: next, .. } = &mut self.by_job[job];
             rank.tie = tie;
             let is_due = next.is_none_or(|at| at <= facts.now);
-            if is_due {
+            if is_due && (demotes || next.is_some()) {
                 were_demoted |= next.is_some();
                 *next = demotion(&self.order, job, facts);
                 self.next_demotion = sooner(self.next_demotion, *next, job);
@@ -256,7 +257,6 @@ fn key(order: &Slot, job: JobId, facts: &Facts<'_>) -> u128 {
 }
 
 /// When a running job is next demoted, if the order demotes jobs at set times.
-#[inline]
 fn demotion(order: &Slot, id: JobId, facts: &Facts<'_>) -> Option<Time> {
     if !order.abilities().demotes {
         return None;

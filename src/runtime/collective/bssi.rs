@@ -9,6 +9,9 @@ use std::ops::Range;
 use crate::base::ids::HostId;
 use crate::base::units::Elements;
 
+/// This is about the root of the number of hosts in a large group.
+const HOSTS_IN_A_BLOCK: usize = 12;
+
 #[derive(Default)]
 pub(crate) struct Bssi {
     candidates: Vec<Candidate>,
@@ -18,6 +21,8 @@ pub(crate) struct Bssi {
     hosts: Vec<Range<usize>>,
     /// As `hosts`: the elements of the candidates still to be ranked.
     loads: Vec<u64>,
+    /// For each block of `loads`, a figure that none is above. Loads only fall, so an old one will do.
+    bounds: Vec<u64>,
     /// Each candidate's positions in `hosts`.
     seats: Vec<usize>,
     worst_first: Vec<usize>,
@@ -83,18 +88,17 @@ impl Bssi {
     /// The candidates that have entered, by the order in which they were seated, from best to worst.
     pub fn rank(&mut self) -> impl Iterator<Item = usize> + '_ {
         self.worst_first.clear();
-        let (mut host, mut most) = (0, u64::MAX);
-        loop {
-            // Loads only fall, so a tie with the last bottleneck is at that host or a higher one.
-            let Some(further) = self.loads[host..].iter().position(|load| *load == most) else {
-                (host, most) = (0, self.loads.iter().fold(0, |most, load| most.max(*load)));
-                if most == 0 {
-                    return self.worst_first.iter().rev().copied();
-                }
+        self.bounds.clear();
+        self.bounds.extend(self.loads.chunks(HOSTS_IN_A_BLOCK).map(|block| most_loaded(block).1));
+        while let (block, bound @ 1..) = most_loaded(&self.bounds) {
+            let first = block * HOSTS_IN_A_BLOCK;
+            let end = self.loads.len().min(first + HOSTS_IN_A_BLOCK);
+            let (host, load) = most_loaded(&self.loads[first..end]);
+            if load < bound {
+                self.bounds[block] = load;
                 continue;
-            };
-            host += further;
-            let last = self.select_and_scale(host);
+            }
+            let last = self.select_and_scale(first + host);
             self.worst_first.push(last);
             let Candidate { seats, remaining, .. } = &mut self.candidates[last];
             for host in self.seats[seats.clone()].iter() {
@@ -102,6 +106,7 @@ impl Bssi {
             }
             *remaining = Elements(0);
         }
+        self.worst_first.iter().rev().copied()
     }
 
     fn select_and_scale(&mut self, bottleneck: usize) -> usize {
@@ -118,6 +123,12 @@ impl Bssi {
         }
         last
     }
+}
+
+/// The position of the first of the highest loads, and that load.
+fn most_loaded(loads: &[u64]) -> (usize, u64) {
+    let all = loads.iter().copied().enumerate();
+    all.fold((0, 0), |most, next| std::hint::select_unpredictable(next.1 > most.1, next, most))
 }
 
 #[cfg(test)]

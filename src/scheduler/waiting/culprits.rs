@@ -31,9 +31,6 @@ impl NamedJobs {
         // The best is first. A job can be a candidate on each of its hosts.
         let mut best = [None::<(Time, Reverse<JobId>)>; MOST_NAMED];
         for (time, job) in candidates {
-            if best[MOST_NAMED - 1].is_some_and(|(least, _)| time < least) {
-                continue;
-            }
             let same = best.iter().position(|it| it.is_some_and(|(_, named)| named.0 == job));
             let (rival, candidate) = (same.unwrap_or(MOST_NAMED - 1), Some((time, Reverse(job))));
             if candidate > best[rival] {

@@ -31,15 +31,15 @@ const MANY_JOBS: &str = "network.fidelity = 'off'
     shortest = '10 min'
     longest = '12 h'";
 
-/// Opens a link, and gives the seconds until its results are painted and the longest task in ms. The
-/// browser reports only tasks of over 50 ms.
-const OPEN: &str = "return (async () => {
-    const [tasks, began] = [[], performance.now()];
+/// Times the next dropped file: the seconds until the results with a seed are shown, and the longest
+/// task in ms. The browser reports only tasks of over 50 ms.
+const WATCH: &str = "window.timed = (async () => {
+    const [tasks, pause] = [[], (ms) => new Promise((resume) => setTimeout(resume, ms))];
+    await new Promise((resume) => addEventListener('drop', resume, { capture: true, once: true }));
+    const began = performance.now();
     new PerformanceObserver((list) => tasks.push(...list.getEntries())).observe({ type: 'longtask' });
-    const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
-    location.hash = arguments[0];
     const shown = () => document.querySelector('main[aria-busy=false] .scope')?.textContent;
-    while (!shown()?.endsWith(`seed ${arguments[1]}`)) await pause(10);
+    while (!shown()?.endsWith(`seed ${arguments[0]}`)) await pause(10);
     const seconds = (performance.now() - began) / 1000;
     await pause(1000);
     return [seconds, Math.max(0, ...tasks.map((task) => task.duration))];
@@ -77,8 +77,10 @@ async fn main() {
 }
 
 async fn open(page: &Browser, input: Input, seed: u32) -> [f64; 2] {
-    let fragment = Shared::new(input, Default::default()).to_fragment();
-    serde_json::from_value(page.script(OPEN, &[fragment.into(), seed.into()]).await).unwrap()
+    page.script(WATCH, &[seed.into()]).await;
+    let file = Shared::new(input, Default::default()).to_bytes();
+    page.drop_files(&[("run.trainyard", &file)]).await;
+    serde_json::from_value(page.script("return timed", &[]).await).unwrap()
 }
 
 /// The highest peak of any of Chromium's tabs, as Linux reports it.

@@ -169,10 +169,12 @@ impl<'a> Job<'a> {
         Some(&self.training()?.cycle)
     }
 
+    #[inline]
     pub(crate) fn ran(self) -> Time {
         if self.is_running() { self.record().ran_by(self.facts.now) } else { self.record().ran }
     }
 
+    #[inline]
     pub(crate) fn left(self) -> Time {
         let JobRecord { length, share_done, .. } = self.record();
         match length.trains {

@@ -43,15 +43,27 @@ impl Slot {
     }
 
     /// Calls the policy's `function` about `job`. `None` means that the run is at fault.
+    #[inline]
     pub fn ask<T>(
+        &self,
+        question: (&str, Option<JobId>, &Facts<'_>),
+        call: impl FnOnce(&mut dyn Policy) -> Answer<T>,
+        in_words: impl FnOnce(&T) -> String,
+    ) -> Option<T> {
+        if self.is_custom {
+            self.ask_custom(question, call, in_words)
+        } else {
+            self.ask_built_in(call)
+        }
+    }
+
+    #[inline(never)]
+    fn ask_custom<T>(
         &self,
         (function, job, facts): (&str, Option<JobId>, &Facts<'_>),
         call: impl FnOnce(&mut dyn Policy) -> Answer<T>,
         in_words: impl FnOnce(&T) -> String,
     ) -> Option<T> {
-        if !self.is_custom {
-            return self.ask_built_in(call);
-        }
         let journal = &facts.known.journal;
         if journal.fault.get().is_some() {
             return None;

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use super::blame::BlameSampler;
-use super::demand::{Demand, Resources};
+use super::demand::Demand;
 use super::{Estimator, Group, Memory};
 use crate::base::events::Budget;
 use crate::base::ids::{JobId, LinkId};
@@ -62,6 +62,7 @@ pub(super) struct Runner {
 /// What is spoken for of one link, in the present step.
 #[derive(Clone, Copy, Default)]
 struct Room {
+    capacity: f64,
     taken: f64,
     /// The claims of the jobs that have yet to take theirs.
     claims: f64,
@@ -73,12 +74,13 @@ struct Race<'a> {
     /// Each job's period alone. This and the step are in picoseconds.
     periods: Vec<f64>,
     runners: Vec<Runner>,
-    resources: &'a Resources,
     step: f64,
     rooms: Vec<Room>,
     bssi: Bssi,
     /// The jobs that have something to send in this step.
     order: Vec<usize>,
+    /// Those among them that have claimed or taken any room.
+    takers: Vec<usize>,
     bottlenecks: Vec<Option<LinkId>>,
 }
 
@@ -124,16 +126,20 @@ impl Estimator for Fluid {
                 return None;
             }
         }
+        let mut rooms = vec![Room::default(); group.resources.count()];
+        for (link, _) in demands.iter().flat_map(|demand| &demand.links) {
+            rooms[link.index()].capacity = group.resources.capacity(*link);
+        }
         let mut race = Race {
             turns: self.turns,
             demands: &demands,
             periods: rates.iter().map(|rate| rate.period).collect(),
             runners: group.jobs.iter().map(|job| job.memory.runner.clone()).collect(),
-            resources: group.resources,
             step,
-            rooms: vec![Room::default(); group.resources.count()],
+            rooms,
             bssi,
             order: Vec::new(),
+            takers: Vec::new(),
             bottlenecks: vec![None; count],
         };
         // The first quarter is not measured, since jobs start from their places in another group.
@@ -175,11 +181,12 @@ impl Race<'_> {
             for turn in 0..self.order.len() {
                 silence *= 1.0 - self.take_turn(self.order[turn], silence);
             }
-            for (runner, demand) in self.runners.iter_mut().zip(self.demands) {
+            for runner in &mut self.runners {
                 runner.origin -= self.step;
-                for (link, _) in &demand.links {
-                    self.rooms[link.index()] = Room::default();
-                }
+            }
+            for (link, _) in self.takers.drain(..).flat_map(|job| &self.demands[job].links) {
+                let room = &mut self.rooms[link.index()];
+                (room.taken, room.claims) = (0.0, 0.0);
             }
         }
         let jobs = self.runners.iter().zip(self.demands).zip(&self.periods);
@@ -240,17 +247,22 @@ impl Race<'_> {
         let (mut load, claim) = ((1.0 - whole) * most, self.claim(demand));
         for (link, weight) in &demand.links {
             let room = &mut self.rooms[link.index()];
-            let mut left = ((1.0 - whole) * self.resources.capacity(*link) - room.taken) / weight;
+            let mut left = ((1.0 - whole) * room.capacity - room.taken) / weight;
             if room.claims > claim {
                 left *= claim / room.claims;
                 room.claims -= claim;
             }
             if left < load - ROUNDING * demand.load {
                 (load, self.bottlenecks[position]) = (left, Some(*link));
+                if claim == 0.0 && load <= ROUNDING * demand.load {
+                    break;
+                }
             }
         }
         let rest = if load > ROUNDING * demand.load { speed * load / most } else { 0.0 };
-        if whole + rest <= ROUNDING {
+        let sends = whole + rest > ROUNDING;
+        self.takers.extend((sends || claim > 0.0).then_some(position));
+        if !sends {
             return 0.0;
         }
         let runner = &mut self.runners[position];

@@ -38,6 +38,7 @@ async fn the_digits_are_learned_to_the_native_bits_and_the_form_changes_the_rule
 async fn rounds_appear_while_the_run_goes_on() {
     let endless = DIGITS.replace("iterations = 120", "iterations = 100_000") + "hidden = 64";
     let page = open_scenario(&endless).await;
+    page.press("Run anyway").await;
     let running = format!("main[aria-busy=true] {LAST_ROUND}");
     let first = page.expect(&running, "%").await;
     eventually(async || {

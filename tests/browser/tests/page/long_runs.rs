@@ -71,7 +71,7 @@ async fn results_too_large_for_one_message_arrive_whole() {
 #[tokio::test]
 async fn a_run_that_would_not_fit_in_memory_is_refused() {
     let page = open_scenario(
-        "workload.generate = { jobs = 20_000, gpus = { 80_000 = 1 }, models = {} }
+        "workload.generate = { jobs = 20_000, gpus = { 80000 = 1 }, models = {} }
         cluster.levels = [{ children = 100 }, { children = 100 }]
         policy.placement = 'pack'",
     )
