@@ -23,8 +23,8 @@ fn main() {
         ("policy.collective", true),
         ("policy.traffic", true),
     ] {
-        let (_, choices) = MENUS.iter().find(|(its, _)| *its == key).expect("it has a menu");
-        for name in choices.iter().map(|it| it.name).filter(|name| !LEFT_OUT.contains(name)) {
+        let menu = MENUS.iter().find(|menu| menu.key == key).expect("it has a menu");
+        for name in menu.choices.iter().map(|it| it.name).filter(|name| !LEFT_OUT.contains(name)) {
             let setting = format!("{key} = '{name}'");
             if wanted.iter().all(|word| setting.contains(word)) {
                 print_row(&setting, if has_network { training } else { queueing });

@@ -23,6 +23,14 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 
+/// A real time that is only estimated, in whole units: `40 s`, `33 min`.
+pub fn roughly(seconds: f64) -> String {
+    let units = [("d", 86_400.0), ("h", 3_600.0), ("min", 60.0)];
+    let (unit, size) =
+        units.into_iter().find(|(_, size)| seconds >= 2.0 * size).unwrap_or(("s", 1.0));
+    format!("{} {unit}", grouped((seconds / size).round() as u64))
+}
+
 /// With a decimal prefix: `1.5 GB`.
 pub fn prefixed(value: f64, unit: &str) -> String {
     let prefixes = [("P", 1e15), ("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)];

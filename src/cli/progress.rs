@@ -4,7 +4,8 @@ use std::sync::Once;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use trainyard::unstable::{Forecast, format_seconds};
+use trainyard::unstable::Forecast;
+use trainyard::unstable::words::roughly;
 use trainyard::{Error, Simulation};
 
 use crate::print::note;
@@ -85,10 +86,7 @@ impl Progress {
         }
         let left = elapsed.as_secs_f64() * (self.length() - done) as f64 / done.max(1) as f64;
         if elapsed > PACE_KNOWN && left > LONG_SECONDS && self.bar.is_hidden() {
-            self.note_once(&format!(
-                "at this pace, the rest will take about {}.",
-                format_seconds(left)
-            ));
+            self.note_once(&format!("at this pace, the rest will take about {}.", roughly(left)));
         }
     }
 

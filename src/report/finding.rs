@@ -14,6 +14,7 @@ use super::{
     DelayCause, FederatedReport, Figures, JobReport, JobRows, JobState, MatchReport, TimeSplit,
 };
 use crate::base::units::{format_seconds, share};
+use crate::base::words::listed;
 use crate::scheduler::WaitReason;
 
 /// A share below this is not worth a sentence.
@@ -420,14 +421,6 @@ fn percent(share: f64) -> String {
 /// Such as `one failure` or `2 failures`.
 fn counted(count: usize, noun: &str) -> String {
     if count == 1 { format!("one {noun}") } else { format!("{count} {noun}s") }
-}
-
-/// Such as `a, b and c`.
-fn listed(parts: &[String]) -> String {
-    match parts {
-        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => parts.concat(),
-    }
 }
 
 /// Traces often number their jobs, and a bare number reads badly in a sentence. It follows `noun`.

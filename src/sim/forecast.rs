@@ -11,8 +11,7 @@ use super::plan::Plan;
 use crate::base::error::{Error, Result, excerpt};
 use crate::base::ids::JobId;
 use crate::base::limits;
-use crate::base::units::format_seconds;
-use crate::base::words::{counted, prefixed};
+use crate::base::words::{counted, prefixed, roughly};
 use crate::programs::JobKind;
 use crate::scheduler::Scheduler;
 use crate::workload::federation::{Federation, RoundRule};
@@ -20,7 +19,7 @@ use crate::workload::federation::{Federation, RoundRule};
 /// Scheduling a job and reporting it; and the same for each host of the cluster, and each of its own.
 const SECONDS_PER_JOB: [f64; 3] = [4e-6, 3e-9, 3e-7];
 /// A federated client's registration, one of its sessions, and one multiplication of its training.
-const SECONDS_PER_CLIENT: [f64; 3] = [1e-6, 3e-6, 5e-10];
+const SECONDS_PER_CLIENT: [f64; 3] = [1e-6, 8e-6, 5e-10];
 /// What is kept of a job that has ended; and the same for each of its hosts, and each of its GPUs.
 const BYTES_OF_TIMED_JOB: [f64; 3] = [700.0, 5.0, 1.0];
 const BYTES_OF_TRAINING_JOB: [f64; 3] = [3_000.0, 250.0, 5.0];
@@ -127,7 +126,7 @@ impl Forecast {
             Labour::Rounds => ("simulating every client of every round", "about"),
             Labour::Jobs => ("scheduling so many jobs and hosts", "at least"),
         };
-        format!("{what} will take {how_long} {}", format_seconds(self.seconds * runs))
+        format!("{what} will take {how_long} {}", roughly(self.seconds * runs))
     }
 
     /// Refuses a run that needs `bytes`, where there is only `room`.

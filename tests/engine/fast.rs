@@ -122,8 +122,8 @@ fn alike(seed: u32, policy: &str, gap_ms: usize) -> String {
 
 /// Prints a row of `docs/validation.md`, and holds its mean and worst errors to `bounds`.
 fn check_estimate(policy: &str, scenarios: &[String], count: usize, bounds: [f64; 2]) {
-    let has_servers = policy.contains("parameter-server") && policy.starts_with("'none'");
-    let estimator = if has_servers { Estimator::MeanField } else { Estimator::Fluid };
+    let estimator =
+        if policy.starts_with("'none'") { Estimator::MeanField } else { Estimator::Fluid };
     let (mut mean, mut worst, mut totals, mut covered) = (0.0, 0.0_f64, [0.0; 2], 0);
     for scenario in scenarios {
         let (due, found) = (at("flow", scenario), at("fast", &late_in_a_long_trace(scenario)));

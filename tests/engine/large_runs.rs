@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 use trainyard::policy::Policies;
 use trainyard::unstable::{Labour, forecast};
-use trainyard::{Input, JobState, Simulation, simulate};
+use trainyard::{Estimator, Input, JobState, Simulation, simulate};
 
 use crate::cli::{file, trainyard};
 use crate::run_as_written;
@@ -169,4 +169,31 @@ fn help_fits_a_screen_and_choices_has_the_lists() {
     let choices = trainyard(&["choices", "policy.queue"]).stdout;
     assert!(choices.contains("  conservative ") && !choices.contains("  pack "), "{choices}");
     assert_eq!(trainyard(&["choices", "policy.queues"]).code, Some(2));
+}
+
+/// The bounds are regression bounds. The jobs are too quiet for the mean field to be chosen on merit.
+#[test]
+fn chunks_that_no_window_can_be_afforded_for_stay_near_flow() {
+    let [due, found] = ["flow", "fast"].map(|fidelity| {
+        run_as_written(&format!(
+            "network.fidelity = '{fidelity}'
+            policy = {{ collective = 'bytescheduler', placement = 'random-gpus' }}
+            cluster.levels = [
+              {{ children = 15, bandwidth = '200 Gbps' }}, {{ children = 8, bandwidth = '400 Gbps' }},
+            ]
+            [workload.generate]
+            jobs = 64
+            jobs_per_hour = 3000
+            gpus = {{ 5 = 1 }}
+            models = {{ bert = 2, vgg16 = 1, resnet50 = 1 }}
+            shortest = '3 s'
+            longest = '10 s'"
+        ))
+    });
+    let late = || due.jobs.iter().zip(&found.jobs).skip(54);
+    assert!(late().all(|(_, job)| !job.skipped_s.contains_key(&Estimator::Window)));
+    assert!(late().any(|(_, job)| job.time_s.contention > 0.0));
+    for (due, found) in late() {
+        assert!((found.time_s.running() / due.time_s.running() - 1.0).abs() < 0.08, "{}", due.name);
+    }
 }

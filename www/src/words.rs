@@ -2,7 +2,7 @@
 
 use ::time::Time;
 pub use trainyard::unstable::format_seconds as time;
-use trainyard::unstable::words::{calendar, date};
+use trainyard::unstable::words::{calendar, date, roughly};
 pub use trainyard::unstable::words::{capitalised, counted, grouped, percent, prefixed};
 use trainyard::{FailureReport, JobReport, TransformerReport};
 
@@ -93,7 +93,5 @@ pub fn time_left(done: f64, elapsed_s: f64) -> String {
     if elapsed_s < PACE_KNOWN_S || !(1.0..f64::MAX).contains(&left_s) {
         return String::new();
     }
-    // Whole units do not flicker, and claim no more than is known.
-    let unit = [3_600.0, 60.0].into_iter().find(|unit| left_s >= 2.0 * unit).unwrap_or(1.0);
-    format!(", about {} left", time((left_s / unit).round() * unit))
+    format!(", about {} left", roughly(left_s))
 }

@@ -76,7 +76,7 @@ pub enum Reply {
     Candidates(Result<Candidates, Error>),
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     /// From 0 to 1.
     pub done: f64,

@@ -19,6 +19,7 @@ use crate::api::MEMORY_BYTES;
 use crate::state::{Outcome, Run, Same};
 
 const TURN_MS: f64 = 80.0;
+const SECONDS_WITHOUT_PROGRESS: f64 = 1.0;
 const FIRST_RESULTS_MS: f64 = 200.0;
 const PARTIAL_RESULTS_MS: f64 = 600.0;
 const RUNNING_PER_REPORT: f64 = 20.0;
@@ -129,6 +130,10 @@ fn accept(current: &Current, number: u32, request: Request) {
         Goal::Whole => unstable::watch(&mut simulation, Watch::default()),
         Goal::Recording(watch) => unstable::watch(&mut simulation, watch),
         Goal::Outcome | Goal::Measurement(_) => {}
+    }
+    // Even its first slice can be long, and Cancel comes with the progress.
+    if goal == Goal::Whole && forecast.seconds > SECONDS_WITHOUT_PROGRESS {
+        reply(number, &Reply::Progress(Progress::default()));
     }
     let began_ms = Date::now();
     let shows_partial_results =

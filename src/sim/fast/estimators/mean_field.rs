@@ -46,7 +46,7 @@ pub(super) struct MeanField {
 
 impl Estimator for MeanField {
     fn estimate(&mut self, group: &Group<'_>, budget: &mut Budget) -> Option<Vec<(Rate, Memory)>> {
-        let is_last_resort = group.is_any_window_too_dear;
+        let is_last_resort = group.is_any_window_too_dear();
         let suits = group.jobs.len() >= LARGE_GROUP || group.is_window_too_dear && group.is_heavy();
         if !suits && !is_last_resort {
             return None;

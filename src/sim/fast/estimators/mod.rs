@@ -53,9 +53,7 @@ struct Group<'a> {
     has_changed: bool,
     /// Whether a useful window of it would cost more than the run can afford.
     is_window_too_dear: bool,
-    /// Whether even the shortest would. A job with parameter servers has a channel for each worker,
-    /// so one of its iterations costs as much as a whole window of other jobs.
-    is_any_window_too_dear: bool,
+    is_allowance_spent: bool,
     resources: &'a Resources,
 }
 
@@ -68,6 +66,13 @@ impl Group<'_> {
     fn is_heavy(&self) -> bool {
         const MANY_JOBS: usize = 5;
         self.jobs.len() >= MANY_JOBS || self.has_many_chunks()
+    }
+
+    /// Whether even its shortest window is. With many chunks, or with a channel for each worker as
+    /// under parameter servers, one iteration costs as much as a whole window of other jobs.
+    fn is_any_window_too_dear(&self) -> bool {
+        let mut demands = self.jobs.iter().filter_map(|job| job.demand);
+        self.is_allowance_spent && (self.has_many_chunks() || demands.any(|it| it.channels > 1))
     }
 
     fn has_many_chunks(&self) -> bool {
@@ -114,18 +119,16 @@ impl Estimators {
         allowance: &Allowance,
         budget: &mut Budget,
     ) -> Option<Vec<(Rate, Memory)>> {
-        let mut demands = jobs.iter().filter_map(|job| job.demand);
-        let events: f64 = demands
-            .clone()
-            .map(|it| (it.chunks + it.stages.len() as f64) * it.channels as f64)
-            .sum();
+        let demands = jobs.iter().filter_map(|job| job.demand);
+        let events: f64 =
+            demands.map(|it| (it.chunks + it.stages.len() as f64) * it.channels as f64).sum();
         let work = Allowance::work(USEFUL_ITERATIONS * events, jobs.len());
         let is_window_too_dear = work > allowance.for_measuring();
         let group = Group {
             jobs,
             has_changed,
             is_window_too_dear,
-            is_any_window_too_dear: allowance.is_spent() && demands.any(|it| it.channels > 1),
+            is_allowance_spent: allowance.is_spent(),
             resources: &self.resources,
         };
         self.all.iter_mut().find_map(|estimator| estimator.estimate(&group, budget))
