@@ -8,7 +8,7 @@ use std::thread;
 use trainyard::unstable::{Gathered, forecast, gather};
 use trainyard::{Error, Input, Simulation};
 
-use crate::memory;
+use crate::memory::{self, Reservations};
 use crate::progress::Progress;
 
 /// As much as the main thread has.
@@ -25,6 +25,7 @@ pub struct Pool {
 pub struct Crew<'a> {
     progress: &'a Progress,
     threads: usize,
+    memory: Reservations,
     /// Set when no more results are wanted.
     has_stopped: AtomicBool,
 }
@@ -36,24 +37,18 @@ impl Crew<'_> {
         input: Result<Input, Error>,
         keep: impl FnOnce(&Gathered<'_>) -> R,
     ) -> Result<R, Error> {
-        let started = input.and_then(|input| self.start(&input));
-        let mut simulation = started.inspect_err(|_| self.progress.skip())?;
-        self.progress.follow(&mut simulation, || !self.has_stopped.load(Relaxed))?;
-        Ok(keep(&gather(&mut simulation)))
-    }
-
-    fn start(&self, input: &Input) -> Result<Simulation, Error> {
-        let simulation = Simulation::new(input)?;
-        let forecast = forecast(&simulation);
-        memory::check(&forecast, forecast.bytes)?;
-        memory::check(&forecast, forecast.bytes * self.threads as f64).map_err(|mut error| {
-            let threads = self.threads;
-            error.message +=
-                &format!(" That is for {threads} runs at once: one fits, with --threads 1.");
-            error
-        })?;
+        let started = input.and_then(|input| {
+            let simulation = Simulation::new(&input)?;
+            let forecast = forecast(&simulation);
+            memory::check(&forecast, forecast.bytes).map(|()| (simulation, forecast))
+        });
+        let (simulation, forecast) = started.inspect_err(|_| self.progress.skip())?;
         self.progress.foresee(&forecast, self.threads);
-        Ok(simulation)
+        self.memory.with_room(forecast.bytes, move || {
+            let mut simulation = simulation;
+            self.progress.follow(&mut simulation, || !self.has_stopped.load(Relaxed))?;
+            Ok(keep(&gather(&mut simulation)))
+        })
     }
 }
 
@@ -69,7 +64,8 @@ impl Pool {
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         let threads =
             self.threads.map_or_else(cores, |threads| threads.get().into()).min(tasks.len());
-        let crew = &Crew { progress, threads, has_stopped: AtomicBool::new(false) };
+        let crew =
+            &Crew { progress, threads, memory: Reservations::default(), has_stopped: false.into() };
         let (next, work) = (&AtomicUsize::new(0), &work);
         progress.expect(tasks.len());
         let (sender, results) = mpsc::channel();

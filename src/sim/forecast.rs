@@ -79,7 +79,9 @@ impl Forecast {
                     federated_bytes(federation)
                 }
                 None if trains && plan.kind(id) == JobKind::ParameterServer => {
-                    BYTES_PER_PAIR_OF_HOSTS * own_hosts * own_hosts
+                    BYTES_PER_PAIR_OF_HOSTS
+                        * own_hosts
+                        * servers(plan, id).unwrap_or(own_hosts).min(hosts)
                 }
                 None => 0.0,
             };
@@ -142,6 +144,16 @@ impl Forecast {
     }
 }
 
+/// `None` if the job has one on each of its hosts.
+fn servers(plan: &Plan, id: JobId) -> Option<f64> {
+    let given = plan.scenario.jobs.get(id.index())?.parameter_server.as_ref()?;
+    if given.hosts.is_empty() {
+        given.servers.map(f64::from)
+    } else {
+        Some(given.hosts.len() as f64)
+    }
+}
+
 fn rounds(federation: &Federation) -> f64 {
     federation.rounds(1).min(limits::ROUNDS) as f64
 }
@@ -188,9 +200,10 @@ fn memory_advice(plan: &Plan, running: Option<JobId>) -> String {
             "clients and the copies of its model",
             "Lower its `clients`, `concurrency` or `hidden`",
         ),
-        None => {
-            ("routes from every worker to every server", "Give it fewer hosts, or another `sync`")
-        }
+        None => (
+            "routes from every worker to every server",
+            "Give it fewer `servers`, or another `sync`",
+        ),
     };
     format!("Most of it is for the job `{}`, with its {cause}. {fix}.", excerpt(&job.name))
 }

@@ -197,3 +197,17 @@ fn chunks_that_no_window_can_be_afforded_for_stay_near_flow() {
         assert!((found.time_s.running() / due.time_s.running() - 1.0).abs() < 0.08, "{}", due.name);
     }
 }
+
+#[test]
+fn the_memory_of_parameter_servers_grows_with_their_number() {
+    let bytes = |servers: &str| {
+        let scenario = format!(
+            "cluster.levels = [{{ children = 100 }}, {{ children = 100 }}]
+            jobs = [{{ model = 'bert', gpus = 80_000, iterations = 1, sync = 'parameter-server', {servers} }}]"
+        );
+        forecast(&Simulation::new(&Input::new(scenario)).unwrap()).bytes
+    };
+    assert!(bytes("name = 'one on each host'") > 1e10);
+    assert!(bytes("parameter_server.servers = 2") < 1e8);
+    assert!(bytes("parameter_server.hosts = [0]") < 1e8);
+}

@@ -35,6 +35,8 @@ struct Shared {
     number: Cell<u32>,
     /// Of the results that are arriving.
     parts: RefCell<Parts>,
+    /// How many requests the worker has yet to hear, and when it is replaced unless it has.
+    unheard: Cell<u32>,
     deadline: RefCell<Option<Timeout>>,
     on_reply: RefCell<Callback<Option<Reply>>>,
 }
@@ -93,6 +95,7 @@ impl Shared {
         let (Some((worker, _)), true) = (&*self.worker.borrow(), self.is_ready.get()) else {
             return true;
         };
+        self.unheard.update(|count| count + 1);
         let (message, buffers) = pack(self.number.get(), request);
         worker.post_message_with_transfer(&message, &buffers).is_ok()
     }
@@ -110,7 +113,10 @@ impl Shared {
                 self.is_ready.set(true);
                 self.send_latest();
             }
-            Some((_, Reply::Heard)) => drop(self.deadline.take()),
+            Some((_, Reply::Heard)) => {
+                self.unheard.update(|count| count.saturating_sub(1));
+                self.deadline.borrow_mut().take_if(|_| self.unheard.get() == 0);
+            }
             Some((number, reply)) if number == self.number.get() => self.gather(reply),
             Some(_) => {}
             None => self.fail(),
@@ -148,6 +154,7 @@ impl Shared {
         }
         self.is_ready.set(false);
         self.parts.take();
+        self.unheard.set(0);
         self.deadline.take();
     }
 

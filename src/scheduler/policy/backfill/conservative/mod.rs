@@ -2,8 +2,9 @@
 //!
 //! A job reserves real hosts for its estimate, at the earliest time that disturbs no other. When a job
 //! ends before its estimate, each reservation in turn is taken out and put back as early as it can
-//! be, so none ever moves later. A job that ends on time frees nothing that was not counted on.
-//! Only a job that overruns its estimate, or a preemption, makes all start afresh.
+//! be, so none ever moves later. Later completions do the same until none moves, and then one that
+//! is on time frees nothing that was not counted on. Only a job that overruns its estimate, or a
+//! preemption, makes all start afresh.
 
 mod calendar;
 mod profile;
@@ -31,6 +32,9 @@ struct Conservative {
     calendar: Option<Calendar>,
     /// Whether a job was past its estimate at the last pass.
     is_provisional: bool,
+    /// Whether a reservation moved when they were last looked at, which may have made room for one
+    /// that was looked at before it.
+    has_moved_any: bool,
 }
 
 #[derive(Default)]
@@ -93,7 +97,8 @@ impl Conservative {
             self.calendar.take().filter(|_| self.reservations.first_start() >= pass.now());
         let has_early_ends = kept.as_mut().and_then(|calendar| calendar.follow(pass));
         let mut kept = kept.filter(|_| has_early_ends.is_some());
-        let mut may_move = has_room_changed && has_early_ends != Some(false);
+        let mut may_move =
+            has_room_changed && (has_early_ends != Some(false) || self.has_moved_any);
         let arrivals = pass.arrivals_beyond(self.reservations.by_job.len());
         let (mut reserved, mut newcomers) = (Vec::new(), Vec::new());
         if let Some(arrivals) = arrivals.filter(|_| kept.is_some() && !may_move) {
@@ -117,12 +122,17 @@ impl Conservative {
             reserved.clear();
             Calendar::of_running(pass)
         });
+        self.has_moved_any &= !may_move;
         // Newcomers come after the moves, and must not take what a completion has freed for others.
         for &job in reserved.iter().filter(|_| may_move).chain(&newcomers) {
-            if let Some(booking) = self.reservations.remove(job) {
-                calendar.cancel(&booking);
+            let old = self.reservations.remove(job);
+            if let Some(booking) = &old {
+                calendar.cancel(booking);
             }
             if let Some(booking) = calendar.earliest(pass, job) {
+                self.has_moved_any |= old.is_some_and(|old| {
+                    (&old.during, &old.place) != (&booking.during, &booking.place)
+                });
                 calendar.book(&booking);
                 self.reservations.insert(job, booking);
             }
