@@ -62,8 +62,8 @@ async fn every_link_within_the_manual_leads_to_a_heading() {
 
     let address = page.client.current_url().await.unwrap();
     page.press("Manual").await;
-    page.click("[data-place^='traces.md']").await;
-    page.expect(".manual article h1", "Traces").await;
+    page.click("[data-place^='for-operators.md']").await;
+    page.expect(".manual article h1", "For operators").await;
     assert_eq!(page.client.current_url().await.unwrap(), address);
 }
 
