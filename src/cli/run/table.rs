@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use trainyard::unstable::words::counted;
-use trainyard::unstable::{JobRows, Unit, format_seconds};
+use trainyard::unstable::{JobRows, Unit, format_seconds, largest};
 use trainyard::{JobReport, MatchReport, OrganisationReport, Printed};
 
 use crate::print::{columns, plain};
@@ -20,14 +20,11 @@ fn listed_jobs(jobs: &JobRows<'_>) -> Vec<JobReport> {
 }
 
 /// The positions of the amounts that are listed, in their own order.
-fn the_most(amounts: impl Iterator<Item = f64>) -> Vec<usize> {
-    let mut all: Vec<(usize, f64)> = amounts.enumerate().collect();
-    if all.len() > LISTED[0] {
-        all.select_nth_unstable_by(LISTED[1], |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        all.truncate(LISTED[1]);
-        all.sort_by_key(|(position, _)| *position);
-    }
-    all.into_iter().map(|(position, _)| position).collect()
+fn the_most(amounts: impl ExactSizeIterator<Item = f64>) -> Vec<usize> {
+    let count = if amounts.len() > LISTED[0] { LISTED[1] } else { LISTED[0] };
+    let mut positions: Vec<usize> = largest(amounts.enumerate(), count).map(|(at, _)| at).collect();
+    positions.sort_unstable();
+    positions
 }
 
 pub fn print(report: &Report<'_>, out: &mut impl Write) -> io::Result<()> {

@@ -1,18 +1,7 @@
 //! How long the page holds its main thread, with 80,000 jobs.
 
 use serde_json::json;
-use trainyard_browser::{Browser, serve};
-
-const SCENARIO: &str = "network.fidelity = 'off'
-    cluster = { gpus = 8, levels = [{ children = 15 }, { children = 16 }] }
-    policy = { queue = 'easy', placement = 'pack' }
-    [workload.generate]
-    jobs = 80_000
-    jobs_per_hour = 110
-    gpus = { 1 = 8, 4 = 4, 8 = 4, 32 = 1 }
-    models = {}
-    shortest = '10 min'
-    longest = '12 h'";
+use trainyard_browser::{Browser, many_jobs, serve};
 
 /// The browser reports only tasks of over 50 ms.
 const WATCH_TASKS: &str = "window.tasks = [];
@@ -50,7 +39,7 @@ async fn main() {
     let page = Browser::open(&serve().await).await;
     page.expect(".finding", "").await;
     page.script(WATCH_TASKS, &[]).await;
-    page.drop_file("many.toml", SCENARIO).await;
+    page.drop_file("many.toml", &many_jobs(80_000)).await;
     page.expect("main[aria-busy=false] .scope", "80,000 jobs finished").await;
     let longest =
         "return new Promise((resolve) => setTimeout(() => resolve(Math.max(0, ...tasks)), 1000))";

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use trainyard::unstable::Shared;
 use trainyard::{Input, simulate};
-use trainyard_browser::{Browser, serve};
+use trainyard_browser::{Browser, many_jobs, serve};
 
 const CLUSTER: &str = "cluster.levels = [
       { children = 15, bandwidth = '100 Gbps' }, { children = 16, bandwidth = '100 Gbps' },
@@ -20,16 +20,6 @@ const TRAINING: &str = "[workload.generate]
     models = { bert = 1 }
     shortest = '5 min'
     longest = '2 h'";
-const MANY_JOBS: &str = "network.fidelity = 'off'
-    cluster = { gpus = 8, levels = [{ children = 15 }, { children = 16 }] }
-    policy = { queue = 'easy', placement = 'pack' }
-    [workload.generate]
-    jobs = 500_000
-    jobs_per_hour = 110
-    gpus = { 1 = 8, 4 = 4, 8 = 4, 32 = 1 }
-    models = {}
-    shortest = '10 min'
-    longest = '12 h'";
 
 /// Times the next dropped file: the seconds until the results with a seed are shown, and the longest
 /// task in ms. The browser reports only tasks of over 50 ms.
@@ -69,7 +59,8 @@ async fn main() {
     let page = Browser::open(&address).await;
     page.expect(".finding", "").await;
     let idle = tab_megabytes();
-    let [seconds, task] = open(&page, Input::new(format!("seed = 7\n{MANY_JOBS}")), 7).await;
+    let [seconds, task] =
+        open(&page, Input::new(format!("seed = 7\n{}", many_jobs(500_000))), 7).await;
     println!("\n500,000 jobs take {seconds:.1} s, and the longest task {task:.0} ms.");
     if let Some((idle, peak)) = idle.zip(tab_megabytes()) {
         println!("The tab peaks at {peak:.0} MB, from {idle:.0} MB.");

@@ -26,6 +26,22 @@ pub fn dist() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../dist")
 }
 
+/// A scenario for the benchmarks, of jobs that only queue and take time.
+pub fn many_jobs(count: u32) -> String {
+    format!(
+        "network.fidelity = 'off'
+        cluster = {{ gpus = 8, levels = [{{ children = 15 }}, {{ children = 16 }}] }}
+        policy = {{ queue = 'easy', placement = 'pack' }}
+        [workload.generate]
+        jobs = {count}
+        jobs_per_hour = 110
+        gpus = {{ 1 = 8, 4 = 4, 8 = 4, 32 = 1 }}
+        models = {{}}
+        shortest = '10 min'
+        longest = '12 h'"
+    )
+}
+
 /// Serves the page under a sub-path, and returns its address. `../other/` is a second deployment.
 pub async fn serve() -> String {
     serve_with_log().await.0

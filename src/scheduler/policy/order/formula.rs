@@ -44,7 +44,7 @@ pub(crate) struct ByFormula {
     pub drift: Drift,
     reads_estimates: bool,
     /// Which of [`Self::of_owner`] it reads.
-    pub reads_owner: [bool; 3],
+    reads_owner: [bool; 3],
 }
 
 impl ByFormula {

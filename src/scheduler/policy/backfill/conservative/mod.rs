@@ -99,9 +99,11 @@ impl Conservative {
         let mut kept = kept.filter(|_| has_early_ends.is_some());
         let mut may_move =
             has_room_changed && (has_early_ends != Some(false) || self.has_moved_any);
-        let arrivals = pass.arrivals_beyond(self.reservations.by_job.len());
         let (mut reserved, mut newcomers) = (Vec::new(), Vec::new());
-        if let Some(arrivals) = arrivals.filter(|_| kept.is_some() && !may_move) {
+        if kept.is_some()
+            && !may_move
+            && let Some(arrivals) = pass.arrivals_beyond(self.reservations.by_job.len())
+        {
             newcomers = arrivals;
         } else {
             for job in pass.all_waiting() {
