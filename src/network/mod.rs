@@ -63,6 +63,27 @@ pub(crate) struct Standing {
     pub iteration_bytes: f64,
 }
 
+impl Standing {
+    /// Whether it is that of a job whose traffic nobody has set.
+    pub fn is_usual(&self) -> bool {
+        (self.class, self.weight, self.weight_gain) == (Class::default(), 1.0, 0.0)
+    }
+
+    /// Its weight once it has sent this share of an iteration's bytes.
+    pub fn weight_after(&self, share_sent: f64) -> f64 {
+        self.weight + self.weight_gain * share_sent.clamp(0.0, 1.0)
+    }
+
+    /// The fixed weight that sends an iteration in the same time among many rivals. Each byte takes a
+    /// time inverse to its weight, so this is the harmonic mean over the bytes.
+    pub fn mean_weight(&self) -> f64 {
+        if self.weight_gain == 0.0 {
+            return self.weight;
+        }
+        self.weight_gain / libm::log1p(self.weight_gain / self.weight)
+    }
+}
+
 impl Default for Standing {
     fn default() -> Self {
         Self { class: Class::default(), weight: 1.0, weight_gain: 0.0, iteration_bytes: 0.0 }

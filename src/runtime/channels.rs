@@ -164,7 +164,8 @@ impl Channels {
         if path != old_path && !spec.route.parts.is_empty() {
             self.network.reroute(id, &self.cluster.route_on_path(&spec.route, path));
         }
-        self.network.set_standing(id, steered.map(|it| it.standing(spec)).unwrap_or_default());
+        self.network
+            .set_standing(id, steered.map(|it| it.standing(spec.volume())).unwrap_or_default());
     }
 
     pub fn gate(&mut self, job: JobId) -> Option<&mut Gate> {

@@ -21,7 +21,7 @@ use crate::base::ids::{JobId, NodeId};
 use crate::base::random::Key;
 use crate::base::steering::Steering;
 use crate::base::units::Time;
-use crate::network::{Delivery, Network};
+use crate::network::{Delivery, Network, Standing};
 use crate::scenario::Traffic;
 use crate::topology::{Health, Topology, merge};
 
@@ -298,6 +298,11 @@ impl<D: 'static> Executor<D> {
     /// `None` for a job whose traffic is treated as usual.
     pub fn steering(&self, id: JobId) -> Option<Steering> {
         Some(self.world.channels.steered.get(&id)?.steering)
+    }
+
+    /// How a job fares against others on a channel that sends `bytes` in each iteration.
+    pub fn standing(&self, id: JobId, bytes: f64) -> Standing {
+        self.world.channels.steered.get(&id).map(|it| it.standing(bytes)).unwrap_or_default()
     }
 
     /// Sets how a job's traffic is treated, whether or not it has a program yet.

@@ -1,7 +1,6 @@
 //! What the runtime keeps of a job whose traffic is not treated as usual.
 
 use super::gate::Gate;
-use super::transport::ChannelSpec;
 use crate::base::steering::Steering;
 use crate::base::units::Time;
 use crate::network::{Class, Standing};
@@ -26,13 +25,13 @@ impl Steered {
         })
     }
 
-    pub fn standing(&self, channel: &ChannelSpec) -> Standing {
+    pub fn standing(&self, iteration_bytes: f64) -> Standing {
         let Self { own, steering, .. } = self;
         Standing {
             class: Class::new(own.priority, steering.priority),
             weight: own.weight * steering.weight,
             weight_gain: own.weight * steering.weight_gain,
-            iteration_bytes: channel.volume(),
+            iteration_bytes,
         }
     }
 }

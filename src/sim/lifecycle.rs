@@ -140,7 +140,7 @@ impl Lifecycle {
         let decisions = self.scheduler.pass();
         self.carry_out(plan, decisions);
         for (id, steering) in self.scheduler.steer(std::mem::take(&mut self.has_new_neighbours)) {
-            self.running.trainer.steer(id, plan.traffic(id), steering);
+            self.running.trainer.steer(plan, id, steering);
         }
         let has_arrivals = self.arrivals.next_time(plan) < Time::NEVER;
         self.scheduler.note_idleness(self.running.is_empty() && !has_arrivals);
@@ -164,7 +164,7 @@ impl Lifecycle {
         let restarts: Vec<Time> = started.iter().map(|id| self.seat(plan, *id)).collect();
         for (id, restart) in started.into_iter().zip(restarts) {
             let training = self.plan_training(plan, id);
-            self.running.trainer.steer(id, plan.traffic(id), Steering::default());
+            self.running.trainer.steer(plan, id, Steering::default());
             self.running.start(
                 plan,
                 (id, self.outcomes[id.index()].progress_mut()),

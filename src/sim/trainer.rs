@@ -107,16 +107,25 @@ impl Trainer {
     }
 
     /// Sets how a job's traffic is treated. A delay is from now, and so is never the same twice.
-    pub fn steer(&mut self, id: JobId, own: Traffic, steering: Steering) {
-        let is_new = match self.trainees.executor.steering(id) {
+    pub fn steer(&mut self, plan: &Plan, id: JobId, steering: Steering) {
+        let (own, old) = (plan.traffic(id), self.trainees.executor.steering(id));
+        let is_new = match old {
             Some(old) => old != steering || !steering.delay.is_zero(),
             None => own != Traffic::default() || steering != Steering::default(),
         };
-        if is_new {
-            if let Some(fast) = self.fast.as_mut().filter(|_| self.trainees.contains(id)) {
-                fast.disturb(id, &mut self.trainees);
-            }
-            self.trainees.executor.steer(id, own, steering);
+        if !is_new {
+            return;
+        }
+        if let Some(fast) = &mut self.fast
+            && self.trainees.contains(id)
+        {
+            fast.disturb(id, &mut self.trainees);
+        }
+        self.trainees.executor.steer(id, own, steering);
+        if let Some(fast) = &mut self.fast
+            && steering.path != old.unwrap_or_default().path
+        {
+            fast.reroute(plan, id, &mut self.trainees);
         }
     }
 

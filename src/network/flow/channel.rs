@@ -142,12 +142,8 @@ impl Channel {
 
     /// Its weight as of when it was last settled.
     pub fn weight(&self) -> f64 {
-        let Standing { weight, weight_gain, iteration_bytes, .. } = self.standing;
-        if weight_gain == 0.0 {
-            return weight;
-        }
         let sent = self.bytes_sent - self.bytes_before_iteration;
-        weight + weight_gain * share(sent, iteration_bytes).clamp(0.0, 1.0)
+        self.standing.weight_after(share(sent, self.standing.iteration_bytes))
     }
 
     /// When a flow that is held back, and whose weight grows, has sent enough to be weighed again.

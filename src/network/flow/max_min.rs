@@ -65,13 +65,9 @@ impl<T> MaxMin<T> {
         self.routes.clear();
     }
 
-    pub fn add(&mut self, flow: T, route: &[(LinkId, f64)], cap: f64, priority: Priority) {
-        self.add_weighted(flow, route, cap, (Class::default(), priority), 1.0);
-    }
-
     /// A flow of weight w rises w times as fast as the rest. It is solved as one that loads its links
     /// w times as much, and its rate is then multiplied by w.
-    pub fn add_weighted(
+    pub fn add(
         &mut self,
         flow: T,
         route: &[(LinkId, f64)],
@@ -162,7 +158,7 @@ mod tests {
         let mut solver = MaxMin::new(capacities.to_vec());
         for (flow, (route, cap, priority)) in flows.iter().enumerate() {
             let route: Vec<_> = route.iter().map(|link| (LinkId(*link), 1.0)).collect();
-            solver.add(flow, &route, *cap, Priority(*priority));
+            solver.add(flow, &route, *cap, (Class::default(), Priority(*priority)), 1.0);
         }
         let mut rates = vec![f64::NAN; flows.len()];
         for demand in solver.solve().iter() {

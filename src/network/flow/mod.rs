@@ -140,13 +140,7 @@ impl FlowNetwork {
             self.flows -= usize::from(channel.end_flow_if_drained(self.now));
             if channel.flow.is_some() {
                 let priority = (channel.standing.class, channel.priority);
-                self.solver.add_weighted(
-                    id,
-                    &channel.shared,
-                    channel.cap,
-                    priority,
-                    channel.weight(),
-                );
+                self.solver.add(id, &channel.shared, channel.cap, priority, channel.weight());
             }
         }
         for demand in self.solver.solve() {

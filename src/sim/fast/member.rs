@@ -80,7 +80,8 @@ impl Member {
         self.keeps_program = self.alone.is_none();
         if let Some((alone, exchange)) = self.alone.zip(exchange) {
             self.footprint = Footprint::of_exchange(&exchange);
-            self.demand = estimators.demand(plan, &exchange, alone);
+            let path = trainees.executor.steering(self.id).map_or(0, |steering| steering.path);
+            self.demand = estimators.demand(plan, &exchange, alone, path);
         }
     }
 

@@ -142,6 +142,15 @@ impl Fast {
         }
     }
 
+    /// A job's connections have been moved to other uplinks.
+    pub fn reroute(&mut self, plan: &Plan, id: JobId, trainees: &mut Trainees) {
+        if let Some(member) = self.members.get_mut(&id)
+            && member.demand.is_some()
+        {
+            member.prepare_to_skip(plan, &mut self.estimators, trainees);
+        }
+    }
+
     /// A job has been given other GPUs, or those that it has have other tenants.
     pub fn reseat(&mut self, id: JobId, seats: &Seats, trainees: &mut Trainees) {
         self.disturb(id, trainees);
@@ -287,13 +296,11 @@ impl Fast {
             }
         }
         let executor = &trainees.executor;
-        // The estimators know nothing of priorities, weights, phases or paths.
-        if group.len() > 1 && group.iter().any(|id| executor.steering(*id).is_some()) {
-            return false;
-        }
         let subjects = group.iter().map(|id| &self.members[id]).map(|member| {
             let Member { id, alone, demand, memory, .. } = member;
-            let subject = Subject { id: *id, alone: (*alone)?, demand: demand.as_ref(), memory };
+            let demand = demand.as_ref();
+            let standing = executor.standing(*id, demand.map_or(0.0, |demand| demand.bytes));
+            let subject = Subject { id: *id, alone: (*alone)?, demand, standing, memory };
             member.is_plain(executor).then_some(subject)
         });
         let Some(subjects) = subjects.collect::<Option<Vec<Subject<'_>>>>() else { return false };

@@ -11,6 +11,7 @@
 use std::collections::BTreeMap;
 
 use super::{cycles, groups};
+use crate::base::ids::JobId;
 use crate::base::registry::Registered;
 use crate::base::steering::Steering;
 use crate::base::units::share;
@@ -22,7 +23,7 @@ use crate::topology::{Part, Topology};
 pub(super) const CRUX: Registered<Build> = Registered::new(
     "crux",
     "The job with the most GPU time behind each second on a link goes first, and picks its path first.",
-    |_| Ok(shared(Crux)),
+    |_| Ok(shared(Crux::default())),
 );
 
 /// The iterations over which two jobs are run against each other.
@@ -31,7 +32,11 @@ const ITERATIONS: u32 = 120;
 /// between them. Taking turns serves both better than sharing does.
 const TIE: f64 = 1e-12;
 
-struct Crux;
+#[derive(Default)]
+struct Crux {
+    /// Each job's correction at the last pass, with the two senders that it is of. Most stay the same.
+    corrections: BTreeMap<JobId, ((Sender, Sender), f64)>,
+}
 
 impl Policy for Crux {
     fn abilities(&self) -> Abilities {
@@ -40,19 +45,27 @@ impl Policy for Crux {
 
     fn traffic(&mut self, jobs: &[Job<'_>], cluster: Cluster<'_>) -> Answer<Vec<Option<Steering>>> {
         let (cycles, mut all) = (cycles(jobs), vec![None; jobs.len()]);
-        let intensity = |job: usize| {
-            share(cycles[job].compute_s * f64::from(jobs[job].gpus()), cycles[job].sending_s())
+        let intensity = |(job, cycle): (&Job<'_>, &&Cycle)| {
+            share(cycle.compute_s * f64::from(job.gpus()), cycle.sending_s())
         };
+        let intensities: Vec<f64> = jobs.iter().zip(&cycles).map(intensity).collect();
+        let known = std::mem::take(&mut self.corrections);
         for mut group in groups(&cycles) {
-            group.sort_by(|a, b| intensity(*b).total_cmp(&intensity(*a)).then(a.cmp(b)));
+            group.sort_by(|a, b| intensities[*b].total_cmp(&intensities[*a]).then(a.cmp(b)));
             let senders = group.iter().filter_map(|job| Sender::of(cycles[*job]));
             let heaviest = senders.max_by(|a, b| a.sending.total_cmp(&b.sending));
             let mut loads = BTreeMap::new();
             for job in group {
-                let pair = Sender::of(cycles[job]).zip(heaviest);
-                let priority = intensity(job)
-                    * pair.map_or(1.0, |(own, heaviest)| own.correction(heaviest))
-                    * (1.0 - TIE * f64::from(jobs[job].id.0));
+                let id = jobs[job].id;
+                let correction = Sender::of(cycles[job]).zip(heaviest).map_or(1.0, |pair| {
+                    let correction = match known.get(&id) {
+                        Some((known_pair, correction)) if *known_pair == pair => *correction,
+                        _ => pair.0.correction(pair.1),
+                    };
+                    self.corrections.insert(id, (pair, correction));
+                    correction
+                });
+                let priority = intensities[job] * correction * (1.0 - TIE * f64::from(id.0));
                 let path = take_path(cycles[job], &mut loads, cluster.topology());
                 all[job] = Some(Steering { priority, path, ..Steering::default() });
             }
@@ -63,6 +76,9 @@ impl Policy for Crux {
 
 /// Adds a job to `loads` on the path where it meets least of what is there, and returns that path.
 fn take_path(cycle: &Cycle, loads: &mut BTreeMap<Part, f64>, topology: &Topology) -> u32 {
+    if topology.path_count() == 1 {
+        return 0;
+    }
     let on = |path| cycle.loads.iter().map(move |(it, s)| (topology.on_path(*it, path), *s));
     let met = |path| on(path).map(|(it, own)| own * loads.get(&it).unwrap_or(&0.0)).sum::<f64>();
     let paths = (0..topology.path_count()).map(|path| (met(path), path));
@@ -74,7 +90,7 @@ fn take_path(cycle: &Cycle, loads: &mut BTreeMap<Part, f64>, topology: &Topology
 }
 
 /// A job that is silent for a time, then sends for a time, and so on.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Sender {
     silent: f64,
     sending: f64,

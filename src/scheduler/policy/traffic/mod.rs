@@ -4,8 +4,6 @@ mod cassini;
 mod crux;
 mod mltcp;
 
-use std::collections::BTreeMap;
-
 use super::interface::{Abilities, Build, Cycle, Job, Policy, shared};
 use crate::base::registry::{Registered, Registry};
 use crate::scenario;
@@ -53,12 +51,13 @@ fn cycles<'a>(jobs: &[Job<'a>]) -> Vec<&'a Cycle> {
 fn groups(cycles: &[&Cycle]) -> Vec<Vec<usize>> {
     let cables = |job: usize| {
         let parts = cycles[job].loads.iter().map(|(part, _)| *part);
-        parts.filter(|part| *part == Part::whole(part.cable))
+        parts.filter(|part| *part == Part::whole(part.cable)).map(|part| part.cable.index())
     };
-    let mut users: BTreeMap<Part, Vec<usize>> = BTreeMap::new();
+    let last_cable = (0..cycles.len()).flat_map(cables).max().unwrap_or(0);
+    let mut users = vec![Vec::new(); last_cable + 1];
     for job in 0..cycles.len() {
         for cable in cables(job) {
-            users.entry(cable).or_default().push(job);
+            users[cable].push(job);
         }
     }
     let (mut groups, mut is_grouped) = (Vec::new(), vec![false; cycles.len()]);
@@ -68,7 +67,7 @@ fn groups(cycles: &[&Cycle]) -> Vec<Vec<usize>> {
         }
         let (mut group, mut next) = (vec![first], 0);
         while let Some(&job) = group.get(next) {
-            let neighbours = cables(job).filter_map(|cable| users.remove(&cable)).flatten();
+            let neighbours = cables(job).flat_map(|cable| std::mem::take(&mut users[cable]));
             group.extend(neighbours.filter(|it| !std::mem::replace(&mut is_grouped[*it], true)));
             next += 1;
         }

@@ -27,6 +27,10 @@ impl Resources {
         }
     }
 
+    pub fn are_switches(&self) -> bool {
+        self.are_switches
+    }
+
     pub fn count(&self) -> usize {
         if self.are_switches { self.switch_numbers } else { self.links.rows().len() }
     }
@@ -98,6 +102,7 @@ impl Demand {
         plan: &Plan,
         Exchange { layers, channel, channels }: &Exchange<'_>,
         volume: f64,
+        path: u32,
         resources: &mut Resources,
     ) -> Option<Self> {
         if channel.route.cables.is_empty() && *channels > 1 {
@@ -117,8 +122,8 @@ impl Demand {
             }
             Carriage::Streamed(stream) => (stream.cap.unwrap_or(f64::MAX), stream.tail),
         };
-        let (mut links, extent) =
-            (resources.links.loaded_by(&channel.route), plan.cluster.extent(&channel.route));
+        let route = plan.cluster.route_on_path(&channel.route, path);
+        let (mut links, extent) = (resources.links.loaded_by(&route), plan.cluster.extent(&route));
         let by_links = links.iter().map(|(link, share)| resources.links.get(*link).rate / share);
         let cap = by_links.fold(cap, f64::min);
         let per_element = bytes / layers.iter().map(|layer| layer.parameters.0 as f64).sum::<f64>();

@@ -3,7 +3,7 @@
 //! At a steady sending rate r, the next iteration waits for the latest, over the layers, of when a
 //! layer is ready plus the time to send it and all below it. If the lowest go first, the forward
 //! steps below it overlap that. This gives each job's period, and its *duty*: the share of the period
-//! in which it sends. Max-min rates with duties as weights give r again, and a few rounds settle both.
+//! in which it sends. Max-min rates, with each load scaled by its duty, give r again, and a few rounds settle both.
 //!
 //! This ignores who happens to send when, which matters little only among many jobs that are nearly
 //! always sending. Other groups are left to a window, unless the run can afford none for them.
@@ -13,7 +13,7 @@ use super::demand::Demand;
 use super::{Estimator, Group, LARGE_GROUP, Memory};
 use crate::base::events::Budget;
 use crate::base::ids::{JobId, LinkId};
-use crate::network::{MaxMin, Priority};
+use crate::network::MaxMin;
 use crate::report;
 use crate::sim::fast::rate::Rate;
 use crate::sim::plan::Plan;
@@ -29,10 +29,13 @@ const MOST_ROUNDS: usize = 20;
 const TYPICAL_ERROR: f64 = 0.01;
 /// The error for a group that the estimate does not suit, as a share of the time lost to neighbours.
 const LAST_RESORT_BIAS: f64 = 0.25;
+/// The same for a group in which any job has a weight.
+const WEIGHTED_BIAS: f64 = 0.06;
 
 /// Means over time, on one link.
 #[derive(Clone, Copy, Default)]
 struct Load {
+    /// Each counts by its job's weight.
     senders: f64,
     traffic: f64,
 }
@@ -48,7 +51,7 @@ impl Estimator for MeanField {
     fn estimate(&mut self, group: &Group<'_>, budget: &mut Budget) -> Option<Vec<(Rate, Memory)>> {
         let is_last_resort = group.is_any_window_too_dear();
         let suits = group.jobs.len() >= LARGE_GROUP || group.is_window_too_dear && group.is_heavy();
-        if !suits && !is_last_resort {
+        if !suits && !is_last_resort || group.has_priorities() {
             return None;
         }
         let demands = group.demands()?;
@@ -62,15 +65,17 @@ impl Estimator for MeanField {
             alone.map(|it| Rate { source, error: TYPICAL_ERROR, ..it }).collect();
         let mut duties: Vec<f64> =
             group.jobs.iter().map(|job| job.memory.duty.unwrap_or(1.0)).collect();
-        let bottlenecks = self.settle(&demands, &mut rates, &mut duties, budget);
+        let weights: Vec<f64> = group.jobs.iter().map(|job| job.standing.mean_weight()).collect();
+        let bottlenecks = self.settle(&demands, &weights, &mut rates, &mut duties, budget);
         let quiet = duties.iter().filter(|duty| **duty < BUSY).count();
-        if !suits || quiet > duties.len() / QUIET_ONE_IN {
-            if !is_last_resort {
-                return None;
-            }
-            for rate in &mut rates {
-                rate.bias = LAST_RESORT_BIAS * rate.contention / rate.period;
-            }
+        let bias = match suits && quiet <= duties.len() / QUIET_ONE_IN {
+            true if group.jobs.iter().all(|job| job.standing.is_usual()) => 0.0,
+            true => WEIGHTED_BIAS,
+            false if is_last_resort => LAST_RESORT_BIAS,
+            false => return None,
+        };
+        for rate in &mut rates {
+            rate.bias = bias * rate.contention / rate.period;
         }
         let ids: Vec<JobId> = group.jobs.iter().map(|job| job.id).collect();
         self.sampler.blame((&ids, &demands), &bottlenecks, group.resources, &mut rates);
@@ -93,6 +98,7 @@ impl MeanField {
     fn settle(
         &mut self,
         demands: &[&Demand],
+        weights: &[f64],
         rates: &mut [Rate],
         duties: &mut [f64],
         budget: &mut Budget,
@@ -102,15 +108,14 @@ impl MeanField {
         for _ in 0..MOST_ROUNDS {
             budget.spend(Budget::EVENT * demands.len() as u64);
             self.solver.clear();
-            self.tally(demands, rates, duties);
+            self.tally(demands, weights, rates, duties);
             for (job, demand) in demands.iter().enumerate() {
                 route.clear();
-                route.extend(
-                    demand.links.iter().map(|(link, weight)| (*link, weight * duties[job])),
-                );
+                route.extend(demand.links.iter().map(|(link, share)| (*link, share * duties[job])));
                 let cap;
-                (cap, bottlenecks[job]) = self.while_sending(demand, &rates[job], duties[job]);
-                self.solver.add(job, &route, cap, Priority::default());
+                (cap, bottlenecks[job]) =
+                    self.while_sending(demand, weights[job], &rates[job], duties[job]);
+                self.solver.add(job, &route, cap, Default::default(), weights[job]);
             }
             let mut largest_move: f64 = 0.0;
             for share in self.solver.solve() {
@@ -129,30 +134,36 @@ impl MeanField {
         bottlenecks
     }
 
-    fn tally(&mut self, demands: &[&Demand], rates: &[Rate], duties: &[f64]) {
+    fn tally(&mut self, demands: &[&Demand], weights: &[f64], rates: &[Rate], duties: &[f64]) {
         for (link, _) in demands.iter().flat_map(|demand| &demand.links) {
             self.loads[link.index()] = Load::default();
         }
-        for ((demand, rate), duty) in demands.iter().zip(rates).zip(duties) {
-            let traffic = demand.bytes / rate.period;
-            for (link, weight) in &demand.links {
+        for (job, demand) in demands.iter().enumerate() {
+            let (senders, traffic) = (weights[job] * duties[job], demand.bytes / rates[job].period);
+            for (link, share) in &demand.links {
                 let load = &mut self.loads[link.index()];
-                load.senders += weight * duty;
-                load.traffic += weight * traffic;
+                load.senders += share * senders;
+                load.traffic += share * traffic;
             }
         }
     }
 
     /// The most that a job can expect while it sends, even where links are not full on average: on
-    /// each, what the others leave, or else an equal share with as many as send on average.
-    fn while_sending(&self, demand: &Demand, rate: &Rate, duty: f64) -> (f64, Option<LinkId>) {
+    /// each, what the others leave, or else its weight's part among as many as send on average.
+    fn while_sending(
+        &self,
+        demand: &Demand,
+        weight: f64,
+        rate: &Rate,
+        duty: f64,
+    ) -> (f64, Option<LinkId>) {
         let (own_traffic, mut least) = (demand.bytes / rate.period, (demand.cap, None));
-        for (link, weight) in &demand.links {
+        for (link, share) in &demand.links {
             let (capacity, load) = (self.solver.capacity(*link), self.loads[link.index()]);
-            let left = (capacity - load.traffic) / weight + own_traffic;
-            let share = left.max(capacity / (load.senders + weight * (1.0 - duty)));
-            if share < least.0 {
-                least = (share, Some(*link));
+            let left = (capacity - load.traffic) / share + own_traffic;
+            let most = left.max(capacity / (load.senders / weight + share * (1.0 - duty)));
+            if most < least.0 {
+                least = (most, Some(*link));
             }
         }
         least

@@ -4,16 +4,20 @@ mod blame;
 mod demand;
 mod fluid;
 mod mean_field;
+mod race;
+mod runner;
 
 pub(super) use demand::Demand;
 use demand::Resources;
-use fluid::{Fluid, Runner};
+use fluid::Fluid;
 use mean_field::MeanField;
+use runner::Runner;
 
 use super::allowance::Allowance;
 use super::rate::Rate;
 use crate::base::events::Budget;
 use crate::base::ids::JobId;
+use crate::network::Standing;
 use crate::programs::Exchange;
 use crate::sim::baseline::Pace;
 use crate::sim::plan::Plan;
@@ -34,6 +38,7 @@ pub(super) struct Subject<'a> {
     pub id: JobId,
     pub alone: Pace,
     pub demand: Option<&'a Demand>,
+    pub standing: Standing,
     pub memory: &'a Memory,
 }
 
@@ -60,6 +65,10 @@ struct Group<'a> {
 impl Group<'_> {
     fn demands(&self) -> Option<Vec<&Demand>> {
         self.jobs.iter().map(|job| job.demand).collect()
+    }
+
+    fn has_priorities(&self) -> bool {
+        self.jobs.iter().any(|job| job.standing.class != self.jobs[0].standing.class)
     }
 
     /// Whether it is large, or its tensors go in so many chunks that even a small window is dear.
@@ -101,15 +110,22 @@ pub(super) struct Estimators {
 
 impl Estimators {
     pub fn new(plan: &Plan) -> Self {
-        let of_groups: Box<dyn Estimator> = match plan.settings.collective.turns() {
-            Some(turns) => Box::new(Fluid::new(plan, turns)),
-            None => Box::new(MeanField::new(plan)),
-        };
-        Self { all: vec![Box::new(Baseline), of_groups], resources: Resources::new(plan) }
+        let mut all: Vec<Box<dyn Estimator>> = vec![Box::new(Baseline), Box::new(Fluid::new(plan))];
+        if plan.settings.collective.turns().is_none() {
+            all.push(Box::new(MeanField::new(plan)));
+        }
+        Self { all, resources: Resources::new(plan) }
     }
 
-    pub fn demand(&mut self, plan: &Plan, exchange: &Exchange<'_>, alone: Pace) -> Option<Demand> {
-        Demand::of(plan, exchange, alone.volume(), &mut self.resources)
+    /// `path` is the one that a policy has given the job.
+    pub fn demand(
+        &mut self,
+        plan: &Plan,
+        exchange: &Exchange<'_>,
+        alone: Pace,
+        path: u32,
+    ) -> Option<Demand> {
+        Demand::of(plan, exchange, alone.volume(), path, &mut self.resources)
     }
 
     pub fn estimate(
@@ -119,6 +135,11 @@ impl Estimators {
         allowance: &Allowance,
         budget: &mut Budget,
     ) -> Option<Vec<(Rate, Memory)>> {
+        // Priorities and weights make any estimate several times less exact than a window.
+        if jobs.len() > 1 && !allowance.is_spent() && jobs.iter().any(|it| !it.standing.is_usual())
+        {
+            return None;
+        }
         let demands = jobs.iter().filter_map(|job| job.demand);
         let events: f64 =
             demands.map(|it| (it.chunks + it.stages.len() as f64) * it.channels as f64).sum();
