@@ -58,7 +58,9 @@ impl IterationCounter {
             Work::Filling { duration, .. } => {
                 let packed = Placed::new(plan, id, self.tightest(plan, (id, seats), scheduler));
                 let pace = packed.and_then(|packed| baselines.pace(plan, &packed.blueprint));
-                let duration = match plan.cluster.speedup(seats.iter().map(|(host, _)| *host)) {
+                let on = |host| plan.cluster.speedup(plan.job(id).recorded_on, host).unwrap_or(1.0);
+                let slowest = seats.iter().map(|(host, _)| on(*host)).reduce(f64::min);
+                let duration = match slowest.unwrap_or(1.0) {
                     1.0 => *duration,
                     speedup => duration.scaled(1.0 / speedup),
                 };

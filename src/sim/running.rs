@@ -142,9 +142,11 @@ impl RunningJobs {
     fn speed(&self, plan: &Plan, id: JobId, progress: &Progress) -> f64 {
         let (health, seats) =
             (&self.trainer.trainees.executor.devices().health, &progress.stint().allocation);
-        let is_timed = plan.job(id).gpus > 0 && plan.job(id).work.is_timed();
+        let job = plan.job(id);
+        let is_timed = job.gpus > 0 && job.work.is_timed();
         let of_host = |(host, gpus): &(HostId, Vec<u32>)| {
-            let speedup = plan.cluster.hosts()[host.index()].speedup.filter(|_| is_timed);
+            let speedup =
+                if is_timed { plan.cluster.speedup(job.recorded_on, *host) } else { None };
             health.gpu_speed(*host, gpus) * speedup.unwrap_or(1.0)
         };
         seats.iter().map(of_host).reduce(f64::min).unwrap_or(1.0)

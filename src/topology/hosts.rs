@@ -22,8 +22,6 @@ pub(crate) struct Host {
     pub cpus: Option<u32>,
     pub memory: Option<Bytes>,
     pub weight: u32,
-    /// For jobs whose durations were recorded on other types of GPU, how many times as fast they run.
-    pub speedup: Option<f64>,
 }
 
 impl Host {
@@ -143,7 +141,6 @@ pub(super) fn build(given: &scenario::Cluster, count: u32, types: &GpuTypes) -> 
         cpus: given.cpus,
         memory: given.memory,
         weight: 1,
-        speedup: None,
     };
     let mut hosts = vec![usual; count as usize];
     for (position, group) in given.hosts.iter().enumerate() {

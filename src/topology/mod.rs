@@ -25,6 +25,8 @@ pub(crate) use links::{LinkTable, Part};
 pub(crate) use nccl::{Algorithm, Cost, Group, Nccl, Operation, Tail};
 use route::Routing;
 pub(crate) use route::{Direction, Endpoint, Hop, Pattern, ROUTINGS, Route, merge};
+pub(crate) use speedup::RecordedType;
+use speedup::Speedups;
 pub(crate) use tariff::{Charge, Tariff};
 pub(crate) use tree::Tree;
 
@@ -60,6 +62,7 @@ pub(crate) struct Level {
 #[derive(Debug)]
 pub(crate) struct Topology {
     pub gpu_types: GpuTypes,
+    pub speedups: Speedups,
     pub nccl: Nccl,
     pub fills_gpus_in_order: bool,
     /// Each run of this many hosts has NVLink between all its GPUs.
@@ -98,9 +101,9 @@ impl Topology {
             let switch_names = hosts::names(level.names.as_deref(), switches.len(), &key)?;
             levels.push(Level { name: level.name.clone(), switch_names, cable, switches });
         }
-        let mut hosts = hosts::build(given, host_count, &gpu_types)?;
-        speedup::assign(&mut hosts, &scenario.workload, &gpu_types)?;
+        let hosts = hosts::build(given, host_count, &gpu_types)?;
         Ok(Self {
+            speedups: Speedups::new(&hosts, &scenario.workload, &gpu_types)?,
             gpu_types,
             nccl: Nccl::new(scenario),
             hosts_per_domain: usual::hosts_per_domain(given, usual)?,
@@ -136,10 +139,9 @@ impl Topology {
         self.gpu_types.get(self.hosts[host.index()].gpu)
     }
 
-    /// How many times as fast as recorded a job runs on these hosts, at the pace of the slowest.
-    pub fn speedup(&self, hosts: impl Iterator<Item = HostId>) -> f64 {
-        let each = hosts.map(|host| self.hosts[host.index()].speedup.unwrap_or(1.0));
-        each.reduce(f64::min).unwrap_or(1.0)
+    /// How many times as fast as recorded a job runs on a host. It is `None` if its duration holds there.
+    pub fn speedup(&self, job: Option<RecordedType>, host: HostId) -> Option<f64> {
+        self.speedups.on(job, &self.hosts[host.index()], self.gpu_of(host))
     }
 
     /// The types of its GPUs, from the commonest.

@@ -88,7 +88,7 @@ fn make(ids: &[PartitionId], types: &[String], queues: &Queues, cluster: &Topolo
     let is_member = cluster.host_ids().zip(cluster.hosts()).map(|(id, host)| {
         (ids.is_empty() || partitions().any(|partition| partition.hosts.contains(id)))
             && (types.is_empty()
-                || host.speedup.is_some()
+                || cluster.speedups.stands_in(host, types)
                 || types.iter().any(|it| it.eq_ignore_ascii_case(&host.gpu_name)))
     });
     let names: Vec<&str> = partitions().map(|partition| &*partition.given.name).collect();

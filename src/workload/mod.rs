@@ -36,8 +36,8 @@ use crate::base::limits;
 use crate::base::random::Key;
 use crate::base::units::{Bytes, Time};
 use crate::base::warning::{Consequence, Remedy, Warning};
-use crate::scenario::{Input, Scenario};
-use crate::topology::{GpuType, Topology};
+use crate::scenario::{Input, Names, Scenario};
+use crate::topology::{GpuType, RecordedType, Topology};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
@@ -61,6 +61,8 @@ pub(crate) struct Job {
     pub reservation: Option<ReservationId>,
     pub ties: Option<Box<Ties>>,
     pub work: Work,
+    /// The type of GPU that its duration was recorded on, if that is known.
+    pub recorded_on: Option<RecordedType>,
     /// What the scheduler is told of its length.
     pub estimate: Option<Time>,
     pub organisation: Option<Box<str>>,
@@ -101,6 +103,7 @@ impl Job {
             reservation: None,
             ties: None,
             work,
+            recorded_on: None,
             estimate: None,
             organisation: None,
             user: None,
@@ -237,7 +240,7 @@ impl Workload {
             }
             (None, Some(name)) => {
                 let message = format!(
-                    "the trace `{}` is not loaded. A link holds only a small one, so open its file too.",
+                    "the trace `{}` is not loaded. Open that file too, or name it with `--trace`.",
                     excerpt(name)
                 );
                 return Err(Error::at("workload.trace", message));
@@ -286,16 +289,22 @@ impl Workload {
     }
 
     fn warn_of_speedups(&mut self, cluster: &Topology) {
-        let hosts = cluster.hosts().iter();
-        let speedups: BTreeMap<_, _> =
-            hosts.filter_map(|host| Some((&host.gpu_name, host.speedup?))).collect();
-        self.warnings.extend(speedups.into_iter().map(|(name, speedup)| {
-            let text = format!(
-                "Jobs with recorded durations are taken to run {speedup:.2} times as fast on `{}`. To change that, set `workload.speedups.{0}`.",
-                excerpt(name),
-            );
-            Warning::new(Consequence::Assumed, text, Remedy::review("workload.speedups"))
-        }));
+        if cluster.speedups.types().next().is_none() {
+            return;
+        }
+        let names = cluster.hosts().iter().zip(cluster.host_ids()).filter(|(it, _)| it.gpus() > 0);
+        let host_of_type: BTreeMap<_, _> = names.map(|(host, id)| (&host.gpu_name, id)).collect();
+        for (recorded, old) in cluster.speedups.types() {
+            for (new, host) in &host_of_type {
+                let Some(speedup) = cluster.speedup(Some(recorded), *host) else { continue };
+                let [old, new] = [old, new].map(excerpt);
+                let text = format!(
+                    "Jobs that were recorded on `{old}` are taken to run {speedup:.2} times as fast on `{new}`. To change that, set `workload.speedups.{new}`."
+                );
+                let remedy = Remedy::review("workload.speedups");
+                self.warnings.push(Warning::new(Consequence::Assumed, text, remedy));
+            }
+        }
     }
 
     fn add_listed(
@@ -342,7 +351,9 @@ impl Workload {
                 let names = known.reservation_names();
                 queues::find(("reservation", "reservations"), name, names, key("reservation"))
             });
+            let gpu_types = job.gpu.as_ref().map_or(&[][..], Names::as_slice);
             self.jobs.push(Job {
+                recorded_on: cluster.speedups.type_of(gpu_types),
                 name: job.name.clone().unwrap_or_else(|| format!("job-{}", position + 1)),
                 submit: job.submit,
                 gpus,

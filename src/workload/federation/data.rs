@@ -39,7 +39,7 @@ impl Dataset {
             )),
             (_, Some(loaded)) => file::read(loaded, given),
             (_, None) => refusal(format!(
-                "the data `{}` is not loaded. A link holds only a small file, so open it too.",
+                "the data `{}` is not loaded. Open that file too, or name it with `--data`.",
                 excerpt(name)
             )),
         }

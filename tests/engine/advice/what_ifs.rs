@@ -144,6 +144,28 @@ fn a_traces_gpu_jobs_speed_up_on_a_faster_type_by_a_stated_factor() {
     assert!((hours(&replayed(&training, &stated))[0] - 0.5).abs() < 1e-3);
 }
 
+/// An A100 has 2,039 GB/s of memory, an H100 3,350 and an H200 4,800. The last two compute alike.
+#[test]
+fn each_job_of_a_mixed_cluster_speeds_up_from_its_own_type() {
+    let hours = |first_host: &str, trace: &str| {
+        let scenario = format!(
+            "cluster = {{ gpu = '{first_host}', levels = [{{ children = 2 }}], hosts = [{{ first = 1, gpu = 'h100' }}] }}
+            workload = {{ match_gpu_types = true, recorded_on = ['a100', 'h100'] }}"
+        );
+        let trace = format!("submit,gpus,duration,gpu\n{trace}");
+        let report = simulate(&Input::new(scenario).with_trace("t.csv", trace)).unwrap();
+        [0, 1].map(|job| report.jobs[job].finish_s.unwrap() / 3_600.0)
+    };
+    let one_of_each = "0,8,3600,a100\n0,8,3600,h100";
+    assert_eq!(hours("a100", one_of_each), [1.0, 1.0]);
+    for (new, memory_rate) in [("h100", 3_350.0), ("h200", 4_800.0)] {
+        let [from_a100, from_h100] = hours(new, one_of_each);
+        assert_near(from_a100, 2_039.0 / memory_rate);
+        assert_eq!(from_h100, 1.0);
+    }
+    assert_eq!(hours("h200", "0,8,3600,h100\n0,8,3600,h100"), [1.0, 1.0]);
+}
+
 #[test]
 fn an_imported_cluster_states_the_types_that_its_trace_ran_on_only_if_it_knows_them() {
     let recorded_on = |trace: &str| {

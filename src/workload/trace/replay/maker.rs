@@ -74,6 +74,7 @@ impl<'a, 'c> Maker<'a, 'c> {
             organisation: record.organisation.clone(),
             user: record.user.clone(),
             priority: record.priority,
+            recorded_on: self.constraints.cluster.speedups.type_of(&record.gpu_types),
             ..Job::new(
                 record.name.clone(),
                 self.arrival(record.submit),
