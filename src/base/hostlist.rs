@@ -2,6 +2,9 @@
 
 use crate::base::error::excerpt;
 
+/// No real host's number is padded further, and `format!` panics on a width over 65,535.
+const MOST_DIGITS: usize = 32;
+
 /// The names that `list` stands for, in order. It refuses a list of more than `most`.
 pub(crate) fn expand(list: &str, most: usize) -> Result<Vec<String>, String> {
     let (mut names, mut is_in_brackets) = (Vec::new(), false);
@@ -30,6 +33,9 @@ fn expand_term(term: &str, most: usize) -> Result<Vec<String>, String> {
             let (Ok(from), Ok(to)) = (first.parse::<u32>(), last.parse::<u32>()) else {
                 return Err(malformed());
             };
+            if first.len() > MOST_DIGITS {
+                return Err(malformed());
+            }
             let count = u64::from(to.checked_sub(from).ok_or_else(malformed)?) + 1;
             if (numbers.len() as u64 + count) * names.len() as u64 > most as u64 {
                 return Err(too_many());
@@ -71,7 +77,8 @@ pub(crate) fn compress(names: &[String]) -> Option<String> {
 /// The number is empty unless the name ends in one that a range can hold.
 fn stem_and_number(name: &str) -> (&str, &str) {
     let (stem, number) = name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    if number.parse::<u32>().is_ok() { (stem, number) } else { (name, "") }
+    let fits = number.len() <= MOST_DIGITS && number.parse::<u32>().is_ok();
+    if fits { (stem, number) } else { (name, "") }
 }
 
 fn follows(number: &str, next: &str) -> bool {
@@ -98,7 +105,8 @@ mod tests {
 
     #[test]
     fn a_faulty_or_vast_list_is_refused() {
-        for list in ["n[1-", "n[3-1]", "n[a]", "n]", "n][1]"] {
+        let padded = format!("n[{}1-2]", "0".repeat(70_000));
+        for list in ["n[1-", "n[3-1]", "n[a]", "n]", "n][1]", &padded] {
             assert!(expand(list, 9).unwrap_err().contains("not a list of hosts"), "{list}");
         }
         for list in ["n[0-4294967295]", "a[1-3]b[1-4]", "n[1-9],one"] {

@@ -30,7 +30,7 @@ const SETTLED: [&str; 11] = [
 ];
 
 /// The keys of a listed job that say how it trains.
-const TRAINING_KEYS: [&str; 3] = ["staleness", "parameter_server", "transformer"];
+const TRAINING_KEYS: [&str; 4] = ["staleness", "parameter_server", "transformer", "traffic"];
 
 /// A job that held GPUs at the moment.
 struct Present<'a> {

@@ -22,6 +22,7 @@ pub(super) const COLLECTIVE: Kind = Kind {
     sync: None,
     lay_out: Some(lay_out),
     cost: |_, hosts, _| hosts as f64,
+    skips_on_one_host: false,
     saving: Saving::Checkpoints,
     exceptions: &[Support::NO_PACKETS, Support::NO_COMPRESSION, Support::NO_COMPUTE],
 };

@@ -8,6 +8,7 @@ pub(super) const FIXED: Kind = Kind {
     sync: None,
     lay_out: None,
     cost: |_, _, _| 0.0,
+    skips_on_one_host: false,
     saving: Saving::Checkpoints,
     exceptions: &[(
         Feature::SharedGpus,

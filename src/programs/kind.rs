@@ -18,6 +18,8 @@ pub(crate) struct Kind {
     pub lay_out: Option<LayOut>,
     /// Roughly what one iteration on this many hosts costs to simulate, in transfers of one host.
     pub cost: fn(&Model, usize, &Settings) -> f64,
+    /// Whether it jumps over its repeated iterations, when it is undisturbed on one host.
+    pub skips_on_one_host: bool,
     pub saving: Saving,
     /// Every feature that is not listed here works.
     pub exceptions: &'static [(Feature, Support)],

@@ -166,6 +166,7 @@ fn add_text_and_lists(engine: &mut Engine) {
     engine
         .register_fn("len", |text: &str| text.chars().count() as i64)
         .register_fn("starts_with", |text: &str, start: &str| text.starts_with(start))
+        .register_fn("contains", |text: &str, part: &str| text.contains(part))
         .register_fn("ends_with", |text: &str, end: &str| text.ends_with(end))
         .register_fn("+", |text: ImmutableString, more: Dynamic| match more.read_lock::<View>() {
             Some(view) => format!("{text}{}", view.label()),

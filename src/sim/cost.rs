@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::plan::Plan;
 use crate::base::ids::JobId;
 use crate::base::units::Time;
-use crate::programs::JobKind;
 use crate::scheduler::Scheduler;
 use crate::topology::Tree;
 use crate::workload::{Model, Work};
@@ -75,14 +74,12 @@ struct Expected<'a> {
 }
 
 fn transfers(plan: &Plan, job: &Expected<'_>, hosts: usize) -> f64 {
-    let kind = plan.kind(job.id);
-    // On one host that nothing disturbs, an all-reduce job jumps over its repeated iterations.
-    let is_all_reduce = matches!(kind, JobKind::SwitchMl | JobKind::Ring | JobKind::Hierarchical);
-    if is_all_reduce && hosts == 1 && plan.settings.jitter == 0.0 && !plan.cluster.has_shared_gpus()
-    {
+    let kind = plan.kind(job.id).get();
+    let is_undisturbed = plan.settings.jitter == 0.0 && !plan.cluster.has_shared_gpus();
+    if kind.skips_on_one_host && hosts == 1 && is_undisturbed {
         return 0.0;
     }
-    job.iterations * (kind.get().cost)(job.model, hosts, &plan.settings)
+    job.iterations * (kind.cost)(job.model, hosts, &plan.settings)
 }
 
 fn packets(plan: &Plan, model: &Model) -> f64 {

@@ -184,7 +184,7 @@ impl Plan {
         }
         let Some(listed) = listed else { return Ok(()) };
         let sync = self.syncs[id.index()];
-        let is_ring = matches!(sync, JobKind::Ring | JobKind::Hierarchical);
+        let is_ring = matches!(sync, JobKind::Ring | JobKind::Hierarchical | JobKind::Nccl);
         require(
             kind != JobKind::Transformer || listed.sync.is_none() || is_ring,
             key("sync"),

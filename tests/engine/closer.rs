@@ -122,3 +122,11 @@ fn packets_are_refused_for_a_ring() {
     assert!(error.message.contains("ring jobs") && error.message.contains("Use `flow`"), "{error}");
     assert_eq!((error.key, error.line), (None, None));
 }
+
+#[test]
+fn a_job_keeps_the_priority_of_its_traffic() {
+    let job = "model = 'vgg16', iterations = 50, sync = 'ring', place = { 0 = 1, 1 = 1 }";
+    let near = closer(&format!("jobs = [{{ {job}, traffic.priority = 2 }}, {{ {job} }}]"), 1.0);
+    assert_near(near.jobs[0].time_s.contention, 0.0);
+    assert!(near.jobs[1].time_s.contention > 0.0);
+}

@@ -113,7 +113,7 @@ fn a_variant_that_does_less_is_never_crowned() {
     };
     // The small cluster rejects the long job, so its mean is 1 h against 10.5 h and 5.5 h.
     let found = compared([on(1, 8), on(1, 4), on(2, 8)]);
-    let said = found.finding(Figure::label, "*");
+    let said = found.finding(Figure::label, "variant", "*");
     assert!(said.starts_with("In “2”, mean JCT is 48% lower"), "{said}");
     assert!(said.ends_with("“1” is not ranked: it finishes 1 job against 2."), "{said}");
     assert_eq!(row(&found.rows, "mean_jct_s", None).cells[1].is_better, None);
@@ -134,7 +134,7 @@ fn another_batch_is_other_work_in_time_and_not_in_rate() {
             [verdict("makespan_s"), verdict("tokens_per_s")],
             [Verdict::OtherWork, Verdict::Clear]
         );
-        found.finding(Figure::label, "*")
+        found.finding(Figure::label, "variant", "*")
     };
     // A step of 64 sequences of 8,192 has 524,288 tokens.
     assert!(said("iterations = 1").contains("But it trains on 131.1 k tokens against 524.3 k"));

@@ -320,6 +320,10 @@ fn auto_takes_flow_until_that_would_be_slow() {
         [fidelity(16, 100), fidelity(16, 10_000_000), fidelity(8, 10_000_000)],
         ["flow", "fast", "flow"]
     );
+    for sync in ["ring", "hierarchical", "nccl"] {
+        let job = format!("model = 'bert', gpus = 8, iterations = 10000000, sync = '{sync}'");
+        assert_eq!(run(&format!("jobs = [{{ {job} }}]")).fidelity, "flow", "{sync}");
+    }
 }
 
 #[test]

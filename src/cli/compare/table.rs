@@ -14,7 +14,7 @@ const CHANGES_NAMED: usize = 12;
 
 pub fn print(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
     let Comparison { columns, rows, organisations, .. } = comparison;
-    writeln!(out, "{}\n", plain(&comparison.finding(Figure::label, "*")))?;
+    writeln!(out, "{}\n", plain(&comparison.finding(Figure::label, "variant", "*")))?;
     let rows: Vec<&Row> = rows.iter().chain(organisations).collect();
     for group in Vec::from_iter(1..columns.len()).chunks(VARIANTS_ACROSS) {
         let mut header = vec![String::new(), name(&columns[0])];

@@ -72,7 +72,13 @@ impl Request {
             Format::Csv => write_jobs_csv(&run.report.jobs, out)?,
             Format::Html => print::brief(&Brief::of_run(&measure(&run, Trim::default())), out)?,
             Format::Decisions => out.write_all(&decisions(&run.report.unpacked()))?,
-            Format::Parameters => out.write_all(&parameters(&run.report.unpacked()))?,
+            Format::Parameters => {
+                let message = parameters(&run.report.unpacked());
+                if message.is_empty() {
+                    note("no federated job has learned a model, so there is nothing to write.");
+                }
+                out.write_all(&message)?;
+            }
             Format::Perfetto => {
                 let report = run.report.unpacked();
                 timeline(ManuallyDrop::into_inner(simulation), &report, out)?;

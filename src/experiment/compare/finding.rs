@@ -35,8 +35,9 @@ impl Comparison {
         alike.reduce(better).or(values.reduce(better)).map(|(at, _)| at)
     }
 
-    /// `label` names a figure, and `mark` follows a variant that knows true durations.
-    pub fn finding(&self, label: fn(Figure) -> &'static str, mark: &str) -> String {
+    /// `label` names a figure, `noun` is the word for a variant, and `mark` follows one that knows true
+    /// durations.
+    pub fn finding(&self, label: fn(Figure) -> &'static str, noun: &str, mark: &str) -> String {
         let lead = self.best().zip(self.lead());
         let lead =
             lead.and_then(|(at, (figure, row))| Some((at, figure, row, row.cells[at].difference?)));
@@ -61,13 +62,13 @@ impl Comparison {
             (Some((_, how)), _) => format!(" But it {how}, so that is not the same work."),
             (None, []) => String::new(),
             (None, [(other, how)]) => format!(" {} is not ranked: it {how}.", name(*other)),
-            (None, all) => format!(" {} variants do other work, and are not ranked.", all.len()),
+            (None, all) => format!(" {} {noun}s do other work, and are not ranked.", all.len()),
         };
         let many = self.columns.len() - unlike.len();
         let is_gain =
             figure.is_better(difference.change).filter(|_| many > 2 && own_work.is_none());
         if is_gain == Some(false) {
-            return format!("No variant beats {baseline} on {label}, at {before}.{unranked}");
+            return format!("No {noun} beats {baseline} on {label}, at {before}.{unranked}");
         }
         let size = match difference.relative {
             Some(share) if row.unit != Unit::Share => percent(share.abs()),

@@ -124,7 +124,7 @@ pub(crate) fn paired(
 fn trim_note(trim: Trim) -> Option<String> {
     (trim != Trim::default()).then(|| {
         format!(
-            "The first {:.1}% and the last {:.1}% of the jobs are left out of every figure but the makespan.",
+            "The first {:.1}% and the last {:.1}% of the jobs are left out of every figure but the makespan, the cost, the energy and the percentiles of iterations.",
             100.0 * trim.warm_up,
             100.0 * trim.drain
         )

@@ -91,6 +91,7 @@ impl Brief {
             |figure: Figure| Some(figure.unit().show_in(run.get(figure)?, &run.setting.currency));
         let (jobs, time) = (run.setting.jobs, show(Figure::Makespan).unwrap_or_default());
         let mut answer = vec![match run.work.jobs {
+            _ if jobs == 0 => "There are no jobs.".to_owned(),
             1 if jobs == 1 => format!("The job finishes in {time}."),
             done if done == jobs => format!("All {} finish in {time}.", counted(jobs, "job")),
             done => {
@@ -137,7 +138,7 @@ impl Brief {
         let assumptions = comparison.assumptions.iter().map(|it| it.text.clone());
         Self {
             question: format!("Does any of these options do better than “{name}”?"),
-            answer: comparison.finding(Figure::plain, "").replace("variant", "option"),
+            answer: comparison.finding(Figure::plain, "option", ""),
             options: options.collect(),
             figures: lead.into_iter().collect(),
             trade_off: None,

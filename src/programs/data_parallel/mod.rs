@@ -23,6 +23,7 @@ pub(super) const SWITCHML: Kind = Kind {
     sync: Some("switchml"),
     lay_out: Some(|site| lay_out(site, None)),
     cost,
+    skips_on_one_host: true,
     saving: Saving::Checkpoints,
     exceptions: &[],
 };

@@ -33,6 +33,7 @@ pub(super) const FEDERATED: Kind = Kind {
     lay_out: Some(lay_out),
     // Every round is simulated at every fidelity, so its cost decides nothing.
     cost: |_, _, _| 0.0,
+    skips_on_one_host: false,
     saving: Saving::EveryIteration,
     exceptions: &[
         Support::NO_PACKETS,

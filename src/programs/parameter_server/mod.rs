@@ -41,6 +41,7 @@ pub(super) const PARAMETER_SERVER: Kind = Kind {
     sync: Some("parameter-server"),
     lay_out: Some(|site| Arc::new(Service::new(site))),
     cost,
+    skips_on_one_host: false,
     saving: Saving::Attempts,
     exceptions: &[
         Support::NO_PACKETS,

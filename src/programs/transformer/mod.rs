@@ -20,6 +20,7 @@ pub(super) const TRANSFORMER: Kind = Kind {
     sync: Some("ring"),
     lay_out: Some(|site| Arc::new(Pipeline::new(site))),
     cost,
+    skips_on_one_host: false,
     saving: Saving::Checkpoints,
     exceptions: &[Support::NO_PACKETS, Support::NO_COMPRESSION],
 };

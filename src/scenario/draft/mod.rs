@@ -88,10 +88,11 @@ impl Draft {
     pub fn set(&mut self, key: &str, typed: &str) -> Result<()> {
         let name = key.rsplit('.').next().unwrap_or(key);
         let is_filter = key.starts_with("workload.only.");
-        let (is_text, takes_list) = (
-            TEXT_KEYS.split(' ').any(|it| it == name) || is_filter,
-            ["partition", "after", "recorded_on"].contains(&name) || is_filter,
-        );
+        // Elsewhere, `qos` is a weight or the list of them all.
+        let names_qos =
+            name == "qos" && ["jobs.", "partitions."].iter().any(|it| key.starts_with(it));
+        let is_text = TEXT_KEYS.split(' ').any(|it| it == name) || is_filter || names_qos;
+        let takes_list = ["partition", "after", "recorded_on"].contains(&name) || is_filter;
         let is_text_or_list = |value: &Value| value.is_str() || takes_list && value.is_array();
         let value = toml_value(typed.trim()).filter(|value| !is_text || is_text_or_list(value));
         let mut value = value.unwrap_or_else(|| typed.into());
@@ -364,6 +365,15 @@ mod tests {
         let text = "# Mine\n[cluster]\ngpus = 8  # per host\n";
         let due = "# Mine\n[cluster]\ngpus = 2  # per host\n";
         assert_eq!(edited(text, |draft| draft.set("cluster.gpus", "2")), due);
+    }
+
+    #[test]
+    fn a_qos_is_text_only_where_it_is_a_name() {
+        let mut draft = Draft::read("jobs = [{}]").unwrap();
+        draft.set("jobs.0.qos", "1").unwrap();
+        draft.set("policy.weights.qos", "2").unwrap();
+        let text = draft.to_string();
+        assert!(text.contains("qos = \"1\"") && text.contains("qos = 2"), "{text}");
     }
 
     #[test]

@@ -95,6 +95,16 @@ fn what_it_prints_is_beside_its_decision() {
 }
 
 #[test]
+fn it_has_the_manuals_functions_of_text() {
+    let script = r#"fn order(job) {
+        let it = "große";
+        print([it.len(), it.starts_with("gr"), it.ends_with("gr"), it.contains("oß"), "x" in it]);
+        0
+    }"#;
+    assert_eq!(run_script(THREE, script).printed[0].text, "[5, true, false, true, false]");
+}
+
+#[test]
 fn options_reach_the_script_and_a_link_carries_both() {
     let input = scripted(
         &format!("{THREE}policy.options.sign = -1"),

@@ -127,7 +127,7 @@ fn finding(comparison: &Comparison, count: usize) -> String {
             "This run is pinned as the baseline. Change any setting to compare.".into()
         }
         0 | 1 => "There are no results to compare yet.".into(),
-        _ => comparison.finding(Figure::label, oracle(true)),
+        _ => comparison.finding(Figure::label, "variant", oracle(true)),
     }
 }
 
