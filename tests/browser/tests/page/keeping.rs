@@ -5,16 +5,13 @@ use serde_json::json;
 use trainyard::unstable::Shared;
 use trainyard_browser::{Browser, eventually};
 
-use super::{SETTLED, choose, files_stored, open_page};
+use super::{SETTLED, ask_store, choose, files_stored, open_page};
 
 const QUEUE: &str = "[id='policy.queue']";
 
-/// What IndexedDB holds, as an array.
-async fn stored(page: &Browser, store: &str, key: &str) -> serde_json::Value {
-    let body = "return new Promise((resolve) => indexedDB.open('trainyard').onsuccess = ({ target: { result } }) =>
-        result.transaction(arguments[0]).objectStore(arguments[0]).get(arguments[1]).onsuccess =
-            ({ target }) => resolve([...target.result ?? []]))";
-    page.script(body, &[json!(store), json!(key)]).await
+/// The bytes of a saved scenario.
+async fn saved(page: &Browser, name: &str) -> serde_json::Value {
+    ask_store(page, ["trainyard", "saved"], "get", json!([name])).await
 }
 
 #[tokio::test]
@@ -49,7 +46,7 @@ async fn edits_are_undone_and_saved_scenarios_outlive_the_page() {
         page.press(button).await;
         page.expect("dialog", outcome).await;
     }
-    let bytes: Vec<u8> = serde_json::from_value(stored(&page, "saved", "<i>mine").await).unwrap();
+    let bytes: Vec<u8> = serde_json::from_value(saved(&page, "<i>mine").await).unwrap();
     assert!(Shared::from_bytes(&bytes).unwrap().input.scenario.contains("srtf"));
     // Until the address has a fragment, coming back to it is a reload, which keeps the edits.
     eventually(async || {
@@ -76,6 +73,14 @@ async fn a_draft_survives_a_dead_worker_a_reload_and_a_closed_tab() {
     // The address does not wait for an engine that never answers.
     page.script("Worker.prototype.postMessage = () => {}", &[]).await;
     page.fill("#seed", "42").await;
+    // The driver reloads what the browser's own process has, which hears of a new address a moment late.
+    eventually(async || {
+        let address = page.client.current_url().await.unwrap();
+        let shared = Shared::from_link(address.as_str()).map_err(|error| error.to_string())?;
+        let scenario = shared.input.scenario;
+        if scenario.contains("seed = 42") { Ok(()) } else { Err(scenario) }
+    })
+    .await;
     page.client.refresh().await.unwrap();
     page.expect(&format!("{SETTLED} .scope"), "seed 42").await;
 
@@ -98,10 +103,8 @@ async fn a_draft_survives_a_dead_worker_a_reload_and_a_closed_tab() {
 #[tokio::test]
 async fn the_first_versions_draft_is_still_offered() {
     let (_, page) = open_page().await;
-    let store = "return new Promise((resolve) => indexedDB.open('trainyard').onsuccess = ({ target: { result } }) =>
-        result.transaction('draft', 'readwrite').objectStore('draft')
-            .put(['', 'old.csv', 'gpus,duration\\n1,5', '', ''], 'last').onsuccess = () => resolve())";
-    page.script(store, &[]).await;
+    let draft = ["", "old.csv", "gpus,duration\n1,5", "", ""];
+    ask_store(&page, ["trainyard", "draft"], "put", json!([draft, "last"])).await;
     page.client.refresh().await.unwrap();
     page.press("Restore it").await;
     page.expect(&format!("{SETTLED} .scope"), "1 job finished").await;
@@ -115,7 +118,7 @@ async fn impatience_in_saved_loses_nothing() {
         page.fill("#saved-name", &format!("{name}\n")).await;
         page.expect(".outcome", &format!("Saved “{name}”")).await;
     }
-    let original = stored(&page, "saved", "b").await;
+    let original = saved(&page, "b").await;
     page.double_click("[aria-label='Delete a']").await;
     page.press("Restore a").await;
     page.expect(".outcome", "Restored “a”").await;
@@ -126,8 +129,8 @@ async fn impatience_in_saved_loses_nothing() {
     page.press("Saved").await;
     page.fill("#saved-name", "b\n\n").await;
     page.expect(".outcome", "Replaced “b”").await;
-    assert_ne!(stored(&page, "saved", "b").await, original);
+    assert_ne!(saved(&page, "b").await, original);
     page.press("Restore b").await;
     page.expect(".outcome", "Restored “b”").await;
-    assert_eq!(stored(&page, "saved", "b").await, original);
+    assert_eq!(saved(&page, "b").await, original);
 }

@@ -54,12 +54,34 @@ async fn open_scenario(scenario: &str) -> Browser {
     Browser::open(&format!("{}#{fragment}", serve().await)).await
 }
 
+/// Calls a `method` of one of IndexedDB's stores, once the page has made its `database`.
+async fn ask_store(page: &Browser, [database, store]: [&str; 2], method: &str, arguments: Value) -> Value {
+    // Opening a database that is not there would make it, without the page's stores.
+    let body = "const [database, store, method, given] = arguments;
+        return new Promise((resolve) => Object.assign(indexedDB.open(database), {
+            onupgradeneeded: ({ target }) => target.transaction.abort(),
+            onerror: () => resolve([]),
+            onsuccess: ({ target: { result } }) => {
+                const transaction = result.transaction(store, 'readwrite');
+                const request = transaction.objectStore(store)[method](...given);
+                transaction.oncomplete = () =>
+                    resolve([ArrayBuffer.isView(request.result) ? [...request.result] : request.result]);
+            },
+        }))";
+    let arguments = [json!(database), json!(store), json!(method), arguments];
+    eventually(async || {
+        let answer = page.script(body, &arguments).await;
+        answer.get(0).cloned().ok_or(format!("there is no database `{database}`"))
+    })
+    .await
+}
+
 /// Waits until the browser's storage has a file.
 async fn files_stored(page: &Browser) {
-    let count = "return new Promise((resolve) => indexedDB.open('trainyard ' + location.pathname).onsuccess = ({ target: { result } }) =>
-        result.transaction('files').objectStore('files').count().onsuccess = ({ target }) => resolve(target.result))";
+    let database = format!("trainyard {}", page.client.current_url().await.unwrap().path());
     eventually(async || {
-        (page.script(count, &[]).await != 0).then_some(()).ok_or("no file is stored".to_owned())
+        let count = ask_store(page, [&database, "files"], "count", json!([])).await;
+        if count == 0 { Err("no file is stored".to_owned()) } else { Ok(()) }
     })
     .await;
 }
