@@ -7,6 +7,8 @@ mod canvas;
 mod editor;
 mod effects;
 pub mod examples;
+mod results;
+mod same;
 mod shell;
 mod state;
 mod views;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Align, Painter, Point, Rect};
-use crate::state::{Run, Steps, Window};
+use crate::results::{Run, Steps, Window};
 use crate::words;
 
 const NARROW_GUTTER: f64 = 84.0;

@@ -6,11 +6,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use gloo_utils::window;
 use wasm_bindgen::JsCast;
 use web_sys::{CssStyleDeclaration, DomRect, Element, HtmlCanvasElement, Node};
 
 use super::svg::Svg;
-use super::{Align, Painter, Point, Rect, Theme, window};
+use super::{Align, Painter, Point, Rect, Theme};
 
 /// A canvas stands for its parent, which has all its layers.
 const CHARTS: &str = "main canvas[role=img], main .spread, main .step, main .training table";

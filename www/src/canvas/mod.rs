@@ -9,6 +9,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use gloo_events::EventListener;
+use gloo_utils::window;
 use wasm_bindgen::prelude::*;
 use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement, ResizeObserver};
 use yew::prelude::*;
@@ -20,10 +21,6 @@ use crate::state::{Focus, Scene};
 
 /// They tell series apart without colour.
 pub const MARKS: [&str; 6] = ["●", "▲", "■", "◆", "▼", "★"];
-
-pub fn window() -> web_sys::Window {
-    web_sys::window().expect("the page runs in a window")
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Point {

@@ -1,5 +1,6 @@
 //! The style sheet's colours, for canvases.
 
+use gloo_utils::window;
 use web_sys::Element;
 
 pub const JOB_COLOURS: u32 = 10;
@@ -30,7 +31,7 @@ pub struct Theme {
 
 impl Theme {
     pub(super) fn of(element: &Element) -> Option<Self> {
-        let style = super::window().get_computed_style(element).ok()??;
+        let style = window().get_computed_style(element).ok()??;
         let value = |name: &str| style.get_property_value(name).unwrap_or_default();
         Some(Self {
             font: value("font-family"),

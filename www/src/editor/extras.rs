@@ -9,10 +9,9 @@ use yew::prelude::*;
 use super::conventions::values;
 use super::form::Form;
 use super::tables::Heading;
-use crate::shell::OpenButton;
 use crate::state::table::Preview;
 use crate::state::{Action, Offer, Unmapped};
-use crate::widgets::{icon_button, icons, on, plus_button};
+use crate::widgets::{OpenButton, icon_button, icons, on, plus_button};
 use crate::words::{counted, quoted};
 
 /// The name that stands for every organisation that is not listed.

@@ -16,14 +16,15 @@ use std::rc::Rc;
 pub use field::Field;
 pub use form::Form;
 use gloo_timers::callback::Timeout;
+use gloo_utils::window;
 use trainyard::unstable::{Draft, SCRIPT_KEY};
 use trainyard::{Error, Input};
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
-use crate::canvas::window;
-use crate::state::{Dispatch, Same};
+use crate::same::Same;
+use crate::state::Dispatch;
 use crate::widgets::panes::{Pane, PaneButtons, Splitter, use_panes};
 use crate::widgets::{Toggle, set_to, with_code};
 

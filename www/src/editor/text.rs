@@ -11,7 +11,8 @@ use web_sys::Node;
 use yew::prelude::*;
 
 use super::{EditorProps, assist, script_assist};
-use crate::state::{Action, Dispatch, Same};
+use crate::same::Same;
+use crate::state::{Action, Dispatch};
 use crate::widgets::{empty, set_to};
 
 #[wasm_bindgen]

@@ -1,8 +1,8 @@
 //! The address bar.
 
+use gloo_utils::window;
 use trainyard::unstable::Shared;
 
-use crate::canvas::window;
 use crate::state::{ELSEWHERE, Entry};
 
 /// Stands for a fragment that the history's entry holds as its state.

@@ -1,11 +1,10 @@
 //! IndexedDB as named stores of keys and values.
 
+use gloo_utils::window;
 use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransactionMode};
-
-use crate::canvas::window;
 
 pub type Outcome<T> = Result<T, JsValue>;
 

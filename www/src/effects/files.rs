@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use gloo_utils::window;
 use js_sys::{Array, Promise, Uint8Array};
 use trainyard::Trace;
 use trainyard::unstable::Brief;
@@ -11,7 +12,6 @@ use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{Blob, File, FileList, HtmlAnchorElement, Url};
 use yew::platform::pinned::oneshot;
 
-use crate::canvas::window;
 use crate::state::{Action, Dispatch};
 use crate::worker::{Client, FileKind, Reply, Request};
 

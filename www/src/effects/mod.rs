@@ -11,13 +11,14 @@ use std::rc::{Rc, Weak};
 
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
+use gloo_utils::window;
 use js_sys::Date;
 use trainyard::Input;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::canvas::window;
-use crate::state::{Action, Arrival, Dispatch, Effect, Same, State};
+use crate::same::Same;
+use crate::state::{Action, Arrival, Dispatch, Effect, State};
 use crate::worker::{Client, Request, read_opening_replies};
 
 /// A run waits this long for the next keystroke.

@@ -1,11 +1,10 @@
 //! Keeps the second half of a double click from pressing what the first half put under the pointer.
 
 use gloo_events::{EventListener, EventListenerOptions, EventListenerPhase};
+use gloo_utils::window;
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
-
-use crate::canvas::window;
 
 /// The name of the button that a click is on. Play and Pause are left out, since each is meant to
 /// follow the other.

@@ -4,8 +4,9 @@ use trainyard::Input;
 use trainyard::unstable::Draft;
 use yew::prelude::*;
 
+use crate::same::Same;
 use crate::state::table::{JOB_KEYS, Preview};
-use crate::state::{Action, Dispatch, Offer, Reading, Same, TableFile};
+use crate::state::{Action, Dispatch, Offer, Reading, TableFile};
 use crate::widgets::{Dialog, Select, on};
 
 const TIME_UNITS: &[&str] = &["s", "ms", "us", "ns", "min", "h", "d"];

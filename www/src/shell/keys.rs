@@ -1,11 +1,11 @@
 //! Keyboard shortcuts, and the list of them.
 
 use gloo_events::{EventListener, EventListenerOptions};
+use gloo_utils::window;
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::canvas::window;
 use crate::state::{Action, Dispatch, Look};
 use crate::views::STEP;
 use crate::widgets::{Dialog, set_to};

@@ -2,14 +2,15 @@
 
 use std::cell::RefCell;
 
+use gloo_utils::window;
 use serde::Deserialize;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::canvas::window;
 use crate::effects::assets;
-use crate::state::{Action, Dispatch, Same};
+use crate::same::Same;
+use crate::state::{Action, Dispatch};
 use crate::widgets::{Dialog, Toggle, on};
 
 pub const FIRST_PAGE: &str = "README.md";

@@ -13,7 +13,6 @@ mod search;
 mod share;
 mod status;
 
-pub use header::OpenButton;
 use yew::prelude::*;
 
 use crate::editor::{Editor, EditorProps};
@@ -21,7 +20,7 @@ use crate::effects::{files, use_store};
 use crate::state::{Action, Dispatch, Mode, State, Status};
 use crate::views::{Results, study};
 use crate::widgets::panes::{Layout, Pane, Panes};
-use crate::widgets::{Tooltip, icon_button, icons, on};
+use crate::widgets::{OpenButton, Tooltip, icon_button, icons, on};
 
 #[component]
 pub fn App() -> Html {

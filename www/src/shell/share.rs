@@ -9,7 +9,8 @@ use yew::prelude::*;
 
 use crate::effects::{address, files};
 use crate::examples;
-use crate::state::{Dispatch, Same, Study, View};
+use crate::same::Same;
+use crate::state::{Dispatch, Study, View};
 use crate::widgets::{CopyBox, Dialog, set_to, with_code};
 use crate::words::counted;
 use crate::worker::{Client, Packed, Reply, Request};

@@ -4,7 +4,8 @@ use trainyard::unstable::{Draft, Shared};
 use trainyard::{Error, Input, Trace};
 use yew::Callback;
 
-use super::{Arrival, Look, Offer, Same, Step};
+use super::{Arrival, Look, Offer, Step};
+use crate::same::Same;
 use crate::worker::Reply;
 
 pub type Edit = dyn FnOnce(&mut Draft) -> Result<(), Error>;

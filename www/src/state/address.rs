@@ -8,8 +8,9 @@ use trainyard::unstable::{Shared, Variant, file_digest, fragment_of};
 use trainyard::{Input, Trace};
 
 use super::history::Cause;
-use super::{Effect, Offer, Same, State, Status, Study, View, opening};
+use super::{Effect, Offer, State, Status, Study, View, opening};
 use crate::examples;
+use crate::same::Same;
 
 /// What to say at the address of a private scenario that this tab has never held.
 pub const ELSEWHERE: &str = "This address stands for a scenario with real names in it, which stays in the tab that opened it. Share makes a link that opens anywhere.";

@@ -7,8 +7,10 @@ use trainyard::{Error, Input, Trace};
 
 use super::traces::{self, Fitting};
 use super::trial::{self, Subject, Trial};
-use super::{Offer, Same, State, Tab, results};
+use super::{Offer, State, engine};
 use crate::examples;
+use crate::results::Tab;
+use crate::same::Same;
 use crate::words::{counted, quoted};
 use crate::worker::Fitted;
 
@@ -34,7 +36,7 @@ pub(super) fn open(state: &mut State, mut files: Vec<Trace>, mut tables: Vec<Tra
     input.scenario = scenario;
     let trial = Trial::new(state, Subject::Cluster);
     state.replace(Same::new(input));
-    results::run_again(state);
+    engine::run_again(state);
     state.fitting = Some(Fitting::Cluster(Rc::new(files)));
     trial::begin_trial(state, trial, Tab::default());
 }

@@ -6,7 +6,8 @@ use trainyard::{Error, Input};
 use super::editing::{assign, edited};
 use super::opening::TableFile;
 use super::table::{self, Preview};
-use super::{Offer, Same, State};
+use super::{Offer, State};
+use crate::same::Same;
 use crate::words::quoted;
 
 /// The column that holds the labels, unless a job names another.

@@ -2,7 +2,8 @@
 
 use trainyard::{Input, Trace};
 
-use super::{Entry, Same};
+use super::Entry;
+use crate::same::Same;
 
 pub enum Effect {
     /// Runs the input in place of the last one. The replies come back as `Action::Hear`.

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use trainyard::Input;
 
-use super::{Action, Offer, Same, State, Step, Study, View, opening};
+use super::{Action, Offer, State, Step, Study, View, opening};
+use crate::same::Same;
 
 const MOST_STEPS: usize = 200;
 const MOST_FILE_BYTES: usize = 256 << 20;

@@ -5,23 +5,17 @@
 
 mod action;
 mod address;
-mod closer;
 mod cluster;
 mod data;
 mod editing;
 mod effect;
+mod engine;
 mod history;
-mod index;
-mod kinds;
 mod notice;
 mod opening;
-mod outcome;
-mod results;
-mod run;
-mod same;
 mod scene;
 pub mod settings;
-mod steps;
+mod snapshot;
 mod study;
 pub mod table;
 #[cfg(all(test, not(target_arch = "wasm32")))]
@@ -29,7 +23,6 @@ mod tests;
 mod traces;
 mod transformers;
 mod trial;
-mod usage;
 mod view;
 
 use std::rc::Rc;
@@ -38,23 +31,18 @@ pub use action::{Action, Dispatch};
 pub use address::{Arrival, ELSEWHERE, Entry};
 pub use data::is_federated;
 pub use effect::Effect;
-pub use index::{Index, Life, has_rounds};
-pub use kinds::partitions_of;
+pub use engine::Status;
 pub use notice::{Notice, Offer, Unmapped};
 pub use opening::{Reading, TableFile};
-pub use outcome::Outcome;
-pub use results::Status;
-pub use run::Run;
-pub use same::Same;
 pub use scene::{Scene, cable, spans_of};
-pub use steps::Steps;
 pub use study::{Alter, MOST_POINTS, Mode, Step, Study};
-use trainyard::unstable::is_model_config;
-use trainyard::{Input, Trace};
-pub use usage::{Change, Usages, organisation};
-pub use view::{Focus, Look, Tab, View, Window, aggregates_in_switches};
+use trainyard::unstable::{Draft, is_model_config};
+use trainyard::{Error, Input, Trace};
+pub use view::{Focus, Look, View};
 
 use crate::examples;
+use crate::results::{Run, Tab};
+use crate::same::Same;
 
 #[derive(Clone)]
 pub struct State {
@@ -125,7 +113,7 @@ impl State {
         address::navigate(&mut state, arrival);
         let mut effects = vec![match *state.input == examples::opening() {
             true => Effect::ShowOpening(state.input.clone()),
-            false => results::run_effect(&state),
+            false => engine::run_effect(&state),
         }];
         if state.controls.is_empty() && history::file_bytes(&state.input) == 0 {
             effects.push(Effect::FindDraft);
@@ -141,7 +129,7 @@ impl State {
         let is_same_step = history::remember(&mut state, self, &cause, now_ms);
         effects.extend(address::update_address(&mut state, self, &cause, is_same_step));
         if state.input != self.input {
-            effects.push(results::run_effect(&state));
+            effects.push(engine::run_effect(&state));
         }
         (state, effects)
     }
@@ -154,7 +142,7 @@ impl State {
     fn act(&mut self, action: Action) -> Option<Effect> {
         match action {
             Action::Type(text) => self.replace(Same::new(self.with_text(text))),
-            Action::TypeIn { key, value } => self.type_in(key, &value),
+            Action::TypeIn { key, value } => editing::type_in(self, key, &value),
             Action::Set { key, value } => self.edit(|draft| editing::assign(draft, &key, &value)),
             Action::Edit(edit) => self.edit(edit),
             Action::Try { edit, note } => {
@@ -164,8 +152,8 @@ impl State {
                     self.tell(&note, "Undo", Offer::Undo);
                 }
             }
-            Action::LookCloser(fidelity) => closer::look_closer(self, fidelity),
-            Action::Accept(offer) => self.accept(offer),
+            Action::LookCloser(fidelity) => snapshot::look_closer(self, fidelity),
+            Action::Accept(offer) => notice::accept(self, offer),
             Action::Undo => history::undo(self),
             Action::Redo => history::redo(self),
             Action::Recover(draft) => address::recover(self, draft),
@@ -190,12 +178,12 @@ impl State {
             Action::Pause => {}
             Action::RunAnyway => {
                 self.may_be_long = true;
-                results::run_again(self);
+                engine::run_again(self);
             }
             Action::Cancel => return Some(Effect::Stop),
             Action::FitCluster => traces::fit_cluster(self),
             Action::Calibrate => transformers::calibrate(self),
-            Action::Hear(input, reply) if input == self.input => results::hear(self, reply),
+            Action::Hear(input, reply) if input == self.input => engine::hear(self, reply),
             Action::Hear(..) => {}
             Action::Look(look) => {
                 self.view.apply(look, self.run.as_ref()?);
@@ -216,5 +204,63 @@ impl State {
             Action::Dismiss => self.notice = None,
         }
         None
+    }
+
+    /// Every change of the input comes through here.
+    fn replace(&mut self, input: Same<Input>) {
+        if !input.is_like(&self.input) {
+            // With other files, it is no longer a point of the sweep.
+            if self.study.swept.is_some()
+                && (&input.trace, &input.data) != (&self.input.trace, &self.input.data)
+            {
+                self.study.swept = None;
+            }
+            (self.input, self.may_be_long, self.status) = (input, false, Status::Starting);
+            snapshot::recall_long_run(self);
+        }
+        (self.notice, self.trial, self.fitting, self.unmapped) = (None, None, None, None);
+    }
+
+    fn with_text(&self, text: String) -> Input {
+        let mut input = (*self.input).clone();
+        input.scenario = text;
+        input
+    }
+
+    fn edit(&mut self, edit: impl FnOnce(&mut Draft) -> Result<(), Error>) {
+        self.replace_or_complain(editing::edited(&self.input, edit));
+    }
+
+    fn replace_or_complain(&mut self, input: Result<Input, Error>) {
+        match input {
+            Ok(input) => self.replace(Same::new(input)),
+            Err(error) => self.complain(error.to_string()),
+        }
+    }
+
+    fn complain(&mut self, text: String) {
+        self.notice = Some(Notice { text, is_error: true, offers: Vec::new() });
+    }
+
+    fn note(&mut self, text: String) {
+        self.notice = Some(Notice { text, ..Notice::default() });
+    }
+
+    fn add_note(&mut self, sentence: &str) {
+        let notice = self.notice.get_or_insert_default();
+        notice.text = format!("{} {sentence}", notice.text).trim().to_owned();
+    }
+
+    /// Adds a button to the notice, if there is one.
+    fn offer(&mut self, label: &'static str, offer: Offer) {
+        if let Some(notice) = &mut self.notice {
+            notice.offers.push((label, offer));
+        }
+    }
+
+    /// Adds a sentence and a button to the notice.
+    fn tell(&mut self, sentence: &str, label: &'static str, offer: Offer) {
+        self.add_note(sentence);
+        self.offer(label, offer);
     }
 }

@@ -4,7 +4,8 @@ use trainyard::Input;
 use trainyard::unstable::Shared;
 
 use super::opening::{Reading, TableFile};
-use super::{Same, State, history, opening};
+use super::{State, history, opening};
+use crate::same::Same;
 
 #[derive(Clone, Default)]
 pub struct Notice {
@@ -35,40 +36,12 @@ pub struct Unmapped {
     pub file: Option<Same<TableFile>>,
 }
 
-impl State {
-    pub(super) fn complain(&mut self, text: String) {
-        self.notice = Some(Notice { text, is_error: true, offers: Vec::new() });
-    }
-
-    pub(super) fn note(&mut self, text: String) {
-        self.notice = Some(Notice { text, ..Notice::default() });
-    }
-
-    pub(super) fn add_note(&mut self, sentence: &str) {
-        let notice = self.notice.get_or_insert_default();
-        notice.text = format!("{} {sentence}", notice.text).trim().to_owned();
-    }
-
-    /// Adds a button to the notice, if there is one.
-    pub(super) fn offer(&mut self, label: &'static str, offer: Offer) {
-        if let Some(notice) = &mut self.notice {
-            notice.offers.push((label, offer));
-        }
-    }
-
-    /// Adds a sentence and a button to the notice.
-    pub(super) fn tell(&mut self, sentence: &str, label: &'static str, offer: Offer) {
-        self.add_note(sentence);
-        self.offer(label, offer);
-    }
-
-    pub(super) fn accept(&mut self, offer: Offer) {
-        match offer {
-            Offer::Undo => history::undo(self),
-            Offer::Input(input) => self.replace(input),
-            Offer::Open(shared) => opening::open_shared(self, (*shared).clone()),
-            Offer::Reread(file, reading) => opening::read_table(self, &file, reading),
-            Offer::Columns(unmapped) => self.unmapped = Some(unmapped),
-        }
+pub(super) fn accept(state: &mut State, offer: Offer) {
+    match offer {
+        Offer::Undo => history::undo(state),
+        Offer::Input(input) => state.replace(input),
+        Offer::Open(shared) => opening::open_shared(state, (*shared).clone()),
+        Offer::Reread(file, reading) => opening::read_table(state, &file, reading),
+        Offer::Columns(unmapped) => state.unmapped = Some(unmapped),
     }
 }

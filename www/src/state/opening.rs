@@ -5,7 +5,9 @@ use trainyard::{Input, Trace};
 
 use super::table::{self, Preview};
 use super::trial::{Subject, Trial};
-use super::{Mode, Offer, Same, State, Tab, View, cluster, data, study, traces, trial};
+use super::{Mode, Offer, State, View, cluster, data, study, traces, trial};
+use crate::results::Tab;
+use crate::same::Same;
 
 /// A trace, or data to learn from.
 pub struct TableFile {

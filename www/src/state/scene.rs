@@ -2,7 +2,8 @@
 
 use trainyard::unstable::{CableSeries, Recording, Series, Span, Track};
 
-use super::{Run, Same, Window};
+use crate::results::{Run, Window};
+use crate::same::Same;
 
 /// A run, and the finer recording of one window of it.
 #[derive(Clone, PartialEq)]

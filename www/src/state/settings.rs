@@ -3,7 +3,7 @@
 use trainyard::Input;
 use trainyard::unstable::{Axis, Draft, Figure, Goal, MENUS, Requirement, Search, Sweep};
 
-use super::Run;
+use crate::results::Run;
 
 const SEEDS: u32 = 5;
 /// What a first search offers as the price of a GPU-hour, and of a core-hour, for the user to correct.

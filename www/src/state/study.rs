@@ -6,7 +6,8 @@ use trainyard::unstable::{
 };
 use trainyard::{Error, Input};
 
-use super::{Offer, Same, State, View, opening, settings};
+use super::{Offer, State, View, opening, settings};
+use crate::same::Same;
 use crate::words::counted;
 
 /// The name of the column that follows the editor.

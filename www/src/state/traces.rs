@@ -8,8 +8,10 @@ use trainyard::{Error, Input, Trace};
 use super::editing::{assign, edited};
 use super::opening::{Reading, TableFile};
 use super::trial::{Subject, Trial};
-use super::{Offer, Same, State, Tab, Unmapped, cluster, results, table, trial};
+use super::{Offer, State, Unmapped, cluster, engine, table, trial};
 use crate::examples;
+use crate::results::Tab;
+use crate::same::Same;
 use crate::words::{counted, quoted};
 use crate::worker::Fitted;
 
@@ -91,20 +93,20 @@ pub(super) fn map_columns(state: &mut State, settings: Option<Vec<(String, Strin
     state.replace(Same::new(mapped));
     if is_new {
         state.fitting = Some(Fitting::NewScenario);
-        results::run_again(state);
+        engine::run_again(state);
     }
     trial::begin_trial(state, trial, Tab::default());
 }
 
 pub(super) fn fit_cluster(state: &mut State) {
     (state.fitting, state.trial) = (Some(Fitting::Asked), None);
-    results::run_again(state);
+    engine::run_again(state);
 }
 
 pub(super) fn hear_fitted(state: &mut State, fitted: Result<Fitted, Error>) {
     let Some(fitting) = state.fitting.take() else { return };
     // The run follows, whatever the answer. It says what is wrong with a trace that has none.
-    results::run_again(state);
+    engine::run_again(state);
     match (fitted, fitting) {
         (fitted, Fitting::Cluster(files)) => cluster::settle(state, files, fitted),
         (Ok(fitted), Fitting::Asked) => {

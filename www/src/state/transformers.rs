@@ -5,7 +5,9 @@ use trainyard::{Error, Input};
 
 use super::editing::edited;
 use super::traces::Fitting;
-use super::{Offer, Same, State, Tab, View, opening, results, table};
+use super::{Offer, State, View, engine, opening, table};
+use crate::results::Tab;
+use crate::same::Same;
 use crate::words::{counted, percent};
 
 /// Its 512 GPUs hold all but the largest models, and an error says what those need.
@@ -53,7 +55,7 @@ pub(super) fn open_config(state: &mut State, name: &str, config: &str) {
 
 pub(super) fn calibrate(state: &mut State) {
     (state.fitting, state.trial) = (Some(Fitting::Stack), None);
-    results::run_again(state);
+    engine::run_again(state);
 }
 
 /// Every listed transformer gets the new stack, whether or not it was measured.
@@ -61,7 +63,7 @@ pub(super) fn hear_calibrated(state: &mut State, calibration: Result<Calibration
     if state.fitting.take().is_none() {
         return;
     }
-    results::run_again(state);
+    engine::run_again(state);
     let written = calibration.and_then(|calibration| {
         let input = edited(&state.input, |draft| {
             let trains_one = |job: &usize| {

@@ -7,7 +7,9 @@ use trainyard::{Error, Input};
 use super::history::History;
 use super::opening::{Reading, TableFile};
 use super::table::Preview;
-use super::{Offer, Same, State, Study, Tab, Unmapped, View, opening, study};
+use super::{Offer, State, Study, Unmapped, View, opening, study};
+use crate::results::Tab;
+use crate::same::Same;
 
 /// What is being tried, and how everything was before.
 #[derive(Clone)]

@@ -4,7 +4,8 @@ use trainyard::unstable::Selection;
 use yew::prelude::*;
 
 use super::ViewProps;
-use crate::state::{Action, Look, Run};
+use crate::results::Run;
+use crate::state::{Action, Look};
 use crate::widgets::unseen_table;
 use crate::words::{self, instant, quoted, time};
 

@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::ViewProps;
 use super::tracks::{Track, chart};
-use crate::state::{Run, organisation};
+use crate::results::{Run, organisation};
 use crate::widgets::{empty, legend, still, table};
 use crate::words::{grouped, percent, time};
 

@@ -8,7 +8,9 @@ use yew::prelude::*;
 use super::ViewProps;
 use crate::canvas::axis::Frame;
 use crate::canvas::{Painter, Point, Subject, use_canvas};
-use crate::state::{Action, Focus, Look, Same, Window};
+use crate::results::Window;
+use crate::same::Same;
+use crate::state::{Action, Focus, Look};
 
 pub type Paint = Same<Box<dyn Fn(&Painter, &Frame)>>;
 

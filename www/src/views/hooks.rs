@@ -8,7 +8,9 @@ use gloo_timers::callback::Timeout;
 use trainyard::unstable::{Recording, Watch};
 use yew::prelude::*;
 
-use crate::state::{Action, Dispatch, Look, Run, Same};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::{Action, Dispatch, Look};
 use crate::worker::{Client, Reply, Request};
 
 /// Calls `act` once `key` has stayed the same for `delay_ms`.

@@ -7,7 +7,8 @@ use super::ViewProps;
 use super::gestures::{TimeCanvas, paint};
 use crate::canvas::axis::{Frame, round_step};
 use crate::canvas::{Align, Painter, Point, Rect};
-use crate::state::{Dispatch, Run};
+use crate::results::Run;
+use crate::state::Dispatch;
 use crate::widgets::{job_link, legend, rich_table, still};
 use crate::words::{grouped, instant, time};
 

@@ -4,7 +4,8 @@ use trainyard::{MatchReport, OwnerMatch};
 use yew::prelude::*;
 
 use super::ViewProps;
-use crate::state::{Action, Dispatch, Run};
+use crate::results::Run;
+use crate::state::{Action, Dispatch};
 use crate::widgets::{job_link, legend, on, rich_table, table};
 use crate::words::{counted, grouped, percent, time};
 

@@ -4,7 +4,8 @@ use trainyard::Printed;
 use yew::prelude::*;
 
 use super::ViewProps;
-use crate::state::{Dispatch, Run};
+use crate::results::Run;
+use crate::state::Dispatch;
 use crate::widgets::{job_link, legend, rich_table, still};
 
 const COLUMNS: [(&str, &str); 5] = [

@@ -5,7 +5,9 @@ use yew::prelude::*;
 
 use super::details::{Fact, federated, transformer};
 use super::warnings::Warnings;
-use crate::state::{Dispatch, Run, Same};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::Dispatch;
 use crate::widgets::{swatch, with_code};
 use crate::words::{capitalised, counted, percent, time};
 

@@ -6,7 +6,7 @@ use super::ViewProps;
 use super::gestures::{TimeCanvas, paint};
 use crate::canvas::axis::Frame;
 use crate::canvas::{Align, Painter, Point, Rect};
-use crate::state::{Run, Steps};
+use crate::results::{Run, Steps};
 
 /// As the rows of the table beside the tracks are in the style sheet.
 const LOWEST: f64 = 36.0;

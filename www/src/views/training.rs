@@ -4,7 +4,8 @@ use trainyard::JobReport;
 use yew::prelude::*;
 
 use super::ViewProps;
-use crate::state::{Dispatch, Run};
+use crate::results::Run;
+use crate::state::Dispatch;
 use crate::widgets::{empty, job_link, legend, rich_table, split_bar, still, time_parts};
 use crate::words::{grouped, percent, time};
 

@@ -4,7 +4,8 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::ViewProps;
-use crate::state::{Action, Dispatch, Look, Run};
+use crate::results::Run;
+use crate::state::{Action, Dispatch, Look};
 use crate::widgets::{Select, icon, icon_button, icons, look, on};
 use crate::words;
 

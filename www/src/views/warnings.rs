@@ -4,7 +4,9 @@ use trainyard::unstable::{Remedy, Selection, Warning};
 use yew::prelude::*;
 
 use crate::editor::conventions::label;
-use crate::state::{Action, Dispatch, Look, Run, Same};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::{Action, Dispatch, Look};
 use crate::widgets::{on, set_to, with_code};
 use crate::words::counted;
 

@@ -1,10 +1,9 @@
 //! Text to copy, and the button that copies it.
 
+use gloo_utils::window;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
-
-use crate::canvas::window;
 
 #[derive(PartialEq, Properties)]
 pub struct CopyBoxProps {

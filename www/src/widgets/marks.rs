@@ -6,7 +6,8 @@ use yew::prelude::*;
 
 use super::look;
 use crate::canvas::job_colour;
-use crate::state::{Dispatch, Look, Run};
+use crate::results::Run;
+use crate::state::{Dispatch, Look};
 
 /// The class of a mark, and what it stands for.
 pub fn key((class, name): (&'static str, &str)) -> Html {

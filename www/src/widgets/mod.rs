@@ -14,7 +14,7 @@ mod table;
 mod text;
 mod tooltip;
 
-pub use buttons::{Toggle, icon_button, plus_button};
+pub use buttons::{OpenButton, Toggle, icon_button, plus_button};
 pub use copy_box::CopyBox;
 pub use dialog::Dialog;
 pub use entry::Entry;

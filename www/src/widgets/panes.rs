@@ -1,10 +1,10 @@
 //! Panes that resize, fold and go full size. Their layout is the reader's own, and is in no link.
 
+use gloo_utils::window;
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::{icon_button, icons, set_to};
-use crate::canvas::window;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pane {

@@ -2,7 +2,8 @@
 
 use yew::prelude::*;
 
-use crate::state::{Run, Same};
+use crate::results::Run;
+use crate::same::Same;
 
 type Render = Box<dyn Fn(&Run) -> Html>;
 

@@ -1,12 +1,12 @@
 //! Shows the `aria-description` of whatever is pointed at, tapped or focused.
 
 use gloo_events::{EventListener, EventListenerOptions};
+use gloo_utils::window;
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::with_code;
-use crate::canvas::window;
 
 const DESCRIBED: &str = "[aria-description]:not([aria-description=''])";
 /// As in the style sheet.

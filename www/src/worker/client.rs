@@ -10,7 +10,7 @@ use web_sys::{Event, Worker};
 use yew::Callback;
 
 use super::messages::{Reply, Request, pack, unpack};
-use super::results::Parts;
+use crate::results::Parts;
 
 /// With this, Cancel takes effect within a second.
 const PATIENCE_MS: u32 = 900;

@@ -4,23 +4,11 @@ use serde::{Deserialize, Serialize};
 use trainyard::Report;
 use trainyard::unstable::{Layout, Recording, jobs_csv, perfetto, report_json};
 
-use super::Request;
-
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Format {
     Jobs,
     Report,
     Perfetto,
-}
-
-impl Request {
-    /// The results go as bytes, so that they need not be cloned.
-    pub fn export(format: Format, report: &Report, layout: &Layout, recording: &Recording) -> Self {
-        let none = Recording::default();
-        let recording = if format == Format::Perfetto { recording } else { &none };
-        let results = postcard::to_allocvec(&(report, layout, recording));
-        Self::Export { format, results: results.expect("results are plain data") }
-    }
 }
 
 pub fn write(format: Format, results: &[u8]) -> Vec<u8> {

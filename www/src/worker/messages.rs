@@ -4,14 +4,14 @@ use js_sys::{Array, Uint8Array};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use trainyard::unstable::{
-    Brief, Calibration, Candidates, Forecast, Measurement, Recording, Search, Trim, Watch,
+    Brief, Calibration, Candidates, Forecast, Layout, Measurement, Recording, Search, Trim, Watch,
 };
-use trainyard::{Error, Input, Trace};
+use trainyard::{Error, Input, Report, Trace};
 use wasm_bindgen::JsValue;
 use web_sys::MessageEvent;
 
-use super::results::{Part, Results};
-use crate::state::Outcome;
+use super::{FileKind, Format};
+use crate::results::{Outcome, Part, Results};
 
 /// Each request replaces the one before.
 #[derive(Serialize, Deserialize)]
@@ -38,9 +38,19 @@ pub enum Request {
     /// Ends the run where it is.
     Stop,
     /// A file of results that the page holds.
-    Export { format: super::Format, results: Vec<u8> },
+    Export { format: Format, results: Vec<u8> },
     /// Compresses the bytes of a shared run, which is slow if it has large files.
     Pack { shared: Vec<u8>, replaces_names: bool },
+}
+
+impl Request {
+    /// The results go as bytes, so that they need not be cloned.
+    pub fn export(format: Format, report: &Report, layout: &Layout, recording: &Recording) -> Self {
+        let none = Recording::default();
+        let recording = if format == Format::Perfetto { recording } else { &none };
+        let results = postcard::to_allocvec(&(report, layout, recording));
+        Self::Export { format, results: results.expect("results are plain data") }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +64,7 @@ pub enum Reply {
     Refused(Error),
     Exported(Vec<u8>),
     Packed(Packed),
-    Read(Vec<Result<(super::FileKind, Trace), String>>),
+    Read(Vec<Result<(FileKind, Trace), String>>),
     Fitted(Result<Fitted, Error>),
     Calibrated(Result<Calibration, Error>),
     /// It has not started.

@@ -6,7 +6,6 @@ mod messages;
 mod opening;
 mod pool;
 mod reading;
-mod results;
 mod serve;
 
 pub(crate) use client::Client;
@@ -16,7 +15,6 @@ pub use opening::opening_replies;
 pub(crate) use opening::read_opening_replies;
 pub(crate) use pool::{Pool, Task, Tasks};
 pub(crate) use reading::FileKind;
-pub(crate) use results::Results;
 pub use serve::serve;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 pub(crate) use {

@@ -5,8 +5,9 @@ use miniz_oxide::{deflate, inflate};
 use trainyard::unstable::{self, Watch};
 use trainyard::{Input, Simulation};
 
-use super::{Reply, Results};
+use super::Reply;
 use crate::examples;
+use crate::results::Results;
 
 /// All that the page needs to hear of a run.
 pub fn replies_to(input: &Input) -> Vec<Reply> {

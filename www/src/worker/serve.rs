@@ -14,9 +14,9 @@ use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
 use super::messages::{Fitted, Packed, Progress, Reply, Request, pack, unpack};
-use super::results::Results;
 use crate::api::MEMORY_BYTES;
-use crate::state::{Outcome, Run, Same};
+use crate::results::{Outcome, Results, Run};
+use crate::same::Same;
 
 const TURN_MS: f64 = 80.0;
 const SECONDS_WITHOUT_PROGRESS: f64 = 1.0;

@@ -1,10 +1,10 @@
 //! Saves a chart as SVG or PNG.
 
+use gloo_utils::window;
 use yew::prelude::*;
 
 use super::MENU;
 use crate::canvas::figure::Figure;
-use crate::canvas::window;
 use crate::effects::files;
 use crate::state::{Action, Dispatch};
 

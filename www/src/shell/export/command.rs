@@ -5,7 +5,9 @@ use yew::prelude::*;
 
 use crate::effects::address;
 use crate::effects::files;
-use crate::state::{Dispatch, Run, Same};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::Dispatch;
 use crate::widgets::CopyBox;
 
 pub const FILE: &str = "run.trainyard";

@@ -8,7 +8,9 @@ use yew::prelude::*;
 
 use crate::canvas::figure::Figure;
 use crate::effects::files;
-use crate::state::{Action, Dispatch, Run, Same};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::{Action, Dispatch};
 use crate::widgets::{Dialog, Menu, menu_entry, set_to};
 use crate::words::time;
 use crate::worker::{Client, Format, Reply, Request};

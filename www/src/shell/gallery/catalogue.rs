@@ -2,7 +2,7 @@
 
 use Opening::{Cheapest, Compare, Job, Layouts, Sweep, View};
 
-use crate::state::Tab;
+use crate::results::Tab;
 
 #[derive(Clone, Copy)]
 pub enum Opening {

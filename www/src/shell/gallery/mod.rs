@@ -11,7 +11,8 @@ use trainyard::{Error, Input};
 use yew::prelude::*;
 
 use crate::examples::{self, Example};
-use crate::state::{Action, Dispatch, Tab};
+use crate::results::Tab;
+use crate::state::{Action, Dispatch};
 use crate::widgets::{Menu, on};
 
 const MENU: &str = "examples";

@@ -3,14 +3,15 @@
 mod saved;
 
 use gloo_events::{EventListener, EventListenerOptions};
+use gloo_utils::window;
 use trainyard::Input;
 use trainyard::unstable::Shared;
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::canvas::window;
-use crate::state::{Action, Dispatch, Same, Study, View};
+use crate::same::Same;
+use crate::state::{Action, Dispatch, Study, View};
 use crate::widgets::{Dialog, icon, icons, on, set_to};
 
 #[derive(Clone, PartialEq, Properties)]

@@ -11,7 +11,8 @@ use web_sys::{HtmlDialogElement, HtmlInputElement};
 use yew::prelude::*;
 
 use crate::effects::storage::{self, Outcome};
-use crate::state::{Action, Dispatch, Same};
+use crate::same::Same;
+use crate::state::{Action, Dispatch};
 use crate::widgets::{icon, icons};
 
 const REFUSED: &str = "The browser's storage is full or turned off. Share can save a file instead.";

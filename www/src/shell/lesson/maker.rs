@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::controls::{MOST_CONTROLS, Offer, offers};
 use super::with_controls;
-use crate::state::Same;
+use crate::same::Same;
 use crate::widgets::{CopyBox, icon, icons, set_to};
 
 #[derive(PartialEq, Properties)]

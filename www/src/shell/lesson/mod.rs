@@ -4,12 +4,11 @@ mod controls;
 mod maker;
 
 pub use controls::Controls;
+use gloo_utils::window;
 pub use maker::Maker;
 use trainyard::unstable::Shared;
 use web_sys::HtmlAnchorElement;
 use yew::prelude::*;
-
-use crate::canvas::window;
 
 /// The same link with other controls. `None` if it is then too long.
 fn with_controls(link: &str, controls: &[String]) -> Option<String> {

@@ -6,8 +6,8 @@ use trainyard::unstable::Selection;
 
 use crate::editor::conventions::label;
 use crate::editor::schema::{Setting, choices};
+use crate::results::Run;
 use crate::shell::manual::Page;
-use crate::state::Run;
 use crate::views::FACETS;
 use crate::words::{counted, size};
 

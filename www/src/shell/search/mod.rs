@@ -3,6 +3,7 @@
 mod matches;
 
 use gloo_events::{EventListener, EventListenerOptions};
+use gloo_utils::window;
 use matches::{Match, Target};
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlDialogElement, HtmlInputElement};
@@ -10,8 +11,9 @@ use yew::prelude::*;
 
 use super::keys::is_taken;
 use super::manual::use_manual;
-use crate::canvas::window;
-use crate::state::{Action, Dispatch, Look, Mode, Run, Same, Step};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::{Action, Dispatch, Look, Mode, Step};
 use crate::widgets::{Dialog, icon, icons, set_to, with_code};
 
 #[derive(Clone, PartialEq, Properties)]

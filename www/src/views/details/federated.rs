@@ -4,7 +4,8 @@ use trainyard::JobReport;
 use yew::prelude::*;
 
 use super::Fact;
-use crate::state::{Dispatch, Run};
+use crate::results::Run;
+use crate::state::Dispatch;
 use crate::widgets::{job_link, rich_table};
 use crate::words::{accuracy, grouped, percent, prefixed, time};
 

@@ -4,7 +4,8 @@ use trainyard::{JobReport, JobState, TrainingMetrics};
 use yew::prelude::*;
 
 use super::{Fact, LISTED, facts, federated, job_item, list, split_table, transformer, waits};
-use crate::state::{Dispatch, Run};
+use crate::results::Run;
+use crate::state::Dispatch;
 use crate::widgets::{time_parts, with_code};
 use crate::words::{counted, grouped, percent, prefixed, size, time};
 

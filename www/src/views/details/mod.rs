@@ -8,6 +8,7 @@ pub mod transformer;
 mod waits;
 
 use gloo_timers::callback::Timeout;
+use gloo_utils::window;
 use job::about_job;
 use overview::about_all;
 use place::{about_node, about_uplink};
@@ -17,8 +18,8 @@ use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use super::ViewProps;
-use crate::canvas::window;
-use crate::state::{Dispatch, Look, Run};
+use crate::results::Run;
+use crate::state::{Dispatch, Look};
 use crate::widgets::panes::{Pane, PaneButtons};
 use crate::widgets::{TimePart, icon_button, icons, job_link, look, split_bar, still, swatch};
 use crate::words::percent;

@@ -5,7 +5,8 @@ use trainyard::unstable::{Selection, largest};
 use yew::prelude::*;
 
 use super::{LISTED, federated, job_item, list, split_table, transformer};
-use crate::state::{Dispatch, Look, Run};
+use crate::results::Run;
+use crate::state::{Dispatch, Look};
 use crate::widgets::{look, time_parts};
 use crate::words::{counted, gpu_time, percent, time};
 

@@ -4,7 +4,8 @@ use trainyard::unstable::Selection;
 use yew::prelude::*;
 
 use super::{LISTED, facts, job_item, list};
-use crate::state::{Look, Run, partitions_of};
+use crate::results::{Run, partitions_of};
+use crate::state::Look;
 use crate::views::{ViewProps, failures};
 use crate::widgets::look;
 use crate::words::{grouped, percent, prefixed, size, time};

@@ -4,7 +4,8 @@ use trainyard::{JobReport, TransformerReport};
 use yew::prelude::*;
 
 use super::{Fact, LISTED, facts, split_table};
-use crate::state::{Action, Dispatch, Run};
+use crate::results::Run;
+use crate::state::{Action, Dispatch};
 use crate::widgets::{TimePart, job_link, on, rich_table, split_bar};
 use crate::words::{grouped, percent, prefixed, time};
 

@@ -3,7 +3,8 @@
 use trainyard::{JobReport, Responsible, WaitReason};
 use yew::prelude::*;
 
-use crate::state::{Action, Dispatch, Look, Run};
+use crate::results::Run;
+use crate::state::{Action, Dispatch, Look};
 use crate::widgets::{job_link, look, on};
 use crate::words::time;
 

@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use crate::state::Run;
+use crate::results::Run;
 use crate::widgets::{rich_table, split_bar};
 use crate::words::percent;
 

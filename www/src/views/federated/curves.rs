@@ -5,7 +5,7 @@ use trainyard::{FederatedReport, RoundReport};
 use super::measure::Measure;
 use crate::canvas::axis::decimal_step;
 use crate::canvas::{Align, MARKS, Painter, Point, Rect};
-use crate::state::{Run, Window};
+use crate::results::{Run, Window};
 use crate::words::grouped;
 
 const MARK_SPACING: f64 = 120.0;

@@ -3,7 +3,7 @@
 use trainyard::RoundReport;
 
 use crate::canvas::axis::{decimal_step, round_step};
-use crate::state::Run;
+use crate::results::Run;
 use crate::words::{accuracy, instant, percent, time};
 
 #[derive(Clone, Copy, PartialEq)]

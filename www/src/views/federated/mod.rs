@@ -15,7 +15,9 @@ use super::ViewProps;
 use super::gestures::{self, TimeCanvas};
 use crate::canvas::axis::Frame;
 use crate::canvas::{Point, Rect, job_colour, use_canvas};
-use crate::state::{Look, Run, Same};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::Look;
 use crate::widgets::{Toggle, empty, legend, look, set_to, still, unseen_table};
 use crate::words::{grouped, time};
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use trainyard::HostShare;
 use trainyard::unstable::LayoutNode;
 
-use crate::state::Run;
+use crate::results::Run;
 
 /// A host with more cores than this has lanes of several, since no more could be seen.
 const MOST_CORE_LANES: u32 = 128;
@@ -102,8 +102,8 @@ mod tests {
     use trainyard::{Input, Simulation};
 
     use super::*;
-    use crate::state::Same;
-    use crate::worker::Results;
+    use crate::results::Results;
+    use crate::same::Same;
 
     /// Each block's job and its place down the chart.
     fn places(scenario: &str) -> Vec<(u32, Range<f64>)> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::canvas::JOB_COLOURS;
-use crate::state::Run;
+use crate::results::Run;
 use crate::views::jobs::Facet;
 
 pub struct Colouring {

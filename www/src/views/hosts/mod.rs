@@ -13,7 +13,8 @@ use super::jobs::{FACETS, Facet};
 use super::{ViewProps, failures};
 use crate::canvas::axis::Frame;
 use crate::canvas::{JOB_COLOURS, Painter, Point, Rect, job_colour};
-use crate::state::{Action, Look, Run};
+use crate::results::Run;
+use crate::state::{Action, Look};
 use crate::widgets::{Toggle, key, legend, set_to};
 use crate::words::size;
 

@@ -3,7 +3,7 @@
 use trainyard::unstable::Unit;
 use trainyard::{JobReport, JobState};
 
-use crate::state::Run;
+use crate::results::Run;
 use crate::words::time;
 
 pub const NOTHING: &str = "–";

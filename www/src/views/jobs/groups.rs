@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use yew::prelude::*;
 
 use super::filter::Facet;
-use crate::state::Run;
+use crate::results::Run;
 use crate::widgets::rich_table;
 use crate::words::{counted, grouped, time};
 

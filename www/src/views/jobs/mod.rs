@@ -9,7 +9,9 @@ pub use filter::{FACETS, Facet};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use crate::state::{Action, Dispatch, Run, Same};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::{Action, Dispatch};
 use crate::widgets::Select;
 use crate::words::{counted, grouped};
 

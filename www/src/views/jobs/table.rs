@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
+use gloo_utils::window;
 use trainyard::unstable::Selection;
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::columns::{COLUMNS, SUBMITTED};
-use crate::canvas::window;
-use crate::state::{Dispatch, Look, Run, Same};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::{Dispatch, Look};
 use crate::widgets::{job_link, look, set_to, split_bar, time_parts};
 
 /// As in the style sheet.

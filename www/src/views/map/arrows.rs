@@ -2,7 +2,7 @@
 
 use trainyard::unstable::Selection::{self, Node, Uplink};
 
-use crate::state::Run;
+use crate::results::Run;
 
 /// Up and down pass through the links, and left and right stay on a level. `None` for other keys.
 pub fn step(run: &Run, from: Option<Selection>, key: &str) -> Option<Selection> {

@@ -2,7 +2,7 @@
 
 use super::geometry::Geometry;
 use crate::canvas::Painter;
-use crate::state::Run;
+use crate::results::Run;
 use crate::words::percent;
 
 pub fn paint(painter: &Painter, run: &Run, time: f64) {

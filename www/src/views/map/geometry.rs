@@ -4,7 +4,7 @@
 //! cluster needs one row, and only then is there room to draw a cable to every host.
 
 use crate::canvas::{Point, Rect};
-use crate::state::Run;
+use crate::results::Run;
 
 const MARGIN: f64 = 16.0;
 const SWITCH_HEIGHT: f64 = 22.0;

@@ -2,7 +2,7 @@
 
 use super::geometry::Geometry;
 use crate::canvas::Rect;
-use crate::state::Run;
+use crate::results::Run;
 
 /// What has been given out on one host.
 #[derive(Clone, Default)]

@@ -6,7 +6,8 @@ use super::geometry::Geometry;
 use super::holdings::holdings;
 use super::zones;
 use crate::canvas::{JOB_COLOURS, Painter, Point, Rect};
-use crate::state::{Focus, Run, Scene};
+use crate::results::Run;
+use crate::state::{Focus, Scene};
 
 /// A load that rounds to nothing.
 const IDLE: f64 = 0.005;

@@ -2,7 +2,7 @@
 
 use super::geometry::Geometry;
 use crate::canvas::{Align, Painter, Point};
-use crate::state::Run;
+use crate::results::Run;
 
 /// A role's name, and a shorter one for a narrow host.
 type Role = [&'static str; 2];

@@ -2,7 +2,7 @@
 
 use super::geometry::Geometry;
 use crate::canvas::{Align, JOB_COLOURS, Painter, Point, Rect};
-use crate::state::Run;
+use crate::results::Run;
 
 /// The room that the names take under a row of hosts.
 pub const HEIGHT: f64 = 10.0;

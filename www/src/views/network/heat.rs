@@ -5,7 +5,8 @@ use trainyard::LinkReport;
 use super::link::loads;
 use crate::canvas::axis::Frame;
 use crate::canvas::{Painter, Rect};
-use crate::state::{Run, Scene, cable};
+use crate::results::Run;
+use crate::state::{Scene, cable};
 use crate::words::counted;
 
 const CELL_PIXELS: u32 = 4;

@@ -11,7 +11,8 @@ use super::ViewProps;
 use super::gestures::{TimeCanvas, paint};
 use crate::canvas::axis::Frame;
 use crate::canvas::{Point, Rect};
-use crate::state::{Action, Focus, Look, Run};
+use crate::results::Run;
+use crate::state::{Action, Focus, Look};
 use crate::widgets::{legend, unseen_table};
 use crate::words::{counted, percent, prefixed};
 

@@ -3,7 +3,7 @@
 use trainyard::unstable::PacketTrip;
 
 use crate::canvas::{Align, Painter, Point, Rect};
-use crate::state::Run;
+use crate::results::Run;
 
 const SLOTS_SHOWN: u32 = 16;
 

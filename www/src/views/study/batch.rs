@@ -7,7 +7,7 @@ use gloo_timers::callback::Timeout;
 use js_sys::Date;
 use yew::prelude::*;
 
-use crate::state::Same;
+use crate::same::Same;
 use crate::words::{counted, grouped, time_left};
 use crate::worker::{Pool, Tasks};
 

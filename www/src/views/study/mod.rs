@@ -6,11 +6,13 @@ mod plot;
 mod search;
 mod sweep;
 
+use gloo_utils::window;
 use trainyard::Input;
 use yew::prelude::*;
 
-use crate::canvas::window;
-use crate::state::{Action, Dispatch, Mode, Run, Same, State, Status, Step, Study};
+use crate::results::Run;
+use crate::same::Same;
+use crate::state::{Action, Dispatch, Mode, State, Status, Step, Study};
 use crate::widgets::{Toggle, on, with_code};
 use crate::worker::Pool;
 

@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use crate::canvas::axis::{decimal_step, round_step};
 use crate::canvas::{Align, MARKS, Painter, Point, Rect, job_colour, use_canvas};
-use crate::state::Same;
+use crate::same::Same;
 use crate::words::instant;
 
 pub type Paint = Same<Box<dyn Fn(&Painter)>>;

@@ -11,7 +11,8 @@ use super::gestures::{self, TimeCanvas};
 use super::{ViewProps, failures};
 use crate::canvas::Point;
 use crate::canvas::axis::Frame;
-use crate::state::{Action, Focus, Look, Run, Scene, Window, spans_of};
+use crate::results::{Run, Window};
+use crate::state::{Action, Focus, Look, Scene, spans_of};
 use crate::widgets::{legend, still};
 use crate::words::{counted, time};
 

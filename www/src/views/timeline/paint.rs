@@ -6,7 +6,8 @@ use trainyard::unstable::{Activity, Span};
 use super::rows::Rows;
 use crate::canvas::axis::Frame;
 use crate::canvas::{Painter, Rect};
-use crate::state::{Life, Run, Scene, spans_of};
+use crate::results::{Life, Run};
+use crate::state::{Scene, spans_of};
 use crate::words::{accuracy, counted, size};
 
 /// Whether an iteration of `job` is wide enough, and its row tall enough, to show steps.

@@ -2,7 +2,7 @@
 
 use crate::canvas::Rect;
 use crate::canvas::axis::Frame;
-use crate::state::{Life, Run};
+use crate::results::{Life, Run};
 
 const TALLEST: f64 = 108.0;
 /// The selected job always has room for its layers.

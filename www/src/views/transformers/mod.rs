@@ -12,7 +12,8 @@ use super::details::transformer::step_split;
 use super::gestures::{self, TimeCanvas};
 use crate::canvas::axis::Frame;
 use crate::canvas::{Point, job_colour};
-use crate::state::{Action, Look, Run};
+use crate::results::Run;
+use crate::state::{Action, Look};
 use crate::widgets::{
     Toggle, empty, icon_button, icons, legend, look, set_to, still, swatch, unseen_table,
 };

@@ -7,7 +7,8 @@ use trainyard::unstable::{Activity, Recording, Span, Track};
 
 use crate::canvas::axis::Frame;
 use crate::canvas::{Painter, Point, Rect};
-use crate::state::{Run, Scene, Window};
+use crate::results::{Run, Window};
+use crate::state::Scene;
 use crate::words::{grouped, time};
 
 const TALLEST: f64 = 120.0;

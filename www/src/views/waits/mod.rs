@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::ViewProps;
 use super::tracks::{Track, chart};
-use crate::state::Run;
+use crate::results::Run;
 use crate::widgets::{legend, still};
 use crate::words::{grouped, percent};
 

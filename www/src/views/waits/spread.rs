@@ -6,7 +6,7 @@ use trainyard::{JobReport, JobState};
 use yew::prelude::*;
 
 use crate::canvas::axis::LOG_TICKS;
-use crate::state::Run;
+use crate::results::Run;
 use crate::widgets::table;
 use crate::words::{instant, time};
 

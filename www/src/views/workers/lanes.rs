@@ -5,7 +5,8 @@ use trainyard::{ServerOutage, WorkerReport};
 
 use crate::canvas::Rect;
 use crate::canvas::axis::Frame;
-use crate::state::{Run, Scene, Window};
+use crate::results::{Run, Window};
+use crate::state::Scene;
 
 pub const MOST: usize = 64;
 const TALLEST: f64 = 56.0;

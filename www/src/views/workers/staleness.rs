@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use yew::prelude::*;
 
-use crate::state::Run;
+use crate::results::Run;
 use crate::widgets::{rich_table, split_bar, swatch};
 use crate::words::percent;
 

@@ -9,6 +9,7 @@ mod timelines;
 
 use std::rc::Rc;
 
+use gloo_utils::window;
 use runs::{Ended, Runs};
 use trainyard::unstable::{
     Brief, Comparison, Figure, MOST_VARIANTS, Measurement, Variant, compare, comparison_csv,
@@ -18,9 +19,10 @@ use yew::prelude::*;
 
 use super::batch::use_batch;
 use super::{Frame, StudyProps, assumptions, oracle, remarks, step};
-use crate::canvas::window;
 use crate::effects::files;
-use crate::state::{Action, Dispatch, Mode, Outcome, Same, Step};
+use crate::results::Outcome;
+use crate::same::Same;
+use crate::state::{Action, Dispatch, Mode, Step};
 use crate::widgets::{Entry, on};
 use crate::worker::Tasks;
 

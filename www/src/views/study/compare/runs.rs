@@ -7,7 +7,8 @@ use std::rc::Rc;
 use trainyard::unstable::{Measurement, Trim, Variant, with_later_seed};
 use trainyard::{Error, Input};
 
-use crate::state::{Outcome, Run, Same};
+use crate::results::{Outcome, Run};
+use crate::same::Same;
 use crate::worker::{Reply, Request, Task, Tasks};
 
 pub type Ended = Result<Same<Outcome>, Error>;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Series;
 use crate::canvas::axis::round_step;
 use crate::canvas::{Align, Painter, Point, Rect};
-use crate::state::{Outcome, Steps, Window};
+use crate::results::{Outcome, Steps, Window};
 use crate::views::study::plot::{paint_mark, ticks};
 use crate::words::{grouped, instant};
 

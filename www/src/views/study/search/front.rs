@@ -5,7 +5,8 @@ use yew::prelude::*;
 
 use super::Results;
 use crate::canvas::{Align, Painter, Point, Rect};
-use crate::state::{Same, Window};
+use crate::results::Window;
+use crate::same::Same;
 use crate::views::study::plot::{Plot, paint, rule, step_of, tick_label, ticks};
 use crate::words::capitalised;
 

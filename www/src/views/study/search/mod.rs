@@ -12,7 +12,8 @@ use yew::prelude::*;
 use super::batch::use_batch;
 use super::{Frame, Scope, StudyProps, assumptions, remarks};
 use crate::effects::files;
-use crate::state::{Action, Mode, Same, Step};
+use crate::same::Same;
+use crate::state::{Action, Mode, Step};
 use crate::words::grouped;
 
 /// What is known so far.

@@ -5,7 +5,8 @@ use std::cell::{Ref, RefCell};
 use trainyard::unstable::{Search, Sweep, Trial, Trials, Trim, without_line};
 use trainyard::{Error, Input};
 
-use crate::state::{MOST_POINTS, Same};
+use crate::same::Same;
+use crate::state::MOST_POINTS;
 use crate::worker::{Reply, Request, Task, Tasks};
 
 /// With the most points, this is as many runs as a sweep on the page can have.

@@ -4,7 +4,8 @@ use trainyard::Input;
 use trainyard::unstable::{Axis, Draft, Sweep, Trim};
 use yew::prelude::*;
 
-use crate::state::{Action, Dispatch, Same, Step, settings};
+use crate::same::Same;
+use crate::state::{Action, Dispatch, Step, settings};
 use crate::widgets::{Entry, Select, with_code};
 use crate::words::capitalised;
 

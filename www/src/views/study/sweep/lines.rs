@@ -4,7 +4,7 @@ use trainyard::unstable::{Axis, Estimate};
 
 use super::Chart;
 use crate::canvas::{Align, Painter, Point, Rect};
-use crate::state::Window;
+use crate::results::Window;
 use crate::views::study::oracle;
 use crate::views::study::plot::{paint_mark, rule, step_of, tick_label, ticks};
 

@@ -15,7 +15,8 @@ use super::plot::{Plot, mark, paint};
 use super::{Frame, ORACLE, Scope, StudyProps, assumptions, oracle, remarks, step};
 use crate::canvas::{Point, Rect};
 use crate::effects::files;
-use crate::state::{Action, Mode, Same, Step, settings};
+use crate::same::Same;
+use crate::state::{Action, Mode, Step, settings};
 use crate::widgets::{Select, Toggle};
 
 /// What is known so far of one figure.

@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use trainyard::Input;
 use trainyard::unstable::{Figure, Measurement, Sweep, SweepSummary, summarise};
 
-use crate::state::{MOST_POINTS, Same, settings};
+use crate::same::Same;
+use crate::state::{MOST_POINTS, settings};
 use crate::words::{counted, grouped};
 use crate::worker::{Reply, Request, Task, Tasks};
 

@@ -4,7 +4,9 @@ use trainyard::Input;
 use trainyard::unstable::{Draft, Selection, snapshot};
 
 use super::trial::{Subject, Trial};
-use super::{Focus, Run, Same, State, Status, Tab, results, trial};
+use super::{Focus, State, Status, engine, trial};
+use crate::results::{Run, Tab};
+use crate::same::Same;
 
 pub(super) fn look_closer(state: &mut State, fidelity: &str) {
     let Some(run) = state.run.clone() else { return };
@@ -30,7 +32,7 @@ pub(super) fn recall_long_run(state: &mut State) {
         && *run.input == *state.input
     {
         (state.input, state.status) = (run.input.clone(), Status::Finished);
-        results::show(state, run.clone());
+        engine::show(state, run.clone());
     }
 }
 

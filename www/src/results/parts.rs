@@ -1,6 +1,7 @@
 //! A run's results, and how they cross from the worker to the page in parts.
 //!
-//! The worker never holds all the jobs unpacked, and no part keeps the page busy for long.
+//! No part keeps the page busy for long, and a worker that sends parts unpacks only one part's jobs at
+//! a time. For a comparison, and for the opening example, it unpacks them all with [`Results::whole`].
 
 use std::collections::BTreeMap;
 
@@ -8,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use trainyard::unstable::{self, Draft, Gathered, Layout, Measurement, Recording, Trim, Warning};
 use trainyard::{Input, JobReport, Report, Simulation};
 
-use crate::state::{Change, Index, Usages, has_rounds};
+use super::index::{Index, has_rounds};
+use super::usage::{Change, Usages};
 
 /// Either many take the page about ten milliseconds.
 const JOBS_IN_A_PART: usize = 2_000;

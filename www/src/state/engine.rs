@@ -5,7 +5,9 @@ use trainyard::{Error, JobReport};
 
 use super::traces::Fitting;
 use super::trial::Subject;
-use super::{Effect, Run, Same, State, Tab, View, traces, transformers, trial};
+use super::{Effect, State, View, traces, transformers, trial};
+use crate::results::{Run, Tab};
+use crate::same::Same;
 use crate::worker::{Progress, Reply};
 
 #[derive(Clone, PartialEq)]

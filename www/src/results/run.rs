@@ -13,9 +13,9 @@ use trainyard::{
 use super::index::{Index, Life};
 use super::kinds::KindsOfHost;
 use super::usage::Usages;
-use super::{Same, Steps, Tab, Window};
+use super::{Results, Steps, Tab, Window};
+use crate::same::Same;
 use crate::words;
-use crate::worker::Results;
 
 pub struct Run {
     pub input: Same<Input>,
