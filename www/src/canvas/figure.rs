@@ -168,7 +168,9 @@ fn copy(painter: &Painter, element: &Element, shift: Point) {
         while let Some(node) = child {
             match node.dyn_ref() {
                 Some(element) => copy(painter, element, shift),
-                None => drop(words(painter, &node, &style, rect, shift)),
+                None => {
+                    words(painter, &node, &style, rect, shift);
+                }
             }
             child = node.next_sibling();
         }
@@ -239,8 +241,10 @@ fn words(painter: &Painter, node: &Node, style: &Style, parent: Rect, shift: Poi
         true => (1.0, Align::Right),
         false => (0.0, Align::Left),
     };
-    (rect.width > 0.0)
-        .then(|| painter.text(&text, rect.at(across, 0.5), align, &style.get("color")))
+    if rect.width > 0.0 {
+        painter.text(&text, rect.at(across, 0.5), align, &style.get("color"));
+    }
+    Some(())
 }
 
 /// A path of straight lines in a unit square, each after an `M` as pairs of numbers.

@@ -55,7 +55,7 @@ const COMMON: [(&str, &str); 29] = [
 ];
 
 /// Whether the key `name` of the table at `table`, whose pattern is `pattern`, shows unasked.
-pub fn is_common(form: &Form, (table, pattern): (&str, &str), name: &str) -> bool {
+pub fn is_common(form: &Form, table: &str, pattern: &str, name: &str) -> bool {
     let draft = &form.draft;
     let stated = |name: &str| draft.get(&format!("{table}.{name}"));
     match (pattern, name) {

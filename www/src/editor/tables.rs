@@ -39,14 +39,14 @@ pub fn view(form: &Rc<Form>, key: &str) -> Html {
             }
             {form.problem_with(key)}
             for (label, template) in templates(&pattern) {
-                {adder(form, (key, setting), &label, template)}
+                {adder(form, key, setting, &label, template)}
             }
         </div>
     }
 }
 
 /// A button that adds `template` to the list or the named tables at `key`, under a new name.
-fn adder(form: &Form, (key, setting): (&str, Setting), label: &str, template: &str) -> Html {
+fn adder(form: &Form, key: &str, setting: Setting, label: &str, template: &str) -> Html {
     let draft = &form.draft;
     if let Shape::Named(_) = setting.shape() {
         // A price is for one of the cluster's types, and any other name is new.
@@ -110,7 +110,7 @@ fn members(form: &Form, path: &str, seen: &mut BTreeSet<String>) -> Vec<Member> 
         }
         let is_read = read.iter().any(|it| *it == name || *it == format!("{of_table}.{name}"));
         let is_open =
-            is_wanted || is_read || seen.contains(&key) || is_common(form, (path, &of_table), name);
+            is_wanted || is_read || seen.contains(&key) || is_common(form, path, &of_table, name);
         Member { name, key, setting, is_open }
     };
     keys.into_iter().filter(|(name, _)| !extras::is_file(&of_table, name)).map(member).collect()

@@ -57,7 +57,8 @@ impl Mounted {
     fn new(
         module: &Module,
         host: &Node,
-        (dispatch, is_script): (Dispatch, bool),
+        dispatch: Dispatch,
+        is_script: bool,
         model_names: Rc<RefCell<Vec<String>>>,
     ) -> Self {
         let change = Closure::<dyn Fn(_)>::new(move |text: String| {
@@ -132,7 +133,8 @@ pub fn Text(TextProps { props, script }: &TextProps) -> Html {
         Some(Mounted::new(
             module.as_ref()?,
             &host.get()?,
-            (props.dispatch.clone(), script.is_some()),
+            props.dispatch.clone(),
+            script.is_some(),
             model_names,
         ))
     });

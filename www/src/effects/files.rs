@@ -89,7 +89,8 @@ async fn decoded(files: Vec<(String, Vec<u8>)>) -> Result<Vec<(FileKind, Trace)>
     let sender = RefCell::new(Some(sender));
     let hear = move |reply| {
         if let Some(sender) = sender.take() {
-            drop(sender.send(reply));
+            // It fails only if nothing waits for the files any more.
+            let _ = sender.send(reply);
         }
     };
     worker.ask(Request::Read(files), hear.into());

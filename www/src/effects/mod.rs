@@ -169,9 +169,9 @@ impl Store {
                 }
             }),
             // A browser that stores nothing still has the address, so a failure goes unreported.
-            Effect::KeepDraft(fragment) => {
-                spawn_local(async move { drop(storage::keep_draft(&fragment).await) })
-            }
+            Effect::KeepDraft(fragment) => spawn_local(async move {
+                let _ = storage::keep_draft(&fragment).await;
+            }),
             Effect::FindDraft => spawn_local(async move {
                 if let Some(draft) = storage::draft().await {
                     dispatch.dispatch(Action::Recover(draft));

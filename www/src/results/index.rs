@@ -41,8 +41,12 @@ impl Index {
                 let trains = job.training.is_some();
                 self.lives.push(Life { job: id, submit: job.submit_s, start, end, trains });
             }
-            self.federated.extend(job.federated.is_some().then_some(id));
-            self.transformers.extend(job.transformer.is_some().then_some(id));
+            if job.federated.is_some() {
+                self.federated.push(id);
+            }
+            if job.transformer.is_some() {
+                self.transformers.push(id);
+            }
             self.has_other_than_federated |= !has_rounds(job);
             self.has_other_than_switchml |= job.sync.as_ref().is_some_and(|it| it != "switchml");
         }

@@ -53,13 +53,19 @@ pub fn App() -> Html {
         }
     };
     let (over, leave, release, opener) = (drag(true), drag(false), drag(false), dispatch.clone());
+    let ondragover = move |event| {
+        over(&event);
+    };
+    let ondragleave = move |event| {
+        leave(&event);
+    };
     let ondrop = move |event| files::open(release(&event), opener.clone());
     // Only the editor is there in every mode.
     let full = panes.full().filter(|pane| *pane == "editor" || state.study.mode == Mode::Run);
     html! {
         <ContextProvider<Panes> context={panes.clone()}>
             <div class={classes!("page", is_lesson.then_some("lesson"))} style={panes.style()} data-full={full}
-                ondragover={move |event| drop(over(&event))} {ondrop}>
+                {ondragover} {ondrop}>
                 {header(&state, &dispatch)}
                 if is_lesson {
                     <lesson::Controls editor={editor_props(&state, &dispatch)} keys={state.controls.clone()} />
@@ -78,7 +84,7 @@ pub fn App() -> Html {
                     <manual::Reader place={place.clone()} dispatch={dispatch.clone()} />
                 }
                 if *is_dragging {
-                    <div class="drop-zone" ondragleave={move |event| drop(leave(&event))}>
+                    <div class="drop-zone" {ondragleave}>
                         <p>{"Drop a trace, data or a scenario"}<small>{"It stays in your browser."}</small></p>
                     </div>
                 }

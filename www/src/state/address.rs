@@ -61,8 +61,13 @@ pub struct Address {
 
 impl Address {
     pub fn new(input: Same<Input>) -> Self {
-        let (study, view, kept, linked) = Default::default();
-        Self { input, study, view, kept, linked }
+        Self {
+            input,
+            study: Study::default(),
+            view: View::default(),
+            kept: Vec::new(),
+            linked: Vec::new(),
+        }
     }
 
     pub fn forget_files(&mut self) {
@@ -135,9 +140,12 @@ pub(super) fn update_address(
     if has_left && !before.address.is_left_by(before) && !before.address.has_view_of(before) {
         effects.push(write(entry(before).0, false));
     }
-    if has_left && state.trial.is_some() && state.status == Status::Starting {
-        // A file that the engine goes on to refuse should leave no entry, and not be stored.
-    } else if has_left {
+    // A file that the engine goes on to refuse should leave no entry, and not be stored.
+    let is_on_trial = state.trial.is_some() && state.status == Status::Starting;
+    if has_left && is_on_trial {
+        return effects;
+    }
+    if has_left {
         let (entry, files) = entry(state);
         let is_new = |(digest, _): &&(u64, &Trace)| !state.address.kept.contains(digest);
         let new_files = files.iter().filter(is_new);

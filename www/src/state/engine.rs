@@ -47,7 +47,10 @@ pub(super) fn run_again(state: &mut State) {
 }
 
 pub(super) fn hear(state: &mut State, reply: Option<Reply>) {
-    let Some(reply) = reply else { return state.status = Status::Failed };
+    let Some(reply) = reply else {
+        state.status = Status::Failed;
+        return;
+    };
     match reply {
         Reply::ModelNames(names) => state.model_names = names,
         Reply::Fitted(fitted) => traces::hear_fitted(state, fitted),

@@ -366,7 +366,7 @@ pub(super) fn open_study(
     };
     let pinned = variants.into_iter().map(Same::new).collect();
     let is_heat_map = view.tab == HEAT_MAP;
-    let swept = swept.filter(|_| !mode.has_points() && (sweep.is_some() || search.is_some()));
+    let shows_point = !mode.has_points() && (sweep.is_some() || search.is_some());
     state.study = Study {
         mode,
         pinned,
@@ -375,7 +375,7 @@ pub(super) fn open_study(
         search,
         figure,
         is_heat_map,
-        swept,
+        swept: if shows_point { swept } else { None },
         opened: None,
     };
     fill_study(state);

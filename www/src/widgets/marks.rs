@@ -10,13 +10,14 @@ use crate::results::Run;
 use crate::state::{Dispatch, Look};
 
 /// The class of a mark, and what it stands for.
-pub fn key((class, name): (&'static str, &str)) -> Html {
+pub fn key(class: &'static str, name: &str) -> Html {
     html! { <span><i {class} />{name}</span> }
 }
 
 /// The line under a chart.
 pub fn legend(keys: &[(&'static str, &str)], note: &str, control: Html) -> Html {
-    html! { <div class="legend">{for keys.iter().copied().map(key)}<p>{note}</p>{control}</div> }
+    let keys = keys.iter().map(|(class, name)| key(class, name));
+    html! { <div class="legend">{for keys}<p>{note}</p>{control}</div> }
 }
 
 pub fn swatch(job: u32) -> Html {

@@ -115,7 +115,9 @@ impl Shared {
             }
             Some((_, Reply::Heard)) => {
                 self.unheard.update(|count| count.saturating_sub(1));
-                self.deadline.borrow_mut().take_if(|_| self.unheard.get() == 0);
+                if self.unheard.get() == 0 {
+                    self.deadline.take();
+                }
             }
             Some((number, reply)) if number == self.number.get() => self.gather(reply),
             Some(_) => {}

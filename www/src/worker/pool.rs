@@ -63,8 +63,9 @@ impl Worker {
                 return queue.on_advance.emit(Some(progress.done - done.replace(progress.done)));
             }
             worker.serving.take();
-            let is_sound = reply.map(&keep).is_some();
-            if is_sound {
+            let is_sound = reply.is_some();
+            if let Some(reply) = reply {
+                keep(reply);
                 worker.take_from(&queue);
             }
             queue.on_advance.emit(is_sound.then(|| 1.0 - done.get()));

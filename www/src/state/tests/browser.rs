@@ -68,15 +68,14 @@ impl Browser {
 
     pub fn at(fragment: String) -> Self {
         let (state, _) = State::opened(Arrival { link: None, files: Vec::new() });
-        let (entry, files, draft, now_ms, awaits_pause) = Default::default();
         let mut browser = Self {
             state,
             entries: vec![Entry { fragment, is_private: false }],
-            entry,
-            files,
-            draft,
-            now_ms,
-            awaits_pause,
+            entry: 0,
+            files: BTreeMap::new(),
+            draft: None,
+            now_ms: 0.0,
+            awaits_pause: false,
         };
         browser.reload();
         browser
@@ -182,7 +181,9 @@ impl Browser {
                     self.entries.push(entry);
                 }
                 Effect::AwaitPause => self.awaits_pause = true,
-                Effect::KeepFile(digest, file) => drop(self.files.insert(digest, file)),
+                Effect::KeepFile(digest, file) => {
+                    self.files.insert(digest, file);
+                }
                 Effect::KeepDraft(fragment) => self.draft = Some(fragment),
                 Effect::FindDraft => {
                     if let Some(fragment) = &self.draft

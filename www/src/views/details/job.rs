@@ -101,11 +101,12 @@ fn about_times(run: &Run, job: &JobReport) -> Vec<Fact> {
     }
     let recorded =
         job.recorded_wait_s.map(time).or(job.was_pending.then(|| "still pending".to_owned()));
-    facts.extend(
-        recorded
-            .map(|wait| ("its recorded wait", wait, "What the trace says that it really waited.")),
-    );
-    if let Some(fairness) = job.finish_time_fairness.filter(|_| run.report.jobs.len() > 1) {
+    if let Some(wait) = recorded {
+        facts.push(("its recorded wait", wait, "What the trace says that it really waited."));
+    }
+    if run.report.jobs.len() > 1
+        && let Some(fairness) = job.finish_time_fairness
+    {
         let meaning = "Its completion time over what it would take with an equal share of the cluster to itself. Above 1, sharing has cost it.";
         facts.push(("finish-time fairness", format!("{fairness:.2}×"), meaning));
     }

@@ -82,7 +82,7 @@ pub fn Hosts(view: &ViewProps) -> Html {
             let rows = Rows::new(&run, frame);
             paint_rows(painter, &run, &rows, selection);
             painter.clipped(frame.plot, || {
-                paint_blocks(painter, &run, &rows, &blocks, (&colouring, facet), selection)
+                paint_blocks(painter, &run, &rows, &blocks, &colouring, facet, selection)
             });
         })
     };
@@ -121,7 +121,7 @@ pub fn Hosts(view: &ViewProps) -> Html {
                             <span><i class="swatch" style={format!("background: var({})", job_colour(colour))} />{name}</span>
                         }
                         if colouring.by_job.contains(&None) {
-                            {key(("waiting", "others"))}
+                            {key("waiting", "others")}
                         }
                     </div>
                 </div>
@@ -163,7 +163,8 @@ fn paint_blocks(
     run: &Run,
     rows: &Rows<'_>,
     blocks: &[Block],
-    (colouring, facet): (&Colouring, Option<Facet>),
+    colouring: &Colouring,
+    facet: Option<Facet>,
     selection: Option<Selection>,
 ) {
     let theme = &painter.theme;

@@ -119,17 +119,17 @@ fn Drawing(
                     <span><i class="zone" style={format!("background: var({})", job_colour(zones::colour(kind)))} />{name}</span>
                 }
                 if let Some(rails) = run.rails() {
-                    {key(("rails", &format!("{rails} rails in each rack")))}
+                    {key("rails", &format!("{rails} rails in each rack"))}
                 }
                 if let Some(role) = role {
-                    {key(("diamond", role))}
+                    {key("diamond", role)}
                 }
                 if has_traffic {
-                    {key(("stroke communication", "load"))}
-                    {key(("stroke contention", "full and shared"))}
+                    {key("stroke communication", "load")}
+                    {key("stroke contention", "full and shared")}
                 }
                 if has_parallel_links {
-                    {key(("stroke strand", "one of its links is full"))}
+                    {key("stroke strand", "one of its links is full")}
                 }
             </small>
         </>

@@ -5,11 +5,13 @@ use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
 use js_sys::Date;
+use trainyard::unstable::Trim;
+use trainyard::{Error, Input};
 use yew::prelude::*;
 
 use crate::same::Same;
 use crate::words::{counted, grouped, time_left};
-use crate::worker::{Pool, Tasks};
+use crate::worker::{Pool, Reply, Request, Task, Tasks};
 
 /// Results that arrive within this time are drawn together.
 const REDRAW_MS: u32 = 100;
@@ -34,6 +36,21 @@ struct Pace {
     runs: f64,
     /// Those that were done before, which the view knows.
     earlier: Option<usize>,
+}
+
+/// The task that measures `input`. An input that could not be made has none, and `keep` hears why at once.
+pub fn measuring(
+    input: Result<Input, Error>,
+    trim: Trim,
+    keep: impl Fn(Reply) + 'static,
+) -> Option<Task> {
+    match input {
+        Ok(input) => Some((Request::Measure { input, trim }, Box::new(keep))),
+        Err(error) => {
+            keep(Reply::Refused(error));
+            None
+        }
+    }
 }
 
 /// Runs `tasks` while `is_wanted`, afresh for each `key`. They should leave out what is done.

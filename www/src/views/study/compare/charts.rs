@@ -73,10 +73,10 @@ fn aligned(series: &[Series]) -> Html {
                 <h2>{"On one clock"}</h2>
                 <small class="key">
                     if timelines::most_bars(series).is_some() {
-                        {key(("stroke waiting", "waiting"))}
+                        {key("stroke waiting", "waiting")}
                     } else {
-                        {key(("waiting", &format!("{}s held", series[0].outcome.unit)))}
-                        {key(("stroke queue-up", &timelines::queue_name(series)))}
+                        {key("waiting", &format!("{}s held", series[0].outcome.unit))}
+                        {key("stroke queue-up", &timelines::queue_name(series))}
                     }
                 </small>
             </div>

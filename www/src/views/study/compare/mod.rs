@@ -166,6 +166,10 @@ fn toolbar(
     let set_seeds = move |typed| setter.dispatch(Action::Study(Step::Seeds(typed)));
     let (saved, saver) = (comparison.clone(), dispatch.clone());
     let save = move |_| files::save("comparison.csv", &comparison_csv(&saved), &saver);
+    let print = |_| {
+        // The page can do nothing about a browser that will not print.
+        let _ = window().print();
+    };
     html! {
         <div class="toolbar apart">
             <div class="toolbar">
@@ -184,7 +188,7 @@ fn toolbar(
                     <button onclick={step(dispatch, Step::Restart)}>{"Start again"}</button>
                     <button onclick={save}>{"Save CSV"}</button>
                     <button onclick={save_report}>{"Save report"}</button>
-                    <button onclick={|_| drop(window().print())}>{"Print"}</button>
+                    <button onclick={print}>{"Print"}</button>
                 }
             </div>
         </div>

@@ -9,6 +9,7 @@ use trainyard::{Error, Input};
 
 use crate::results::{Outcome, Run};
 use crate::same::Same;
+use crate::views::study::batch::measuring;
 use crate::worker::{Reply, Request, Task, Tasks};
 
 pub type Ended = Result<Same<Outcome>, Error>;
@@ -74,7 +75,9 @@ impl Runs {
     fn keep_repeat(&self, variant: &Same<Variant>, repeat: u32, result: Option<Measurement>) {
         let mut all = self.further.borrow_mut();
         match all.iter_mut().find(|(of, _)| of.input == variant.input) {
-            Some((_, repeats)) => drop(repeats.insert(repeat, result)),
+            Some((_, repeats)) => {
+                repeats.insert(repeat, result);
+            }
             None => all.push((variant.clone(), [(repeat, result)].into())),
         }
     }
@@ -92,8 +95,7 @@ impl Runs {
                 Reply::Measured(result) => runs.keep_repeat(&variant, repeat, Some(*result)),
                 _ => runs.keep_repeat(&variant, repeat, None),
             };
-            let input = input.map_err(|error| keep(Reply::Refused(error))).ok()?;
-            Some((Request::Measure { input, trim: Trim::default() }, Box::new(keep)))
+            measuring(input, Trim::default(), keep)
         };
         Box::new(runs.filter_map(task))
     }

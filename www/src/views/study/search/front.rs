@@ -70,8 +70,10 @@ impl<'a> Layout<'a> {
     }
 
     fn place(&self, candidate: usize) -> Option<Point> {
-        let is_charted = self.results.charted.contains(&candidate);
-        let outcome = self.results.findings.outcomes.get(candidate).filter(|_| is_charted)?;
+        if !self.results.charted.contains(&candidate) {
+            return None;
+        }
+        let outcome = self.results.findings.outcomes.get(candidate)?;
         let [x, y] =
             [&self.across, &self.up].map(|it| Some(it.range.share(outcome.get(it.figure)?)));
         Some(self.area.at(x?, 1.0 - y?))
@@ -134,7 +136,8 @@ impl<'a> Layout<'a> {
             });
         }
         let chosen = findings.best.or(findings.nearest);
-        for (candidate, name) in [(Some(0).filter(|_| chosen != Some(0)), "now"), (chosen, "")] {
+        let present = (chosen != Some(0)).then_some(0);
+        for (candidate, name) in [(present, "now"), (chosen, "")] {
             let Some((candidate, at)) = candidate.and_then(|it| Some((it, self.place(it)?))) else {
                 continue;
             };
@@ -167,7 +170,11 @@ pub(super) fn Front(FrontProps { results, onopen }: &FrontProps) -> Html {
     let pick = |results: &Results, (at, bounds)| Layout::new(results, bounds)?.pick(at);
     let (hover, onopen) = (hovered.setter(), onopen.clone());
     let onhover = move |place: Option<_>| hover.set(place.and_then(|place| pick(&pointed, place)));
-    let onpick = move |place| pick(&picked, place).into_iter().for_each(|at| onopen.emit(at));
+    let onpick = move |place| {
+        if let Some(at) = pick(&picked, place) {
+            onopen.emit(at);
+        }
+    };
     let reading = candidate.map_or("Click a point to open its run.".to_owned(), |at| {
         capitalised(&results.candidates[at].words)
     });

@@ -29,7 +29,7 @@ struct Results {
 pub(super) fn SearchView(StudyProps { scope, pool }: &StudyProps) -> Html {
     let (study, is_open) = (&scope.study, scope.study.mode == Mode::Search);
     let refusal = study.search.as_ref().and_then(|search| runs::check(search).err());
-    let search = study.search.as_ref().filter(|_| is_open && refusal.is_none());
+    let search = if is_open && refusal.is_none() { study.search.as_ref() } else { None };
     // The last results stay until the engine has taken the scenario that replaces theirs.
     let kept = use_mut_ref(|| None::<Same<Runs>>);
     let is_current =

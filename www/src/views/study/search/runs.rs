@@ -7,6 +7,7 @@ use trainyard::{Error, Input};
 
 use crate::same::Same;
 use crate::state::MOST_POINTS;
+use crate::views::study::batch::measuring;
 use crate::worker::{Reply, Request, Task, Tasks};
 
 /// With the most points, this is as many runs as a sweep on the page can have.
@@ -81,8 +82,7 @@ impl Runs {
                 (Reply::Refused(error), Some(Ok(trials))) => trials.record(trial, Err(error)),
                 _ => {}
             };
-            let input = input.map_err(|error| keep(Reply::Refused(error))).ok()?;
-            Some((Request::Measure { input, trim: Trim::default() }, Box::new(keep)))
+            measuring(input, Trim::default(), keep)
         };
         Box::new(wanted.into_iter().filter_map(task))
     }

@@ -7,8 +7,9 @@ use trainyard::unstable::{Figure, Measurement, Sweep, SweepSummary, summarise};
 
 use crate::same::Same;
 use crate::state::{MOST_POINTS, settings};
+use crate::views::study::batch::measuring;
 use crate::words::{counted, grouped};
-use crate::worker::{Reply, Request, Task, Tasks};
+use crate::worker::{Reply, Task, Tasks};
 
 /// What a tab can hold.
 const MOST_RUNS: usize = 10_000;
@@ -113,8 +114,7 @@ impl Runs {
                 }
                 _ => {}
             };
-            let input = runs.sweep.input(&runs.swept, run).map_err(|it| keep(Reply::Refused(it)));
-            Some((Request::Measure { input: input.ok()?, trim: runs.sweep.trim }, Box::new(keep)))
+            measuring(runs.sweep.input(&runs.swept, run), runs.sweep.trim, keep)
         };
         Box::new((0..count).filter_map(task))
     }
