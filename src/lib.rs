@@ -101,6 +101,7 @@ pub mod federated {
 #[doc(hidden)]
 pub mod unstable {
     pub use crate::base::error::without_line;
+    pub use crate::base::limits::{ENVELOPE_BYTES, PRICE as HIGHEST_PRICE};
     pub use crate::base::proto::view_state::Selection;
     pub use crate::base::proto::{ViewState, workers};
     use crate::base::registry::menu;

@@ -1,8 +1,9 @@
 //! What is being compared, swept or searched. The views that show the results keep them.
 
 use trainyard::unstable::{
-    Axis, Candidate, Draft, Figure, MOST_VARIANTS, Search, Selection, Shared, Sweep, Variant,
-    ViewState, changed_settings, check_seeds, check_variants, host_count,
+    Axis, Candidate, Draft, ENVELOPE_BYTES, Figure, HIGHEST_PRICE, MOST_VARIANTS, Search,
+    Selection, Shared, Sweep, Variant, ViewState, changed_settings, check_seeds, check_variants,
+    host_count,
 };
 use trainyard::{Error, Input};
 
@@ -16,7 +17,7 @@ const BASELINE: &str = "Baseline";
 /// What a link calls a sweep that is drawn as one.
 const HEAT_MAP: &str = "Heat map";
 /// Each variant holds its own copy of its files, and a link opens no more than this.
-const MOST_FILE_BYTES: u64 = 256 << 20;
+const MOST_FILE_BYTES: u64 = ENVELOPE_BYTES as u64;
 /// What a sweep's chart can show.
 pub const MOST_POINTS: usize = 400;
 
@@ -175,7 +176,8 @@ impl Study {
             Alter::Name(name) => name.trim().clone_into(&mut variant.name),
             Alter::Price(typed) if typed.trim().is_empty() => variant.price = None,
             Alter::Price(typed) => {
-                let price = typed.trim().parse().ok().filter(|price| (0.0..=1e9).contains(price));
+                let price =
+                    typed.trim().parse().ok().filter(|price| (0.0..=HIGHEST_PRICE).contains(price));
                 variant.price = Some(price.ok_or("Write the price as a number, such as 2.50.")?);
                 // One price is enough to compare costs.
                 for other in pinned.iter_mut().filter(|other| other.price.is_none()) {

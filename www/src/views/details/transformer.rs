@@ -1,5 +1,6 @@
 //! A transformer job's figures, its step's parts, and the steps of several side by side.
 
+use trainyard::unstable::Unit;
 use trainyard::{JobReport, TransformerReport};
 use yew::prelude::*;
 
@@ -30,7 +31,7 @@ pub fn figures(job: &JobReport) -> Vec<Fact> {
         ),
         (
             "memory per GPU",
-            gibibytes(it.memory_bytes),
+            Unit::Bytes.show(it.memory_bytes),
             "An estimate for its fullest GPU, with buffers and fragmentation.",
         ),
         (
@@ -49,10 +50,6 @@ pub fn figures(job: &JobReport) -> Vec<Fact> {
         ("batch", grouped(it.batch), "The sequences in one step."),
         ("steps", grouped(it.steps), "Those that it has done and kept."),
     ]
-}
-
-fn gibibytes(bytes: f64) -> String {
-    format!("{:.1} GiB", bytes / f64::from(1 << 30))
 }
 
 fn tflops(job: &JobReport) -> String {
@@ -108,8 +105,8 @@ pub fn step_split(about: &TransformerReport) -> Html {
     html! {
         <>
             {split_table(&parts(about), time)}
-            <h3>{format!("{} on the fullest GPU", gibibytes(about.memory_bytes))}</h3>
-            {split_table(&memory, gibibytes)}
+            <h3>{format!("{} on the fullest GPU", Unit::Bytes.show(about.memory_bytes))}</h3>
+            {split_table(&memory, |bytes| Unit::Bytes.show(bytes))}
             if !traffic.is_empty() {
                 <h3>{"Sent in a step"}</h3>
                 {facts(&traffic)}

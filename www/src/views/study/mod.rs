@@ -2,6 +2,7 @@
 
 mod batch;
 mod compare;
+mod kept;
 mod plot;
 mod search;
 mod sweep;

@@ -10,6 +10,7 @@ use trainyard::unstable::{Brief, Candidate, Findings, search_command, search_jso
 use yew::prelude::*;
 
 use super::batch::use_batch;
+use super::kept::use_kept_runs;
 use super::{Frame, Scope, StudyProps, assumptions, remarks};
 use crate::effects::files;
 use crate::same::Same;
@@ -30,18 +31,12 @@ pub(super) fn SearchView(StudyProps { scope, pool }: &StudyProps) -> Html {
     let (study, is_open) = (&scope.study, scope.study.mode == Mode::Search);
     let refusal = study.search.as_ref().and_then(|search| runs::check(search).err());
     let search = if is_open && refusal.is_none() { study.search.as_ref() } else { None };
-    // The last results stay until the engine has taken the scenario that replaces theirs.
-    let kept = use_mut_ref(|| None::<Same<Runs>>);
-    let is_current =
-        |runs: &Same<Runs>| Some(&runs.search) == search && *runs.searched == *scope.input;
-    let is_new = !kept.borrow().iter().any(is_current);
-    if let Some(search) =
-        search.filter(|it| is_new && (scope.is_accepted || scope.is_refused && it.has_layouts))
-    {
-        kept.replace(Some(Same::new(Runs::new(scope.input.clone(), search.clone()))));
-    }
-    let runs = kept.borrow().clone().filter(|runs| Some(&runs.search) == search);
-    let (asked, is_wanted) = (runs.clone(), runs.iter().any(is_current));
+    let may_start =
+        scope.is_accepted || scope.is_refused && search.is_some_and(|it| it.has_layouts);
+    let (runs, is_wanted) = use_kept_runs(search, &scope.input, may_start, |search, _| {
+        Runs::new(scope.input.clone(), search.clone())
+    });
+    let asked = runs.clone();
     let round = runs.as_ref().and_then(|runs| runs.round());
     let tasks = Box::new(move || asked.map_or(Box::new(std::iter::empty()) as _, Runs::tasks));
     let progress = use_batch(pool, (runs.clone(), round), is_wanted && round.is_some(), tasks);

@@ -11,6 +11,7 @@ use trainyard::unstable::{Draft, Figure, Sweep, SweepSummary, sweep_command, swe
 use yew::prelude::*;
 
 use super::batch::use_batch;
+use super::kept::use_kept_runs;
 use super::plot::{Plot, mark, paint};
 use super::{Frame, ORACLE, Scope, StudyProps, assumptions, oracle, remarks, step};
 use crate::canvas::{Point, Rect};
@@ -54,19 +55,11 @@ pub(super) fn SweepView(StudyProps { scope, pool }: &StudyProps) -> Html {
     let (study, is_open) = (&scope.study, scope.study.mode == Mode::Sweep);
     let refusal = study.sweep.as_ref().and_then(|sweep| runs::check(sweep).err());
     let sweep = if is_open && refusal.is_none() { study.sweep.as_ref() } else { None };
-    // The last results stay until the engine has taken the scenario that replaces theirs.
-    let kept = use_mut_ref(|| None::<Same<Runs>>);
-    let is_current = |runs: &Same<Runs>| Some(&runs.sweep) == sweep && *runs.swept == *scope.input;
-    let is_new = !kept.borrow().iter().any(is_current);
-    if scope.is_accepted
-        && is_new
-        && let Some(sweep) = sweep
-    {
-        let runs = Runs::new(scope.input.clone(), sweep.clone(), kept.take().as_deref());
-        kept.replace(Some(Same::new(runs)));
-    }
-    let runs = kept.borrow().clone().filter(|runs| Some(&runs.sweep) == sweep);
-    let (asked, is_wanted) = (runs.clone(), runs.iter().any(is_current));
+    let (runs, is_wanted) =
+        use_kept_runs(sweep, &scope.input, scope.is_accepted, |sweep, earlier| {
+            Runs::new(scope.input.clone(), sweep.clone(), earlier)
+        });
+    let asked = runs.clone();
     let tasks = Box::new(move || asked.map_or(Box::new(std::iter::empty()) as _, Runs::tasks));
     let progress = use_batch(pool, runs.clone(), is_wanted, tasks);
     let (Some(stated), true) = (&study.sweep, is_open) else { return Html::default() };
