@@ -6,7 +6,7 @@ use trainyard::unstable::words::{calendar, date, roughly};
 pub use trainyard::unstable::words::{capitalised, counted, grouped, percent, prefixed};
 use trainyard::{FailureReport, JobReport, TransformerReport};
 
-/// With the decimal that tells close models apart.
+/// A percentage, with the decimal that tells close models apart.
 pub fn accuracy(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }

@@ -45,7 +45,7 @@ pub fn hosted(object: &JsValue, thrown: Thrown) -> Result<Hosted<ObjectPolicy>, 
         .map_err(|why| refusal(&format!("{why} A name of your own can start with `_`.")))
 }
 
-/// Its own, and those of its classes.
+/// The names of an object's own members, and of those of its classes.
 fn member_names(object: &JsValue) -> Vec<String> {
     let above = |it: &Object| Some(Object::get_prototype_of(it)).filter(|it| it.is_object());
     let mut chain: Vec<Object> =

@@ -4,7 +4,7 @@ use js_sys::{Array, Number, Uint8Array};
 use trainyard::federated::SchedulerServer;
 use wasm_bindgen::prelude::*;
 
-/// As in a scenario.
+/// A scenario has the same default.
 const DEFAULT_SEED: u64 = 1;
 
 /// Either argument may be `undefined`.

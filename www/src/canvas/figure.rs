@@ -45,7 +45,7 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// Those that are on the page now.
+    /// The figures that are on the page now.
     pub fn all() -> Vec<Self> {
         let page = window().document().and_then(|document| document.document_element());
         let figure = |found: Element| {
@@ -195,7 +195,7 @@ fn repaint(painter: &Painter, canvas: &Node, rect: Rect) {
     painter.unclip();
 }
 
-/// Its background, and the borders and marks that keys are made of.
+/// Paints an element's background, and the borders and marks that keys are made of.
 fn decorate(painter: &Painter, element: &Element, style: &Style, rect: Rect) {
     let background = style.get("background-color");
     if background != "rgba(0, 0, 0, 0)" {

@@ -19,7 +19,7 @@ pub use theme::{JOB_COLOURS, Theme, job_colour};
 
 use crate::state::{Focus, Scene};
 
-/// They tell series apart without colour.
+/// These marks tell series apart without colour.
 pub const MARKS: [&str; 6] = ["●", "▲", "■", "◆", "▼", "★"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -10,7 +10,7 @@ pub type Outcome<T> = Result<T, JsValue>;
 
 pub struct Database {
     pub name: String,
-    /// They are made when the database is.
+    /// The object stores, which are made when the database is.
     pub stores: &'static [&'static str],
 }
 

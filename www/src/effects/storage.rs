@@ -28,7 +28,7 @@ const USES: &str = "uses";
 const MOST_FILES: usize = 100;
 const MOST_FILE_BYTES: f64 = 512.0 * 1024.0 * 1024.0;
 
-/// Its draft is one that version 0.1 left.
+/// The database of the whole origin. Any draft in it is one that version 0.1 left.
 fn of_origin() -> Database {
     Database { name: "trainyard".to_owned(), stores: &[SAVED, DRAFT] }
 }
@@ -50,7 +50,7 @@ pub async fn saved(name: &str) -> Outcome<Option<Vec<u8>>> {
     Ok(of_origin().get(SAVED, name).await?.dyn_ref().map(Uint8Array::to_vec))
 }
 
-/// With `None`, deletes.
+/// Saves a scenario under `name`, or deletes it if `bytes` is `None`.
 pub async fn save(name: &str, bytes: Option<&[u8]>) -> Outcome<()> {
     match bytes {
         Some(bytes) => of_origin().put(SAVED, name, &Uint8Array::from(bytes)).await,
@@ -86,7 +86,7 @@ pub(super) async fn keep_draft(fragment: &str) -> Outcome<()> {
     of_deployment().put(DRAFT, LAST, &fragment.into()).await
 }
 
-/// Those that are stored, of the files with these digests.
+/// The stored files that have these digests.
 pub(super) async fn files(digests: &[u64]) -> Vec<Trace> {
     let mut files = Vec::new();
     let digests: BTreeSet<u64> = digests.iter().copied().filter(|digest| *digest != 0).collect();

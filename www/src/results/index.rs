@@ -9,7 +9,7 @@ use super::usage::{Usages, was_queued};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {
-    /// In the report's order. What has not happened is at infinity.
+    /// The jobs that were queued, in the report's order.
     pub(super) lives: Vec<Life>,
     pub usage: Usages,
     pub(super) federated: Vec<u32>,
@@ -21,7 +21,7 @@ pub struct Index {
 }
 
 /// A job's times, apart from its report so that a frame can scan them all.
-/// What has not happened is at the end of the run.
+/// What has not happened is at infinity, until `Run::new` moves it to the end of the run.
 #[derive(Serialize, Deserialize)]
 pub struct Life {
     pub job: u32,

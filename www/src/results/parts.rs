@@ -12,7 +12,7 @@ use trainyard::{Input, JobReport, Report, Simulation};
 use super::index::{Index, has_rounds};
 use super::usage::{Change, Usages};
 
-/// Either many take the page about ten milliseconds.
+/// A part of either size takes the page about ten milliseconds.
 const JOBS_IN_A_PART: usize = 2_000;
 const CHANGES_IN_A_PART: usize = 20_000;
 
@@ -27,13 +27,13 @@ pub struct Results {
     pub clock_s: f64,
     /// `None` until the run has finished.
     pub measurement: Option<Measurement>,
-    /// Otherwise use is counted in cores.
+    /// Whether use is counted in GPUs, and not in cores.
     pub counts_gpus: bool,
     /// The engine says so, because asking its policies would link them into the page.
     pub lacks_backfill: bool,
 }
 
-/// These come in this order, and before the rest of their results.
+/// Parts come in this order, and before the rest of their results.
 #[derive(Serialize, Deserialize)]
 pub enum Part {
     First { jobs: usize, usage: Usages },
@@ -73,7 +73,7 @@ impl Parts {
 }
 
 impl Results {
-    /// Those of a finished run, all at once. They have no recording, which ends the simulation.
+    /// A finished run's results, all at once. They have no recording, since taking it ends the simulation.
     pub fn whole(simulation: &mut Simulation, input: &Input) -> Box<Self> {
         let mut parts = Parts::default();
         let mut results = Self::in_parts(simulation, input, true, |part| parts.add(part));

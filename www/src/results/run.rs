@@ -45,7 +45,7 @@ pub struct Run {
     pub has_only_switchml: bool,
     /// The transformer jobs that have ended a step.
     pub transformers: Vec<u32>,
-    /// Those that have something to show.
+    /// The tabs that have something to show.
     pub tabs: Vec<Tab>,
     /// What use is counted in: `GPU`, or `core` where GPUs play no part.
     pub unit: &'static str,
@@ -129,7 +129,7 @@ impl Run {
         self.job(job).federated.as_deref()
     }
 
-    /// Those that have ended. Other jobs than federated ones have none.
+    /// The rounds that a job has ended. Only federated jobs have any.
     pub fn rounds(&self, job: u32) -> &[RoundReport] {
         self.federation(job).map_or(&[], |federated| &federated.rounds)
     }
@@ -176,7 +176,7 @@ impl Run {
         self.report.fidelity == "fast"
     }
 
-    /// Those that have struck by `time`.
+    /// The failures that have struck by `time`.
     pub fn failures_until(&self, time: f64) -> &[FailureReport] {
         let all = &self.report.failures;
         &all[..all.partition_point(|failure| failure.from_s <= time)]

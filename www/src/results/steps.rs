@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Steps {
     steps: Vec<Step>,
-    /// Before the last step, which may still change.
+    /// The highest step before the last, which may still change.
     earlier_peak: Step,
 }
 
@@ -66,7 +66,7 @@ impl Steps {
         means.collect()
     }
 
-    /// With its means in place of its steps, if it has more than `most`.
+    /// A copy, with means in place of the steps if there are more than `most`.
     pub fn coarse(&self, most: usize) -> Self {
         let Some([first, .., last]) = self.steps.get(..).filter(|steps| steps.len() > most) else {
             return self.clone();

@@ -35,7 +35,7 @@ pub struct Change {
 }
 
 impl Change {
-    /// Adds those of a job that holds `size` to `changes`.
+    /// Adds the changes of a job that holds `size` to `changes`.
     pub fn add_all(job: &JobReport, owner: Option<usize>, size: u32, changes: &mut Vec<Self>) {
         let (owner, size) = (owner.map(|it| it as u32), size as i32);
         let mut change = |time, held, queue, recorded_queue| {
@@ -61,7 +61,7 @@ pub fn was_queued(job: &JobReport) -> bool {
 }
 
 impl Usages {
-    /// Before any change.
+    /// Nothing is held and nothing waits, until changes are applied.
     pub fn new(listed: &[OrganisationReport]) -> Self {
         let parent = |it: &OrganisationReport| organisation(listed, it.parent.as_deref()?);
         Self {
@@ -89,7 +89,7 @@ impl Usage {
     }
 }
 
-/// Its position in the report.
+/// The position in the report of the organisation of this name.
 pub fn organisation(listed: &[OrganisationReport], name: &str) -> Option<usize> {
     listed.iter().position(|organisation| organisation.name == name)
 }

@@ -44,7 +44,7 @@ impl Meaning {
     }
 }
 
-/// As the scenario has them, or else as the columns' names suggest.
+/// The columns' meanings as the scenario has them, or else as their names suggest.
 fn first_meanings(input: &Input, table: &Preview) -> Vec<Meaning> {
     let draft = Draft::read(&input.scenario).ok();
     let stated = |table: &str, key: &str| draft.as_ref()?.get(&format!("workload.{table}.{key}"));

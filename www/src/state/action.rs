@@ -29,7 +29,7 @@ pub enum Action {
         edit: Box<Edit>,
         note: String,
     },
-    /// At the cursor, at this fidelity.
+    /// Simulates the moment at the cursor again, at this fidelity.
     LookCloser(&'static str),
     Accept(Offer),
     Undo,

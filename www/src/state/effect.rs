@@ -10,7 +10,7 @@ pub enum Effect {
     Run {
         input: Same<Input>,
         may_be_long: bool,
-        /// Otherwise it waits for a moment, in case more is being typed.
+        /// A run that is not urgent waits for a moment, in case more is being typed.
         is_urgent: bool,
     },
     /// Finds a cluster for the input's trace, in any of Slurm's `configuration`. That of a list of

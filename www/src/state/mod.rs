@@ -65,7 +65,7 @@ pub struct State {
     pub revealed: Option<Same<String>>,
     /// The manual is open at this place while there is one.
     pub manual: Option<String>,
-    /// It can name a user, so it is never in the address.
+    /// The filter can name a user, so it is never in the address.
     pub job_filter: String,
     pub history: Rc<history::History>,
     address: address::Address,

@@ -10,7 +10,7 @@ const SEEDS: u32 = 5;
 const PRICES: [f64; 2] = [2.0, 0.05];
 /// Round waits, in minutes.
 const WAITS: [f64; 10] = [0.0, 1.0, 5.0, 10.0, 30.0, 60.0, 120.0, 240.0, 720.0, 1_440.0];
-/// Of any list in the scenario. Later entries' keys can be typed.
+/// How many entries of a list have their keys offered. Later entries' keys can be typed.
 const ENTRIES_OFFERED: usize = 4;
 
 /// A key, its name, and its values unless they follow from the scenario.

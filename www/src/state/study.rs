@@ -94,7 +94,7 @@ pub enum Alter {
 }
 
 impl Study {
-    /// Those that are pinned, and then `input` if it is none of them.
+    /// The pinned variants, and then `input` if it is none of them.
     pub fn columns(&self, input: &Input) -> Vec<Same<Variant>> {
         let now =
             self.unpinned(input).map(|(name, price)| Variant { name, input: input.clone(), price });
@@ -142,7 +142,7 @@ impl Study {
         names.find(|name| self.pinned.iter().all(|pinned| pinned.name != *name)).unwrap_or_default()
     }
 
-    /// After its one change from the baseline, if that is short.
+    /// Names a variant after its one change from the baseline, if that is short.
     fn name_for(&self, input: &Input) -> String {
         let changes = self.pinned.first().map(|first| changed_settings(&first.input, input));
         let name = match changes.as_ref().and_then(|changes| changes.as_deref().ok()) {
@@ -383,7 +383,7 @@ pub(super) fn open_study(
     fill_study(state);
 }
 
-/// For variants from a link that left out the file that has just been opened.
+/// Gives the file that has just been opened to the variants of a link that left it out.
 pub(super) fn restore_pinned_files(state: &mut State) {
     let restored = |pinned: &Same<Variant>| {
         let mut variant = (**pinned).clone();

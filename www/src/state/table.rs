@@ -2,7 +2,7 @@
 
 use csv::ReaderBuilder;
 
-/// As far down as the engine looks for a header.
+/// The engine looks this far down for a header.
 const HEADER_LINES: usize = 30;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const ROWS_SHOWN: usize = 3;

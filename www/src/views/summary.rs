@@ -11,7 +11,7 @@ use crate::state::Dispatch;
 use crate::widgets::{swatch, with_code};
 use crate::words::{capitalised, counted, percent, time};
 
-/// Of a featured job.
+/// The most figures of a featured job that the summary shows.
 const MOST_FIGURES: usize = 5;
 
 #[derive(PartialEq, Properties)]

@@ -8,7 +8,7 @@ use crate::canvas::axis::Frame;
 use crate::canvas::{Align, Painter, Point, Rect};
 use crate::results::{Run, Steps};
 
-/// As the rows of the table beside the tracks are in the style sheet.
+/// The least height of a track, which the style sheet gives the rows of the table beside them too.
 const LOWEST: f64 = 36.0;
 
 pub struct Track<'a> {

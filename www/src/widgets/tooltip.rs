@@ -9,7 +9,7 @@ use yew::prelude::*;
 use super::with_code;
 
 const DESCRIBED: &str = "[aria-description]:not([aria-description=''])";
-/// As in the style sheet.
+/// The width that the style sheet allows a tooltip.
 const WIDTH: f64 = 280.0;
 /// More than the tallest explanation needs.
 const HEIGHT: f64 = 110.0;

@@ -12,7 +12,7 @@ use yew::Callback;
 use super::messages::{Reply, Request, pack, unpack};
 use crate::results::Parts;
 
-/// With this, Cancel takes effect within a second.
+/// How long a worker has to hear a request, so that Cancel takes effect within a second.
 const PATIENCE_MS: u32 = 900;
 
 #[wasm_bindgen]
@@ -33,7 +33,7 @@ struct Shared {
     is_ready: Cell<bool>,
     latest: RefCell<Option<Request>>,
     number: Cell<u32>,
-    /// Of the results that are arriving.
+    /// The parts of the results that are arriving.
     parts: RefCell<Parts>,
     /// How many requests the worker has yet to hear, and when it is replaced unless it has.
     unheard: Cell<u32>,

@@ -57,7 +57,7 @@ impl Request {
 pub enum Reply {
     /// The worker can take requests.
     Ready,
-    /// It has a request, and has not yet read it.
+    /// The worker has a request, and has not yet read it.
     Heard,
     /// The built-in models, which come from here so that the page need not hold their layers.
     ModelNames(Vec<String>),
@@ -67,11 +67,11 @@ pub enum Reply {
     Read(Vec<Result<(FileKind, Trace), String>>),
     Fitted(Result<Fitted, Error>),
     Calibrated(Result<Calibration, Error>),
-    /// It has not started.
+    /// The run would take long, and has not started.
     Long(Forecast),
     Progress(Progress),
     Part(Part),
-    /// They travel without their parts, which the client puts back. They are shown on yet another
+    /// Results travel without their parts, which the client puts back. They are shown on yet another
     /// message, which divides the page's work.
     Results(Box<Results>),
     /// The last results are the run so far, without a recording.

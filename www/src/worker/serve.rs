@@ -18,10 +18,15 @@ use crate::api::MEMORY_BYTES;
 use crate::results::{Outcome, Results, Run};
 use crate::same::Same;
 
+/// The worker hears a new request only between turns.
 const TURN_MS: f64 = 80.0;
+/// A run that is expected to take longer sends its progress before its first turn.
 const SECONDS_WITHOUT_PROGRESS: f64 = 1.0;
+/// A run that lasts this long shows its results so far.
 const FIRST_RESULTS_MS: f64 = 200.0;
+/// The shortest time from one set of partial results to the next.
 const PARTIAL_RESULTS_MS: f64 = 600.0;
+/// After partial results, a run goes on for at least this many times as long as they took to send.
 const RUNNING_PER_REPORT: f64 = 20.0;
 /// The page holds the results that it shows while the next arrive, so a larger run shows only its last.
 const MOST_JOBS_IN_PARTIAL_RESULTS: usize = 100_000;
@@ -43,7 +48,7 @@ struct Task {
     number: u32,
     simulation: Simulation,
     goal: Goal,
-    /// Without its files, which the simulation has read.
+    /// The input without its files, which the simulation has read.
     input: Input,
     began_ms: f64,
     partial_due_ms: f64,

@@ -27,7 +27,7 @@ struct Export {
 
 enum Maker {
     Page(fn(&Run) -> Vec<u8>),
-    /// For what can be large, and would hold the page up.
+    /// A worker writes what can be large, and would hold the page up.
     Worker(Format),
     Brief,
 }

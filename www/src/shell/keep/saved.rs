@@ -76,7 +76,7 @@ async fn perform(task: Task, shelf: &RefCell<Shelf>, dispatch: &Dispatch) -> Out
     Ok(false)
 }
 
-/// With `None`, deletes.
+/// Saves a scenario, or deletes it if `bytes` is `None`. The shelf keeps the first that it replaces.
 async fn put(name: &str, bytes: Option<&[u8]>, shelf: &RefCell<Shelf>) -> Outcome<()> {
     let before = storage::saved(name).await?.filter(|before| Some(&before[..]) != bytes);
     storage::save(name, bytes).await?;

@@ -10,7 +10,7 @@ use crate::examples::opening_comment;
 use crate::widgets::with_code;
 
 pub const MOST_CONTROLS: usize = 24;
-/// Of any one list.
+/// The most entries of any one list that get controls.
 const MOST_ENTRIES: usize = 40;
 
 /// A control that the form has for a scenario.

@@ -11,7 +11,7 @@ use crate::shell::manual::Page;
 use crate::views::FACETS;
 use crate::words::{counted, size};
 
-/// Of each kind, so that a thousand jobs do not bury one setting.
+/// The most matches of each kind, so that a thousand jobs do not bury one setting.
 const MOST_OF_A_KIND: usize = 5;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +39,7 @@ enum Fit {
     InText,
 }
 
-/// In lower case.
+/// What is searched for, in lower case.
 struct Query(String);
 
 impl Query {

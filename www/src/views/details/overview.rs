@@ -10,7 +10,7 @@ use crate::state::{Dispatch, Look};
 use crate::widgets::{look, time_parts};
 use crate::words::{counted, gpu_time, percent, time};
 
-/// Of links and of neighbours.
+/// How many of the worst links, and of the worst neighbours, are listed.
 const WORST: usize = 3;
 
 pub fn about_all(run: &Run, dispatch: &Dispatch) -> Html {

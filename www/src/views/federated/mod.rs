@@ -30,7 +30,7 @@ const KEYS: [(&str, &str); 5] = [
 ];
 const COUNT_KEYS: [(&str, &str); 3] =
     [("own", "arrived"), ("contention", "dropped"), ("waiting", "too late")];
-/// Of a job's rounds, in the table for screen readers.
+/// How many of a job's rounds are in the table for screen readers.
 const ROUNDS_READ: usize = 20;
 
 #[component]
@@ -128,7 +128,7 @@ fn colour(property: &str, job: u32) -> String {
     format!("{property}: var({})", job_colour(job))
 }
 
-/// That of the curves, and that of the lanes under them.
+/// The area of the curves, and that of the lanes under them.
 fn areas(frame: &Frame) -> (Rect, Rect) {
     let curves = frame.plot.band(0.03, 0.46);
     let y = curves.bottom().round() + 14.0;

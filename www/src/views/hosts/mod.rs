@@ -18,7 +18,7 @@ use crate::state::{Action, Look};
 use crate::widgets::{Toggle, key, legend, set_to};
 use crate::words::size;
 
-/// Of a host's row.
+/// The greatest height of a host's row.
 const TALLEST: f64 = 72.0;
 
 /// Where the chart puts things.

@@ -13,7 +13,7 @@ use crate::same::Same;
 use crate::state::{Dispatch, Look};
 use crate::widgets::{job_link, look, set_to, split_bar, time_parts};
 
-/// As in the style sheet.
+/// The height that the style sheet gives a row.
 const ROW_PIXELS: usize = 28;
 /// Drawn beyond each end of the view, for scrolling to find.
 const SPARE_ROWS: usize = 5;

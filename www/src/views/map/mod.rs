@@ -57,7 +57,7 @@ pub fn Map(MapProps { view, is_folded }: &MapProps) -> Html {
 #[derive(PartialEq, Properties)]
 struct DrawingProps {
     view: ViewProps,
-    /// Those that run at the cursor.
+    /// The jobs that run at the cursor.
     jobs: Vec<u32>,
 }
 

@@ -16,12 +16,14 @@ pub fn roles(run: &Run, running: &[u32], time: f64) -> Vec<(u32, u32, Role)> {
             let host = run.hosts_at(job, time).and_then(<[_]>::first);
             roles.extend(host.map(|share| (share.host, job, ["aggregator", "agg."])));
         }
-        let Some(served) = &report.parameter_server else { continue };
+        let Some(parameter_server) = &report.parameter_server else { continue };
         // The report has only their last hosts, which hold once nothing more can move them.
         let is_last_stint = report.stints.last().is_none_or(|stint| stint.start_s <= time);
         let later = &run.report.failures[run.failures_until(time).len()..];
-        if is_last_stint && (served.server_restarts == 0 || later.iter().all(|it| it.speed > 0.0)) {
-            roles.extend(served.servers.iter().map(|host| (*host, job, ["server"; 2])));
+        if is_last_stint
+            && (parameter_server.server_restarts == 0 || later.iter().all(|it| it.speed > 0.0))
+        {
+            roles.extend(parameter_server.servers.iter().map(|host| (*host, job, ["server"; 2])));
         }
     }
     roles

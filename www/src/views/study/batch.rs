@@ -32,9 +32,9 @@ pub struct Progress {
 #[derive(Clone, Copy, Default)]
 struct Pace {
     began_ms: f64,
-    /// With the shares of those that are under way.
+    /// The runs that have ended, with the shares of those that are under way.
     runs: f64,
-    /// Those that were done before, which the view knows.
+    /// The runs that were done before, which the view knows.
     earlier: Option<usize>,
 }
 

@@ -55,7 +55,7 @@ pub fn jobs(painter: &Painter, scene: &Scene, frame: &Frame, rows: &Rows<'_>) {
     });
 }
 
-/// Before its first stint, between stints, and after the last if it is still waiting.
+/// Paints a job's waits: before its first stint, between stints, and after the last if it still waits.
 fn waiting(painter: &Painter, run: &Run, frame: &Frame, job: u32, row: Rect) {
     let line = Rect::around(row.centre(), row.width, (row.height * 0.4).clamp(1.0, 4.0));
     let (mut since, end) = (run.job(job).submit_s, run.phases(job).1.end);

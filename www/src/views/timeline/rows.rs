@@ -55,7 +55,7 @@ impl<'a> Rows<'a> {
         (y >= self.first.y && position < self.lives.len()).then(|| self.row(position))
     }
 
-    /// That of the row at `y`, or the number of rows if it is below them.
+    /// The position of the row at `y`, or the number of rows if `y` is below them.
     pub fn position(&self, y: f64) -> usize {
         let among_equals = |y: f64| ((y - self.first.y) / self.first.height) as usize;
         let position = match self.selected {

@@ -17,26 +17,26 @@ pub struct Lane<'a> {
     pub job: u32,
     pub worker: u32,
     pub about: &'a WorkerReport,
-    /// Its job's, during which it can neither pull nor push.
+    /// The outages of the job's servers, during which the worker can neither pull nor push.
     pub server_outages: &'a [ServerOutage],
     /// How many jobs have lanes above its job's.
     jobs_above: u32,
 }
 
-/// Those of the parameter-server jobs. If they are too many, they start at the selected job.
+/// The lanes of the parameter-server jobs. If they are too many, they start at the selected job.
 pub fn lanes(run: &Run, selected: Option<u32>) -> Vec<Lane<'_>> {
     let (mut lanes, mut jobs_above) = (Vec::new(), 0);
     for (job, report) in (0..).zip(&run.report.jobs) {
-        let Some(served) = &report.parameter_server else { continue };
-        if Some(job) == selected && lanes.len() + served.workers.len() > MOST {
+        let Some(parameter_server) = &report.parameter_server else { continue };
+        if Some(job) == selected && lanes.len() + parameter_server.workers.len() > MOST {
             (lanes, jobs_above) = (Vec::new(), 0);
         }
-        for (worker, about) in (0..).zip(&served.workers).take(MOST - lanes.len()) {
+        for (worker, about) in (0..).zip(&parameter_server.workers).take(MOST - lanes.len()) {
             lanes.push(Lane {
                 job,
                 worker,
                 about,
-                server_outages: &served.server_outages,
+                server_outages: &parameter_server.server_outages,
                 jobs_above,
             });
         }

@@ -23,12 +23,12 @@ const COLUMNS: [(&str, &str); 7] = [
 pub fn view(run: &Run) -> Html {
     let mut rows = Vec::new();
     for (id, job) in (0..).zip(&run.report.jobs) {
-        let Some(served) = &job.parameter_server else { continue };
+        let Some(parameter_server) = &job.parameter_server else { continue };
         if rows.len() == MOST_JOBS {
             break;
         }
         let pulls = |bin: Range<usize>| {
-            served.staleness.iter().take(bin.end).skip(bin.start).sum::<u64>() as f64
+            parameter_server.staleness.iter().take(bin.end).skip(bin.start).sum::<u64>() as f64
         };
         let mut cells = vec![html! { <>{swatch(id)}{&job.name}</> }];
         for bin in BINS {

@@ -20,7 +20,7 @@ pub struct Runs {
     further: RefCell<Vec<(Same<Variant>, Repeats)>>,
 }
 
-/// By their distance from the variant's own seed. One that was refused has no result.
+/// Runs on further seeds, by their distance from the variant's own. One that was refused has no result.
 type Repeats = BTreeMap<u32, Option<Measurement>>;
 
 impl Runs {

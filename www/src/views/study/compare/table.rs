@@ -85,7 +85,7 @@ impl Table<'_> {
         }
     }
 
-    /// Its position in the comparison.
+    /// A column's position in the comparison, if it has results.
     fn compared(&self, position: usize) -> Option<usize> {
         self.series.iter().position(|series| series.position == position)
     }

@@ -7,7 +7,7 @@ use crate::state::{Action, Dispatch, Step};
 use crate::widgets::{Entry, Select, with_code};
 use crate::words::capitalised;
 
-/// In the menu of a requirement's figures.
+/// The value that stands for no requirement in the menu of figures.
 const NO_FIGURE: &str = "-";
 
 /// The form as it was typed. Each list ends in an empty row, which adds an entry.

@@ -79,7 +79,7 @@ impl<'a> Layout<'a> {
         Some(self.area.at(x?, 1.0 - y?))
     }
 
-    /// Of several in one place, the best.
+    /// The candidate at a point, or the best of several there.
     fn pick(&self, at: Point) -> Option<usize> {
         let order = self.results.findings.order.iter();
         let distances = order.filter_map(|it| Some((*it, self.place(*it)?.distance(at))));

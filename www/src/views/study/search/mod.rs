@@ -21,7 +21,7 @@ use crate::words::grouped;
 struct Results {
     findings: Findings,
     candidates: Vec<Candidate>,
-    /// Those that are drawn.
+    /// The candidates that are drawn.
     charted: Vec<usize>,
     search: trainyard::unstable::Search,
 }

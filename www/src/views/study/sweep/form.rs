@@ -9,7 +9,7 @@ use crate::state::{Action, Dispatch, Step, settings};
 use crate::widgets::{Entry, Select, with_code};
 use crate::words::capitalised;
 
-/// In the menu of settings. Neither can be a key.
+/// Two values in the menu of settings, of which neither can be a key.
 const NO_KEY: &str = "-";
 const OTHER_KEY: &str = "";
 

@@ -23,7 +23,7 @@ use crate::widgets::{Select, Toggle};
 /// What is known so far of one figure.
 struct Chart {
     sweep: Sweep,
-    /// Of each axis.
+    /// The name of each axis.
     names: Vec<String>,
     figure: Figure,
     summary: SweepSummary,
@@ -93,7 +93,7 @@ pub(super) fn SweepView(StudyProps { scope, pool }: &StudyProps) -> Html {
     }
 }
 
-/// Of the chosen figure, or else of the first that the runs have.
+/// The chart of the chosen figure, or else of the first that the runs have.
 fn chart(Scope { study, .. }: &Scope, runs: &Runs) -> Same<Chart> {
     let stated = &runs.sweep;
     let offered = runs.figures();

@@ -70,7 +70,7 @@ impl Runs {
         self.summary(Figure::StepBound).points.iter().map(|it| Some(it.estimate?.mean)).collect()
     }
 
-    /// Those that some run has.
+    /// The figures that some run has.
     pub fn figures(&self) -> Vec<Figure> {
         let done = self.done.borrow();
         let is_had = |figure: &Figure| done.iter().flatten().any(|run| run.get(*figure).is_some());
