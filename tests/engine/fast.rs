@@ -21,7 +21,7 @@ fn errors(due: &Report, found: &Report, count: usize) -> [f64; 2] {
 }
 
 /// Eight seeded jobs of three models on three GPUs each, at random over four racks.
-fn mixed(seed: u32, policy: &str, gap_ms: usize) -> String {
+pub fn mixed(seed: u32, policy: &str, gap_ms: usize) -> String {
     let jobs = (0..8).map(|job| {
         let (model, iterations) = (["a", "b", "c"][job % 3], 150 + 40 * (job * 5 % 7));
         format!(
@@ -100,13 +100,13 @@ pub fn late_in_a_long_trace(scenario: &str) -> String {
 }
 
 /// Whether any job after the first day has skipped by it.
-fn has_used(report: &Report, estimator: Estimator) -> bool {
+pub fn has_used(report: &Report, estimator: Estimator) -> bool {
     let mut late = report.jobs.iter().filter(|job| 1e3 * job.submit_s >= A_DAY_MS as f64);
     late.any(|job| job.skipped_s.contains_key(&estimator))
 }
 
 /// 24 short BERT jobs on five racks each.
-fn alike(seed: u32, policy: &str, gap_ms: usize) -> String {
+pub fn alike(seed: u32, policy: &str, gap_ms: usize) -> String {
     let jobs = (0..24).map(|job| {
         let (iterations, submit) = (30 + job, A_DAY_MS + gap_ms * job);
         format!(
@@ -121,9 +121,13 @@ fn alike(seed: u32, policy: &str, gap_ms: usize) -> String {
 }
 
 /// Prints a row of `docs/validation.md`, and holds its mean and worst errors to `bounds`.
-fn check_estimate(policy: &str, scenarios: &[String], count: usize, bounds: [f64; 2]) {
-    let estimator =
-        if policy.starts_with("'none'") { Estimator::MeanField } else { Estimator::Fluid };
+pub fn check_estimate(
+    policy: &str,
+    estimator: Estimator,
+    scenarios: &[String],
+    count: usize,
+    bounds: [f64; 2],
+) {
     let (mut mean, mut worst, mut totals, mut covered) = (0.0, 0.0_f64, [0.0; 2], 0);
     for scenario in scenarios {
         let (due, found) = (at("flow", scenario), at("fast", &late_in_a_long_trace(scenario)));
@@ -182,7 +186,9 @@ fn check_on_mixed_jobs(policies: &[(&str, [f64; 2])]) {
     for &(policy, bounds) in policies {
         let scenarios =
             [10, 11, 12].map(|seed| mixed(seed, &format!("collective = {policy}"), 700));
-        check_estimate(policy, &scenarios, 8, bounds);
+        let estimator =
+            if policy.starts_with("'none'") { Estimator::MeanField } else { Estimator::Fluid };
+        check_estimate(policy, estimator, &scenarios, 8, bounds);
     }
 }
 
@@ -198,7 +204,7 @@ fn the_fluid_estimate_stays_near_flow_among_alike_jobs() {
         ("'sincronia-exclusive'", [0.2, 1.0]),
     ] {
         let scenarios = [2, 3].map(|seed| alike(seed, &format!("collective = {policy}"), 130));
-        check_estimate(policy, &scenarios, 24, bounds);
+        check_estimate(policy, Estimator::Fluid, &scenarios, 24, bounds);
     }
 }
 

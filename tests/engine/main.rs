@@ -16,6 +16,7 @@ mod exports;
 mod fabrics;
 mod failures;
 mod fast;
+mod fast_traffic;
 mod federated;
 mod findings;
 mod gpus;

@@ -49,7 +49,9 @@ pub(super) struct MeanField {
 
 impl Estimator for MeanField {
     fn estimate(&mut self, group: &Group<'_>, budget: &mut Budget) -> Option<Vec<(Rate, Memory)>> {
-        let is_last_resort = group.is_any_window_too_dear();
+        // Weights that grow are meant to make quiet jobs take turns, which means cannot show.
+        let has_growing_weights = group.jobs.iter().any(|job| job.standing.weight_gain != 0.0);
+        let is_last_resort = group.is_any_window_too_dear() && !has_growing_weights;
         let suits = group.jobs.len() >= LARGE_GROUP || group.is_window_too_dear && group.is_heavy();
         if !suits && !is_last_resort || group.has_priorities() {
             return None;

@@ -55,7 +55,12 @@ async fn open_scenario(scenario: &str) -> Browser {
 }
 
 /// Calls a `method` of one of IndexedDB's stores, once the page has made its `database`.
-async fn ask_store(page: &Browser, [database, store]: [&str; 2], method: &str, arguments: Value) -> Value {
+async fn ask_store(
+    page: &Browser,
+    [database, store]: [&str; 2],
+    method: &str,
+    arguments: Value,
+) -> Value {
     // Opening a database that is not there would make it, without the page's stores.
     let body = "const [database, store, method, given] = arguments;
         return new Promise((resolve) => Object.assign(indexedDB.open(database), {
