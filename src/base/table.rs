@@ -23,7 +23,9 @@ impl<T: Default> JobTable<T> {
 
     pub fn remove(&mut self, job: JobId) -> T {
         let position = std::mem::take(&mut self.positions[job.index()]);
-        self.vacated.extend((position > 0).then_some(position));
+        if position > 0 {
+            self.vacated.push(position);
+        }
         std::mem::take(&mut self.values[position as usize])
     }
 

@@ -46,9 +46,13 @@ impl Request {
         };
         let Imported { scenario: written, trace, notes, .. } =
             import(&files, &scenario).map_err(explain)?;
-        trace.iter().for_each(|(_, inspection)| print::warnings(&inspection.warnings));
+        if let Some((_, inspection)) = &trace {
+            print::warnings(&inspection.warnings);
+        }
         if matches!(self.format, Format::Scenario) || files.len() > 1 {
-            notes.iter().for_each(|note| print::note(note));
+            for note in &notes {
+                print::note(note);
+            }
         }
         Ok(match (self.format, trace) {
             (Format::Scenario, trace) => {

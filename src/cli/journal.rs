@@ -42,7 +42,9 @@ impl Journal {
         let (mut found, mut damaged) = (BTreeMap::new(), 0);
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.is_empty()) {
             match serde_json::from_slice(line) {
-                Ok(Line { run, result }) => drop(found.insert(run, result)),
+                Ok(Line { run, result }) => {
+                    found.insert(run, result);
+                }
                 Err(_) if !found.is_empty() => damaged += 1,
                 Err(_) if line.iter().zip(LINE_START).all(|(a, b)| a == b) => damaged += 1,
                 Err(_) => {

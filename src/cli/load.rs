@@ -176,8 +176,8 @@ impl Source {
 
     /// Puts an error in terms of what the user wrote, which `--set` may have changed since.
     fn explain(&self, mut error: Error, as_written: &str) -> BadInput {
-        if let Some(path) =
-            self.script.as_ref().filter(|_| error.key.as_deref() == Some(SCRIPT_KEY))
+        if let Some(path) = &self.script
+            && error.key.as_deref() == Some(SCRIPT_KEY)
         {
             [error.line, error.column] =
                 error.in_script.take().map_or([None; 2], |it| it.map(|it| Some(it as usize)));
@@ -225,7 +225,9 @@ fn scenario_for(path: &Path, file: Trace) -> Result<String, BadInput> {
         "{} is replayed on {cluster}. `trainyard inspect --format scenario` prints that scenario.",
         files[0].name
     ));
-    imported.notes.iter().for_each(|text| note(text));
+    for text in &imported.notes {
+        note(text);
+    }
     let named = imported.scenario.and_then(|text| {
         let mut draft = Draft::read(&text)?;
         draft.set("name", &files[0].name)?;

@@ -72,7 +72,9 @@ pub fn snapshot(scenario: &str, report: &Report, time_s: f64, fidelity: &str) ->
     draft.set("name", &quoted(&format!("Re-simulation of {} at {moment}", report.name)))?;
     draft.set("network.fidelity", fidelity)?;
     for key in ["workload.jitter", "workload.larger_batches"] {
-        whole.get(key).map_or(Ok(()), |value| draft.set(key, &value))?;
+        if let Some(value) = whole.get(key) {
+            draft.set(key, &value)?;
+        }
     }
     for job in &present {
         add_job(&mut draft, &whole, job, fidelity)?;

@@ -27,7 +27,9 @@ pub(super) fn write_into(draft: &mut Draft, offer: Offer, log: &Log<'_>) -> Resu
 fn grown(mut offer: Offer, draft: &Draft, log: &Log<'_>) -> Result<Offer> {
     let mut trial = Draft::read("network.fidelity = 'off'\nworkload.match_gpu_types = true")?;
     for key in ["workload.columns", "workload.units"] {
-        draft.get(key).map_or(Ok(()), |table| trial.set(key, &table))?;
+        if let Some(table) = draft.get(key) {
+            trial.set(key, &table)?;
+        }
     }
     trial.set("workload.start_empty", "true")?;
     for tries in 0..MOST_TRIES {

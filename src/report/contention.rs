@@ -60,7 +60,9 @@ impl Delays {
         for delay in &job.delayed_by {
             match self.by_link.get_mut(&delay.over) {
                 Some(sum) => *sum += gpu_hours(delay.seconds),
-                None => drop(self.by_link.insert(delay.over.clone(), gpu_hours(delay.seconds))),
+                None => {
+                    self.by_link.insert(delay.over.clone(), gpu_hours(delay.seconds));
+                }
             }
             *self.by_neighbour.entry(delay.job).or_default() += gpu_hours(delay.seconds);
         }

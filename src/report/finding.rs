@@ -146,9 +146,9 @@ fn about_time(all: &JobRows<'_>, reasons: &Reasons, has_traffic: bool) -> String
             }
         })
         // What is left is small for the run as a whole, but may be large for one job.
-        .or_else(|| about_communication(jobs).filter(|_| are_few))
+        .or_else(|| if are_few { about_communication(jobs) } else { None })
         .or_else(|| about_loss(jobs))
-        .or_else(|| about_one_wait(jobs).filter(|_| are_few));
+        .or_else(|| if are_few { about_one_wait(jobs) } else { None });
     let otherwise = if has_traffic || contention + sum(|time| time.communication) > 0.0 {
         "The queue and the network each cost jobs under 1% of their time."
     } else {

@@ -59,7 +59,9 @@ impl IterationLog {
         let mut all = std::mem::take(&mut self.series);
         all.extend(other.series);
         all.sort_by_key(|stretch| stretch.end);
-        all.into_iter().for_each(|stretch| self.extend(stretch));
+        for stretch in all {
+            self.extend(stretch);
+        }
     }
 
     fn bin(&mut self, key: u64, stretch: Stretch) {

@@ -90,7 +90,9 @@ impl<'de> Visitor<'de> for Seek<'_> {
         while let Some(rest) = table.next_key_seed(SeekKey(self))? {
             match rest {
                 Some(rest) => table.next_value_seed(rest)?,
-                None => drop(table.next_value::<IgnoredAny>()?),
+                None => {
+                    table.next_value::<IgnoredAny>()?;
+                }
             }
         }
         Ok(())

@@ -79,7 +79,7 @@ impl Director {
             None => {}
         }
         if let Err(error) = outcome {
-            let culprit = self.decider.as_ref().filter(|_| is_own);
+            let culprit = if is_own { self.decider.as_ref() } else { None };
             Slot::blame(culprit, ("decide", None, &state.facts()), error);
         }
         decisions

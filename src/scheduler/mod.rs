@@ -111,8 +111,11 @@ impl Scheduler {
     ) -> Result<Self> {
         let cluster = setup.cluster;
         let idle = Pool::idle(cluster.clone(), organisations.queues.clone());
-        let (observed, journal) = Default::default();
-        let known = Known { jobs: setup.jobs.clone(), observed, journal };
+        let known = Known {
+            jobs: setup.jobs.clone(),
+            observed: Observed::default(),
+            journal: Journal::default(),
+        };
         Ok(Self {
             state: State::new(idle.clone(), (setup, &mut roles), organisations, known)?,
             backfill: roles.backfill,

@@ -29,7 +29,8 @@ pub(super) fn never_fits(job: &Job, request: &Request, idle: &Pool, placement: &
         .has_free(request.gpus)
     {
         format!("it needs {} different GPUs, and {whole} has fewer", request.gpus)
-    } else if let Some(count) = request.host_count.filter(|_| request.place.is_empty())
+    } else if let Some(count) = request.host_count
+        && request.place.is_empty()
         && !Room::new(idle, request, 0).in_parts_of(request.least_on_a_host()).has_free(count)
     {
         let hosts = if count == 1 { "one host".to_owned() } else { format!("{count} hosts") };

@@ -56,10 +56,10 @@ pub(crate) fn policy(scenario: &Scenario) -> Result<Option<Shared>> {
     constants.borrow_mut().extend(top.into_iter().map(|(name, value, _)| (name, value)));
 
     let is_preemptive = constants.borrow().get(PREEMPTIVE).map_or(Ok(false), Dynamic::as_bool);
-    let is_preemptive =
-        is_preemptive.ok().filter(|_| code.iter_functions().all(|it| it.name != PREEMPTIVE));
-    let is_preemptive = is_preemptive
-        .ok_or_else(|| Error::at(KEY, "to preempt, write `const preemptive = true;`."))?;
+    let is_preemptive = match is_preemptive {
+        Ok(stated) if code.iter_functions().all(|it| it.name != PREEMPTIVE) => stated,
+        _ => return Err(Error::at(KEY, "to preempt, write `const preemptive = true;`.")),
+    };
     // A name that the script never uses again can only be meant for the engine.
     let functions = code.iter_functions().map(|it| it.name);
     let meant = functions.filter(|it| guest::is_known(it) || text.matches(it).count() == 1);

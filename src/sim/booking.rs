@@ -39,7 +39,9 @@ impl Life {
         let Record { checkpoint, mut lost, contention, iterations, mut details, .. } = record;
         let (paused, skipped) = self.skipped;
         if let Remainder::Kept(_) = remainder {
-            details.servers.iter_mut().for_each(|servers| servers.go_on());
+            if let Some(servers) = &mut details.servers {
+                servers.go_on();
+            }
             lost = Time::ZERO;
         }
         let held = now - self.began - paused;

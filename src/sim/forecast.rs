@@ -72,18 +72,18 @@ impl Forecast {
             let trains = plan.has_program(id);
             kept += by_size(if trains { BYTES_OF_TRAINING_JOB } else { BYTES_OF_TIMED_JOB });
             unpacked += by_size(BYTES_UNPACKED);
-            let while_running = match job.work.federation().filter(|_| job.refusal.is_none()) {
-                Some(federation) => {
+            let while_running = match job.work.federation() {
+                Some(federation) if job.refusal.is_none() => {
                     of_rounds += federated_seconds(federation);
                     kept += BYTES_OF_FEDERATION[1] * rounds(federation);
                     federated_bytes(federation)
                 }
-                None if trains && plan.kind(id) == JobKind::ParameterServer => {
+                _ if trains && plan.kind(id) == JobKind::ParameterServer => {
                     BYTES_PER_PAIR_OF_HOSTS
                         * own_hosts
                         * servers(plan, id).unwrap_or(own_hosts).min(hosts)
                 }
-                None => 0.0,
+                _ => 0.0,
             };
             working += while_running;
             if while_running > largest.0 {

@@ -34,8 +34,14 @@ pub(super) struct Observer {
 
 impl Observer {
     pub fn new(reads_profiles: bool, reads_loads: bool) -> Self {
-        let (placed, profiles, probes, read) = Default::default();
-        Self { reads_profiles, reads_loads, placed, profiles, probes, read }
+        Self {
+            reads_profiles,
+            reads_loads,
+            placed: BTreeMap::new(),
+            profiles: BTreeMap::new(),
+            probes: None,
+            read: (Time::ZERO, BTreeMap::new()),
+        }
     }
 
     /// Brings `observed` up to date, and says whether the jobs in it have changed.

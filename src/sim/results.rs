@@ -68,7 +68,9 @@ pub(super) fn report<'a>(
             if early_end == Some(EarlyEnd::Stalled) {
                 explain_stall(&mut job, plan, id, scheduler);
             }
-            outcome.progress().inspect(|progress| totals.add_traffic(id, &progress.tally));
+            if let Some(progress) = outcome.progress() {
+                totals.add_traffic(id, &progress.tally);
+            }
             (job, None)
         };
         charge(&mut job, (&plan.tariff, &plan.cluster), now.seconds(), &mut totals.charge);

@@ -55,8 +55,12 @@ enum Phase {
 
 impl RunningJobs {
     pub fn new(plan: &Plan) -> Self {
-        let (all, timers) = Default::default();
-        Self { trainer: Trainer::new(plan), all, timers, phases_begun: 0 }
+        Self {
+            trainer: Trainer::new(plan),
+            all: BTreeMap::new(),
+            timers: EventQueue::default(),
+            phases_begun: 0,
+        }
     }
 
     pub fn now(&self) -> Time {
@@ -245,7 +249,10 @@ impl RunningJobs {
     fn book(&self, id: JobId, progress: &mut Progress, is_whole: bool) {
         let Running { phase, since, .. } = self.all[&id];
         let (held, account) = (self.now() - since, &mut progress.tally.account);
-        let Phase::Holding { work, speed, .. } = phase else { return account.lost += held };
+        let Phase::Holding { work, speed, .. } = phase else {
+            account.lost += held;
+            return;
+        };
         account.compute += held;
         progress.work_done += match speed {
             1.0 => held,

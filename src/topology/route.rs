@@ -183,9 +183,10 @@ impl Router<'_> {
     fn ring(&mut self, ends: &[Endpoint<'_>]) {
         let domains = self.domains(ends);
         if domains.len() < ends.len() {
-            for (from, to) in
-                domains.iter().zip(domains.iter().cycle().skip(1)).filter(|_| domains.len() > 1)
-            {
+            if domains.len() == 1 {
+                return;
+            }
+            for (from, to) in domains.iter().zip(domains.iter().cycle().skip(1)) {
                 let count = from.len().max(to.len());
                 let pairs = from.iter().cycle().zip(to.iter().cycle()).take(count);
                 self.hops(
@@ -235,10 +236,12 @@ impl Router<'_> {
         for (sender, from) in ends.iter().enumerate() {
             if ends.len() > MOST_HASHED_HOSTS {
                 let share = outside[sender] / all / f64::from(self.ports_per_gpu(from.host));
-                for port in self.ports(*from).into_iter().filter(|_| share > 0.0) {
-                    let node = port.host.into();
-                    for cable in [LinkId::up(node), LinkId::down(node)] {
-                        self.load_part(cable, 0, (port.card, port.card), [0; 4], share);
+                if share > 0.0 {
+                    for port in self.ports(*from) {
+                        let node = port.host.into();
+                        for cable in [LinkId::up(node), LinkId::down(node)] {
+                            self.load_part(cable, 0, (port.card, port.card), [0; 4], share);
+                        }
                     }
                 }
                 continue;

@@ -69,7 +69,11 @@ impl Tariff {
         for name in cost.gpus.keys() {
             cluster.gpu_types.find(name, &format!("cost.gpus.{name}"))?;
         }
-        let core_price = cost.core_price.or(cost.price.filter(|_| cluster.total_gpus() == 0));
+        let core_price = if cluster.total_gpus() == 0 {
+            cost.core_price.or(cost.price)
+        } else {
+            cost.core_price
+        };
         let by_host = cluster.hosts().iter().map(|host| match host.gpus() {
             0 => Ok(of_cores(cost, core_price.unwrap_or(0.0) * f64::from(host.cpus.unwrap_or(0)))),
             _ => of_gpus(scenario, cluster, host),

@@ -21,8 +21,10 @@ pub(super) fn cables(
     let mut cables: Vec<Cable> = Vec::new();
     for (position, (level, children)) in given.levels.iter().zip(children).enumerate() {
         // Rails divide the uplinks among them, so there must be as many for each.
-        let rails =
-            cables.first().filter(|_| given.rails && position == 1).map_or(1, |cards| cards.links);
+        let rails = match cables.first() {
+            Some(cards) if given.rails && position == 1 => cards.links,
+            _ => 1,
+        };
         let (links, rate) = match (level.links, level.bandwidth) {
             (links, Some(rate)) => (links.unwrap_or(1), rate),
             (Some(links), None) => (links, ample.1),

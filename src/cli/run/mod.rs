@@ -105,6 +105,7 @@ fn run(
     prepare: impl FnOnce(&mut Simulation),
 ) -> Result<(Input, ManuallyDrop<Simulation>), Failure> {
     let (input, mut simulation) = source.load()?;
+    // The braces move the whole input, which frees its files before the run.
     let (input, forecast) = (Input::new({ input }.scenario), forecast(&simulation));
     memory::check(&forecast, if is_streamed { forecast.bytes } else { forecast.bytes_unpacked })?;
     prepare(&mut simulation);

@@ -147,7 +147,10 @@ pub fn print(report: &Report<'_>, out: &mut impl Write) -> io::Result<()> {
 
 /// Only a job that neighbours have slowed has a row.
 fn iterations_row(job: &JobReport) -> Option<[String; 6]> {
-    let times = job.iterations.as_ref().filter(|_| job.time_s.contention > 0.0)?;
+    if job.time_s.contention <= 0.0 {
+        return None;
+    }
+    let times = job.iterations.as_ref()?;
     let [mean, p50, p95, p99] =
         [times.mean_s, times.p50_s, times.p95_s, times.p99_s].map(format_seconds);
     Some([job.name.clone(), times.count.to_string(), mean, p50, p95, p99])

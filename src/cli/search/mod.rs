@@ -75,13 +75,13 @@ impl Request {
         let Shared { input, search, swept, .. } =
             if self.layouts { self.source.load_unchecked()? } else { self.source.load_shared()? };
         // A link that was made while one candidate was open holds the scenario that was searched too.
-        let input = match swept.filter(|_| search.is_some()) {
-            Some(scenario) => {
+        let input = match swept {
+            Some(scenario) if search.is_some() => {
                 let mut searched = input;
                 searched.scenario = scenario;
                 self.source.assemble(searched, None)?
             }
-            None => input,
+            _ => input,
         };
         let search = self.search(search)?;
         let candidates = search.candidates(&input).map_err(|it| Failure::of("the search", it))?;
@@ -142,8 +142,10 @@ impl Request {
         while !wanted.is_empty() {
             wanted.retain(|trial| {
                 let known = journal.as_mut().and_then(|journal| journal.take(name(*trial)));
-                reused += usize::from(known.is_some());
-                known.map(|result| trials.record(*trial, Ok(result))).is_none()
+                let Some(result) = known else { return true };
+                trials.record(*trial, Ok(result));
+                reused += 1;
+                false
             });
             let all = trials.ended() + wanted.len();
             let work = |at: usize, crew: &Crew<'_>| {

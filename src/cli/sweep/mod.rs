@@ -179,7 +179,9 @@ impl Request {
         self.pool.run(&left, &progress, work, |run, result| {
             let result = result.unwrap_or_else(|error| sweep.refused(base, run, &error));
             let name = (&sweep.settings(run), sweep.repeat(run));
-            journal.iter_mut().try_for_each(|journal| journal.record(name, &result))?;
+            if let Some(journal) = &mut journal {
+                journal.record(name, &result)?;
+            }
             (done[run], ended) = (Some(result), ended + 1);
             progress.make_way(|| print(&done))?;
             progress.say(|| format!("{ended} of {all} runs done"));

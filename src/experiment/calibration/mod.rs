@@ -79,13 +79,12 @@ impl MeasuredRun {
             iterations: Some(1),
             ..scenario::Job::default()
         };
-        let (workload, recovery) = Default::default();
         let mut scenario = Scenario {
             jobs: vec![job],
             failures: Vec::new(),
             organisations: Vec::new(),
-            workload,
-            recovery,
+            workload: scenario::Workload::default(),
+            recovery: scenario::Recovery::default(),
             ..whole.clone()
         };
         scenario.network.fidelity = "flow".into();
@@ -228,7 +227,9 @@ fn weights(runs: &[&MeasuredRun]) -> Vec<f64> {
 
 fn count_by<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, usize> {
     let mut counts = BTreeMap::new();
-    keys.for_each(|key| *counts.entry(key).or_default() += 1);
+    for key in keys {
+        *counts.entry(key).or_default() += 1;
+    }
     counts
 }
 

@@ -66,7 +66,7 @@ impl Comparison {
         };
         let many = self.columns.len() - unlike.len();
         let is_gain =
-            figure.is_better(difference.change).filter(|_| many > 2 && own_work.is_none());
+            if many > 2 && own_work.is_none() { figure.is_better(difference.change) } else { None };
         if is_gain == Some(false) {
             return format!("No {noun} beats {baseline} on {label}, at {before}.{unranked}");
         }

@@ -145,7 +145,7 @@ type Value<'a> = &'a dyn Fn(&Variant, &Measurement) -> Option<f64>;
 fn row(runs: &[Run<'_>], figure: Figure, value: Value<'_>) -> Row {
     let (baseline, before, _) = runs[0];
     let cells = runs.iter().enumerate().map(|(position, (variant, after, _))| {
-        let pairs: Vec<_> = before.iter().zip(*after).filter(|_| position > 0).collect();
+        let pairs = if position == 0 { Vec::new() } else { before.iter().zip(*after).collect() };
         let difference =
             paired(&pairs, figure, [&|run| value(baseline, run), &|run| value(variant, run)]);
         let clear = difference.filter(|difference| difference.verdict == Verdict::Clear);

@@ -200,7 +200,8 @@ fn misses_target(job: &JobReport) -> bool {
 fn step(job: &JobReport) -> Option<f64> {
     let training = job.training.as_ref().filter(|training| training.iterations > 0);
     let of_layers = training.map(|it| it.host_completion_s / it.iterations as f64);
-    let of_the_rest = || Some(job.iterations.as_ref().filter(|_| job.federated.is_none())?.mean_s);
+    let of_the_rest =
+        || if job.federated.is_some() { None } else { Some(job.iterations.as_ref()?.mean_s) };
     of_layers.or_else(|| Some(job.transformer.as_ref()?.step_s)).or_else(of_the_rest)
 }
 

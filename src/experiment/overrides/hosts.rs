@@ -135,7 +135,7 @@ impl Room {
         mut selected: Vec<HostId>,
         count: u32,
     ) -> Result<()> {
-        let new_type = selection.gpu.filter(|_| selected.is_empty());
+        let new_type = if selected.is_empty() { selection.gpu } else { None };
         if new_type.is_some() {
             selected = self.select(&Selection { gpu: None, ..*selection }, "hosts")?;
         }
@@ -215,7 +215,9 @@ impl Room {
             match own().find(|at| left[*at] == 1) {
                 Some(at) => emptied = &self.scenario.partitions[at].name,
                 None => {
-                    own().for_each(|at| left[at] -= 1);
+                    for at in own() {
+                        left[at] -= 1;
+                    }
                     leaving.push(host.0);
                 }
             }

@@ -80,7 +80,10 @@ fn rules(plan: &Plan) -> Vec<Settings> {
     }
     let sends =
         plan.fidelity != Fidelity::Off && plan.jobs.iter().any(|it| it.work.model().is_some());
-    for (level, given) in scenario.cluster.levels.iter().enumerate().skip(1).filter(|_| sends) {
+    if !sends {
+        return all;
+    }
+    for (level, given) in scenario.cluster.levels.iter().enumerate().skip(1) {
         if let Some(Bandwidth(rate)) = given.bandwidth {
             let key = format!("cluster.levels.{level}.bandwidth");
             all.push(setting(key, Bandwidth(rate.saturating_mul(2))));

@@ -206,7 +206,8 @@ fn due_work<'a>(
     let is_whole = |runs: &&[&Measurement]| {
         runs.len() == search.seeds as usize && runs.iter().all(|run| run.refusal.is_none())
     };
-    let present = all.clone().next().filter(is_whole).filter(|_| search.suggests_changes());
+    let present =
+        if search.suggests_changes() { all.clone().next().filter(is_whole) } else { None };
     let jobs = |runs: &&[&Measurement]| runs.iter().map(|run| run.work.jobs).sum::<usize>();
     let runs = present.or_else(|| all.rev().filter(is_whole).max_by_key(jobs))?;
     Some(runs.iter().map(|run| run.work).collect())
@@ -222,8 +223,9 @@ fn outcome(
     if let Some(reason) = runs.iter().find_map(|run| run.refusal.clone()) {
         return without_figures(Standing::Refused, Some(reason));
     }
-    let Some(due) = due.filter(|_| runs.len() == search.seeds as usize) else {
-        return without_figures(Standing::Pending, None);
+    let due = match due {
+        Some(due) if runs.len() == search.seeds as usize => due,
+        _ => return without_figures(Standing::Pending, None),
     };
     let figures = Figure::ALL.map(|figure| Some(estimate(runs, figure)?.mean));
     let reason = runs.iter().zip(due).find_map(|(run, due)| {

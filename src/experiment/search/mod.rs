@@ -60,8 +60,14 @@ pub struct Candidates {
 
 impl Search {
     pub fn new(goal: Goal) -> Self {
-        let (requirements, axes) = Default::default();
-        Self { goal, requirements, axes, has_layouts: false, price: None, seeds: 1 }
+        Self {
+            goal,
+            requirements: Vec::new(),
+            axes: Vec::new(),
+            has_layouts: false,
+            price: None,
+            seeds: 1,
+        }
     }
 
     fn grid(&self) -> Sweep {
@@ -113,7 +119,7 @@ impl Search {
         let (before, after) = (before?, after?);
         let implied = ["cost.price", Workload::RECORDED_ON].into_iter().filter_map(|key| {
             let is_new = before.get(key) != after.get(key) && settings.iter().all(|it| it.0 != key);
-            Some((key.to_owned(), after.get(key).filter(|_| is_new)?))
+            if is_new { Some((key.to_owned(), after.get(key)?)) } else { None }
         });
         Ok(settings.iter().cloned().chain(implied).collect())
     }

@@ -78,7 +78,7 @@ fn figures(search: &Search, findings: &Findings, at: usize) -> String {
     );
     let sentence = |figure: &Figure| {
         let (value, show) = (own.get(*figure)?, |it| figure.unit().show_in(it, &findings.currency));
-        let before = present.get(*figure).filter(|_| at > 0 && present.is_comparable());
+        let before = if at > 0 && present.is_comparable() { present.get(*figure) } else { None };
         let against = match before {
             None => String::new(),
             Some(before) if show(before) == show(value) => ", as now".to_owned(),

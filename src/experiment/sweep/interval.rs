@@ -31,7 +31,11 @@ fn critical_t(freedom: usize) -> f64 {
     let (mut low, mut high) = (0.0, FRAC_PI_2);
     for _ in 0..50 {
         let middle = (low + high) / 2.0;
-        *(if coverage(middle, freedom) < 0.95 { &mut low } else { &mut high }) = middle;
+        if coverage(middle, freedom) < 0.95 {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     libm::sqrt(freedom as f64 / (libm::cos(low) * libm::cos(low)) - freedom as f64)
 }

@@ -49,7 +49,8 @@ pub fn summarise(sweep: &Sweep, done: &[Option<Measurement>], figure: Figure) ->
             by_seed(baseline).zip(by_seed(point)).filter_map(|(old, new)| old.zip(new)).collect();
         jobs_differ |= pairs.iter().any(|(old, new)| old.work.jobs != new.work.jobs);
         let values = |run: &Measurement| run.get(figure);
-        let difference = paired(&pairs, figure, [&values, &values]).filter(|_| baseline != point);
+        let difference =
+            if baseline == point { None } else { paired(&pairs, figure, [&values, &values]) };
         let values: Vec<f64> = runs.iter().filter_map(|run| run.get(figure)).collect();
         Point {
             values: sweep.values(point).into_iter().map(Into::into).collect(),

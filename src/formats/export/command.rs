@@ -16,7 +16,9 @@ pub fn sweep_command(source: &str, sweep: &Sweep) -> String {
     let mut flags: Vec<_> = sweep.axes.iter().map(|axis| ("vary", axis.to_string())).collect();
     flags.push(("seeds", sweep.seeds.to_string()));
     for (flag, share) in [("warm-up", sweep.trim.warm_up), ("drain", sweep.trim.drain)] {
-        flags.extend((share > 0.0).then(|| (flag, share.to_string())));
+        if share > 0.0 {
+            flags.push((flag, share.to_string()));
+        }
     }
     command("sweep", source, &flags)
 }
@@ -27,7 +29,9 @@ pub fn search_command(source: &str, search: &Search) -> String {
     flags.extend(search.requirements.iter().map(|it| ("require", it.to_string())));
     flags.extend(search.axes.iter().map(|axis| ("vary", axis.to_string())));
     flags.extend(search.price.map(|price| ("price", price.to_string())));
-    flags.extend((search.seeds > 1).then(|| ("seeds", search.seeds.to_string())));
+    if search.seeds > 1 {
+        flags.push(("seeds", search.seeds.to_string()));
+    }
     command("search", source, &flags) + if search.has_layouts { " --layouts" } else { "" }
 }
 

@@ -115,13 +115,17 @@ fn states(job: &JobReport, end_s: f64) -> Vec<Slice> {
     let (mut slices, mut since) = (Vec::new(), job.submit_s);
     let wait = |during| Lane::State.slice("waiting", during, json!({}));
     for (start, end, hosts) in each_stint(job) {
-        slices.extend((start > since).then(|| wait((since, start))));
+        if start > since {
+            slices.push(wait((since, start)));
+        }
         since = end.unwrap_or(end_s);
         let hosts: Vec<String> = hosts.iter().map(|share| share.host.to_string()).collect();
         let details = json!({"gpus": job.gpus, "model": job.model, "hosts": hosts.join(" ")});
         slices.push(Lane::State.slice("running", (start, since), details));
     }
-    slices.extend((job.state == JobState::Waiting).then(|| wait((since, end_s))));
+    if job.state == JobState::Waiting {
+        slices.push(wait((since, end_s)));
+    }
     slices
 }
 

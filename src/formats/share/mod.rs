@@ -213,7 +213,9 @@ impl Shared {
         };
         if version == 1 {
             shared.swept = shared.swept.as_deref().map(from_version_1);
-            shared.inputs_mut().for_each(|input| input.scenario = from_version_1(&input.scenario));
+            for input in shared.inputs_mut() {
+                input.scenario = from_version_1(&input.scenario);
+            }
         }
         Ok(shared)
     }

@@ -66,7 +66,9 @@ pub(super) fn organisations(site: &Site, notes: &mut Vec<String>) -> Result<Vec<
         let (Account { item, parent, users }, mut table) =
             (&accounts[name], Table::with("name", name));
         table.set("parent", *parent);
-        if let Some(item) = item.filter(|_| name != ROOT) {
+        if let Some(item) = item
+            && name != ROOT
+        {
             table.number("weight", weight(item)?);
             if enforces_limits(site) {
                 table.inline("cap", cap(item, "GrpJobs", "GrpTRES")?);
@@ -115,7 +117,9 @@ fn accounts<'a>(site: &'a Site, notes: &mut Vec<String>) -> Accounts<'a> {
             continue;
         };
         match item.name("User") {
-            Some(user) => drop(account.users.entry(user).or_insert(item)),
+            Some(user) => {
+                account.users.entry(user).or_insert(item);
+            }
             None => {
                 (account.item, account.parent) = (Some(item), item.text(PARENT).or(account.parent))
             }

@@ -73,6 +73,9 @@ fn form(text: &str) -> Option<(Form, &'static str)> {
         || ["configuration data", "include "]
             .iter()
             .any(|it| first.to_ascii_lowercase().starts_with(it));
+    if !begins_well {
+        return None;
+    }
     let has = |key: &str| {
         lines()
             .filter_map(|line| line.split_once('='))
@@ -80,7 +83,7 @@ fn form(text: &str) -> Option<(Form, &'static str)> {
     };
     let by_opener = || OPENERS.iter().find(|(key, ..)| has(key)).map(|(.., name)| *name);
     let name = if USUAL_SETTINGS.into_iter().any(has) { Some("settings") } else { by_opener() };
-    name.filter(|_| begins_well).map(|name| (Form::Pairs, name))
+    name.map(|name| (Form::Pairs, name))
 }
 
 fn table_kind(table: &Table<'_>) -> Option<&'static (&'static [&'static str], Kind, &'static str)> {
@@ -117,21 +120,25 @@ fn pairs<'a>(lines: impl Iterator<Item = (&'a str, Place)>) -> Vec<Item> {
         let is_indented = line.starts_with([' ', '\t']);
         let is_within =
             is_indented && is_open && items.last().is_some_and(|it| it.kind == Kind::Reservation);
-        match opened.filter(|_| !is_continued && !is_within) {
-            Some((_, kind, _)) => {
+        match opened {
+            Some((_, kind, _)) if !is_continued && !is_within => {
                 items.push(Item::new(*kind));
                 is_open = true;
             }
-            None => is_open &= is_continued || is_indented && !text.is_empty(),
+            _ => is_open &= is_continued || is_indented && !text.is_empty(),
         }
-        let item = items.last_mut().filter(|_| is_open).unwrap_or(&mut settings);
+        let item = match items.last_mut() {
+            Some(item) if is_open => item,
+            _ => &mut settings,
+        };
         if let Some((key, value)) = text.split_once(" =").filter(|(key, _)| !key.contains('=')) {
             item.insert(key.trim(), value.trim(), &place);
         } else if first.eq_ignore_ascii_case("include") {
             item.insert(first, "file", &place);
         } else {
-            let pairs = words.iter().filter_map(|word| word.split_once('='));
-            pairs.for_each(|(key, value)| item.insert(key, value.trim_matches('"'), &place));
+            for (key, value) in words.iter().filter_map(|word| word.split_once('=')) {
+                item.insert(key, value.trim_matches('"'), &place);
+            }
             // A reason is free text, and ends in who gave it and when.
             if let Some((_, reason)) = line.split_once("Reason=") {
                 item.insert("Reason", reason.trim(), &place);

@@ -88,14 +88,14 @@ impl<'a> Hosts<'a> {
             let own = |part: fn(&Shape) -> u64| {
                 Some(part(shape)).filter(|own| usual.is_none_or(|usual| part(usual) != *own))
             };
-            table.set(
-                "gpu",
-                shape.gpu.as_ref().filter(|_| usual.is_none_or(|it| it.gpu != shape.gpu)),
-            );
+            if usual.is_none_or(|it| it.gpu != shape.gpu) {
+                table.set("gpu", shape.gpu.as_ref());
+            }
             table.set("gpus", own(|it| it.gpus).map(|count| count as i64));
             table.set("cpus", own(|it| it.cpus).map(|count| count as i64));
-            let memory = own(|it| it.memory_mib).filter(|_| has_memory);
-            table.quantity("memory", memory.map(|mib| Bytes(mib << 20)));
+            if has_memory {
+                table.quantity("memory", own(|it| it.memory_mib).map(|mib| Bytes(mib << 20)));
+            }
         };
         let mut cluster = Table::default();
         differences(&mut cluster, &usual, None);

@@ -36,7 +36,9 @@ pub(super) fn tables(
         let jobs = jobs.filter(|job| job.wait.is_some() && job.partition.as_deref() == Some(name));
         let (limit, longest) = (item.time("MaxTime")?, jobs.filter_map(|job| job.estimate).max());
         exceeded += usize::from(limit.is_some() && longest > limit);
-        table.quantity("time_limit", limit.filter(|_| longest <= limit));
+        if longest <= limit {
+            table.quantity("time_limit", limit);
+        }
         for (key, keys) in
             [("tier", "PriorityTier Priority"), ("priority", "PriorityJobFactor Priority")]
         {
@@ -73,7 +75,9 @@ fn inferred(hosts: &Hosts<'_>, log: Option<&Log<'_>>) -> Vec<Table> {
             partitions.entry(name).or_default().insert(node.name.clone());
         }
     }
-    if let Some(log) = log.filter(|_| partitions.is_empty()) {
+    if let Some(log) = log
+        && partitions.is_empty()
+    {
         partitions = observed::partitions(log);
     }
     let sets = partitions.into_iter().map(|(name, members)| (name, hosts.named(&members)));

@@ -53,12 +53,18 @@ pub(super) fn table(site: &Site) -> Result<Table> {
 fn factors(site: &Site) -> Result<Table> {
     let (settings, mut factors) = (&site.settings, Table::default());
     let is_basic = settings.has_flag("PriorityType", "priority/basic");
-    let weight = |key| Ok(settings.number(key)?.filter(|_| !is_basic).unwrap_or(0.0));
+    let weight = |key| {
+        let stated = settings.number(key)?.unwrap_or(0.0);
+        Ok(if is_basic { 0.0 } else { stated })
+    };
     // A priority that Slurm does not divide by the highest counts for that many times as much.
     let scale = |flag, kind, keys| -> Result<f64> {
         let is_raw =
             [flag, "NO_NORMAL_ALL"].iter().any(|it| settings.has_flag("PriorityFlags", it));
-        let mut all = site.all(kind).filter(|_| is_raw);
+        if !is_raw {
+            return Ok(1.0);
+        }
+        let mut all = site.all(kind);
         all.try_fold(1.0, |highest: f64, item| Ok(highest.max(item.number(keys)?.unwrap_or(0.0))))
     };
     let sign = if settings.has_flag("PriorityFavorSmall", "yes") { -1.0 } else { 1.0 };
@@ -82,7 +88,9 @@ fn factors(site: &Site) -> Result<Table> {
             let list = list.to_ascii_lowercase();
             list.split(',').find_map(|entry| entry.strip_prefix(resource)).map(number).transpose()
         })?;
-        factors.number(key, weight.flatten().filter(|_| !is_basic));
+        if !is_basic {
+            factors.number(key, weight.flatten());
+        }
     }
     factors.quantity("full_age", settings.time("PriorityMaxAge")?.filter(|age| *age > Time::ZERO));
     Ok(factors)
@@ -109,8 +117,9 @@ fn loops(parameters: &str) -> Result<Table, String> {
 /// The rule of preemption, if Slurm has one.
 pub(super) fn preemption(site: &Site) -> Option<&'static str> {
     let rules = [("preempt/qos", "qos"), ("preempt/partition_prio", "tier")];
-    let rule = rules.iter().find(|(plugin, _)| site.settings.has_flag("PreemptType", plugin));
-    rule.filter(|_| fate(site, &site.settings).is_some()).map(|(_, rule)| *rule)
+    let (_, rule) =
+        rules.iter().find(|(plugin, _)| site.settings.has_flag("PreemptType", plugin))?;
+    fate(site, &site.settings).is_some().then_some(*rule)
 }
 
 /// What becomes of the jobs of a partition or a QOS, where that differs from the cluster's.

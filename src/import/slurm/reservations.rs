@@ -30,7 +30,10 @@ pub(super) fn tables(site: &Site, hosts: &Hosts<'_>, log: Option<&Log<'_>>) -> R
     }
     let mut drains = BTreeMap::<_, Vec<String>>::new();
     let events: Vec<&Item> = site.all(Kind::Event).collect();
-    let runs = log.filter(|_| !events.is_empty()).map(runs_by_host).unwrap_or_default();
+    let runs = match log {
+        Some(log) if !events.is_empty() => runs_by_host(log),
+        _ => BTreeMap::new(),
+    };
     for item in events {
         let Some(Range { start, end }) = span(item)? else { continue };
         for name in item.host_names("NodeName")? {

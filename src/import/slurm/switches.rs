@@ -47,7 +47,9 @@ impl Switches {
         let depth = placed.iter().map(|(path, _)| path.len()).max().unwrap_or(0);
         let has_one_top = placed.windows(2).all(|pair| pair[0].0.last() == pair[1].0.last());
         for (path, _) in &mut placed {
-            path.extend((!has_one_top).then_some(top));
+            if !has_one_top {
+                path.push(top);
+            }
             path.reverse();
             path.resize(depth + usize::from(!has_one_top), path[path.len() - 1]);
         }
@@ -73,7 +75,9 @@ impl Switches {
                 _ => "pod",
             };
             let mut level = Table::with("name", name);
-            level.set("names", hostlist::compress(&names).filter(|_| is_named));
+            if is_named {
+                level.set("names", hostlist::compress(&names));
+            }
             let is_even = counts.iter().all(|count| *count == counts[0]);
             let children =
                 if is_even { Value::from(counts[0]) } else { Array::from_iter(counts).into() };

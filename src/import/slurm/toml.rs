@@ -42,7 +42,9 @@ impl Table {
     pub fn list(&mut self, key: &str, entries: impl IntoIterator<Item = Self>) {
         let mut list: Array = entries.into_iter().map(|it| it.0.into_inline_table()).collect();
         if list.len() > 1 {
-            list.iter_mut().for_each(|entry| entry.decor_mut().set_prefix("\n  "));
+            for entry in list.iter_mut() {
+                entry.decor_mut().set_prefix("\n  ");
+            }
             list.set_trailing_comma(true);
             list.set_trailing("\n");
         }

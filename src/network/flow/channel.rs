@@ -151,7 +151,11 @@ impl Channel {
         /// The steps in which a weight grows over an iteration.
         const STEPS: f64 = 16.0;
         let Standing { weight_gain, iteration_bytes, .. } = self.standing;
-        let flow = self.flow.as_mut().filter(|_| weight_gain != 0.0 && iteration_bytes > 0.0)?;
+        let grows = weight_gain != 0.0 && iteration_bytes > 0.0;
+        if !grows {
+            return None;
+        }
+        let flow = self.flow.as_mut()?;
         let at = now + Time::from_picos_f64((iteration_bytes / STEPS / flow.rate).max(1.0));
         (flow.bottleneck.is_some() && at < flow.drains_at.min(flow.reweighs_at)).then(|| {
             flow.reweighs_at = at;

@@ -245,7 +245,9 @@ impl Network for FlowNetwork {
     fn set_standing(&mut self, id: ChannelId, standing: Standing) {
         let channel = &mut self.channels[id.0];
         channel.standing = standing;
-        self.changed.extend(channel.flow.is_some().then_some(id));
+        if channel.flow.is_some() {
+            self.changed.push(id);
+        }
     }
 
     fn begin_iteration(&mut self, id: ChannelId) {

@@ -104,8 +104,13 @@ impl Account {
 
 impl Clients {
     pub fn new(gateway: Gateway, now: Time) -> Self {
-        let (at_work, account) = Default::default();
-        Self { at_work, gateway, transferring: 0, settled_at: now, account }
+        Self {
+            at_work: BTreeMap::new(),
+            gateway,
+            transferring: 0,
+            settled_at: now,
+            account: Account::default(),
+        }
     }
 
     pub fn at_work(&self) -> &BTreeMap<ClientId, Visit> {
@@ -116,7 +121,8 @@ impl Clients {
         let (elapsed, account) =
             (now - std::mem::replace(&mut self.settled_at, now), &mut self.account);
         if self.at_work.is_empty() {
-            return account.idle += elapsed;
+            account.idle += elapsed;
+            return;
         }
         let in_transfers = elapsed * self.transferring as u64 / self.at_work.len() as u64;
         account.compute += elapsed - in_transfers;

@@ -62,7 +62,9 @@ impl Users {
         for UserInstNum { uid, inst_num } in users {
             let position = self.counts.len() as u32;
             *self.counts.entry(uid.as_str().into()).or_insert_with(|| {
-                self.testers.extend(is_test_user(uid).then_some(position));
+                if is_test_user(uid) {
+                    self.testers.push(position);
+                }
                 0
             }) += inst_num;
         }

@@ -46,8 +46,12 @@ struct Drr {
 
 impl Drr {
     fn boxed(settings: &Settings, conflict: Conflict) -> Option<Box<dyn Scheduler>> {
-        let (list, sending) = Default::default();
-        Some(Box::new(Self { chunk: settings.chunk, conflict, list, sending }))
+        Some(Box::new(Self {
+            chunk: settings.chunk,
+            conflict,
+            list: Vec::new(),
+            sending: Vec::new(),
+        }))
     }
 
     fn enlist(&mut self, job: JobId) {

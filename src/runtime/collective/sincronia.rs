@@ -98,8 +98,14 @@ struct Sincronia {
 
 impl Sincronia {
     fn boxed(settings: &Settings, is_exclusive: bool) -> Option<Box<dyn Scheduler>> {
-        let (bssi, candidates, held, channels) = Default::default();
-        Some(Box::new(Self { settings: *settings, is_exclusive, bssi, candidates, held, channels }))
+        Some(Box::new(Self {
+            settings: *settings,
+            is_exclusive,
+            bssi: Bssi::default(),
+            candidates: Vec::new(),
+            held: Vec::new(),
+            channels: Vec::new(),
+        }))
     }
 
     fn reschedule(&mut self, tensors: &mut ReadyTensors) {

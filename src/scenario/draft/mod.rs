@@ -137,9 +137,17 @@ impl Draft {
             return self.remove_from_its_line(key);
         }
         match (self.item_mut(parent)?, position) {
-            (Item::ArrayOfTables(tables), Some(at)) => drop(tables.remove(at)),
-            (Item::Value(Value::Array(list)), Some(at)) => drop(list.remove(at)),
-            (item, _) => drop(item.as_table_like_mut().map(|table| table.remove(last))),
+            (Item::ArrayOfTables(tables), Some(at)) => {
+                tables.remove(at);
+            }
+            (Item::Value(Value::Array(list)), Some(at)) => {
+                list.remove(at);
+            }
+            (item, _) => {
+                if let Some(table) = item.as_table_like_mut() {
+                    table.remove(last);
+                }
+            }
         }
         Ok(())
     }
@@ -250,7 +258,7 @@ impl Draft {
                     federated.classes = vec![Default::default()];
                 }
                 Some(_) => {
-                    drop(federated.classes.drain(..position(4)?.min(federated.classes.len())))
+                    federated.classes.drain(..position(4)?.min(federated.classes.len()));
                 }
                 None => {}
             }

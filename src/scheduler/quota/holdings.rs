@@ -119,12 +119,13 @@ impl Holdings {
             let more = u128::from(unlent).saturating_sub(held + kept.get(&id).unwrap_or(&0));
             if more > 0 {
                 keeper = Some(id);
-                tree.path(id)
-                    .chain([ROOT])
-                    .for_each(|above| *kept.entry(above).or_default() += more);
+                for above in tree.path(id).chain([ROOT]) {
+                    *kept.entry(above).or_default() += more;
+                }
             }
         }
-        keeper.filter(|_| kept[&ROOT] > free).map(|id| Hold::of(id, Limit::Lending))
+        let keeper = keeper?;
+        (kept[&ROOT] > free).then(|| Hold::of(keeper, Limit::Lending))
     }
 }
 
@@ -149,7 +150,9 @@ fn for_each_limit(tree: &Organisations, claim: &Claim, mut visit: impl FnMut(App
         let stated = [jobs, gpus, cpus, memory.map(|bytes| bytes.0.into())];
         for (resource, most) in Resource::ALL.into_iter().zip(stated) {
             let is_replaced = &mut is_replaced[reach as usize][resource as usize];
-            if let Some(most) = most.filter(|_| !*is_replaced) {
+            if let Some(most) = most
+                && !*is_replaced
+            {
                 visit(Applying {
                     scope,
                     hold: Hold { owner, limit: limit(resource) },

@@ -47,7 +47,9 @@ impl RecentUsage {
         for (member, past) in &tree.past_use {
             let claim = Claim::new(&past.job, *member, &tree.members, &tree.queues);
             let used = past.weight * usage.rate(tree, held(tree, &claim));
-            usage.positions(tree, &claim).for_each(|at| usage.accounts[at].used += used);
+            for at in usage.positions(tree, &claim) {
+                usage.accounts[at].used += used;
+            }
         }
         usage
     }

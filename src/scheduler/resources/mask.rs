@@ -53,7 +53,9 @@ impl HostMask {
     }
 
     pub fn remove_place(&mut self, place: &Place) {
-        place.hosts().for_each(|host| self.0.remove(host.index()));
+        for host in place.hosts() {
+            self.0.remove(host.index());
+        }
     }
 
     pub fn remove_all(&mut self, other: &Self) {

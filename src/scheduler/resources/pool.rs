@@ -208,7 +208,9 @@ impl Pool {
         for seat in &place.seats {
             self.take_seat(request, *seat);
         }
-        later_parts(request, place).for_each(|(request, place)| self.take(request, place));
+        for (request, place) in later_parts(request, place) {
+            self.take(request, place);
+        }
     }
 
     pub fn take_seat(&mut self, request: &Request, (host, gpu): Seat) {
@@ -220,7 +222,9 @@ impl Pool {
         for &(host, gpu) in &place.seats {
             self.seats_mut(host).give(request, gpu);
         }
-        later_parts(request, place).for_each(|(request, place)| self.give(request, place));
+        for (request, place) in later_parts(request, place) {
+            self.give(request, place);
+        }
     }
 
     /// How many of a job's units each host has room for. That can be more than the job has.

@@ -42,7 +42,9 @@ impl Lane {
             return Self { hosts: HostMask::all(count), tier: 1 };
         };
         let mut hosts = HostMask::none(count);
-        request.partitions.iter().for_each(|id| hosts.set(&queues.partition(*id).hosts, true));
+        for id in request.partitions.iter() {
+            hosts.set(&queues.partition(*id).hosts, true);
+        }
         Self { hosts, tier: queues.partition(*first).given.tier.into() }
     }
 }

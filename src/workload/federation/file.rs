@@ -85,10 +85,11 @@ fn number_of(
     row.filled(column, |text| {
         let next = known.len() as u32;
         // A spreadsheet may write one number as both `0` and `0.0`. Long ids keep every digit.
-        let is_decimal = text.contains('.');
-        let number =
-            text.parse::<f64>().ok().filter(|_| is_decimal).map(|it| (it + 0.0).to_string());
-        let number = *known.entry(number.unwrap_or_else(|| text.to_owned())).or_insert(next);
+        let value = match text.parse::<f64>() {
+            Ok(number) if text.contains('.') => (number + 0.0).to_string(),
+            _ => text.to_owned(),
+        };
+        let number = *known.entry(value).or_insert(next);
         (number < most)
             .then_some(number)
             .ok_or_else(|| format!("there are over {most} different values. Use fewer."))

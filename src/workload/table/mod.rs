@@ -83,7 +83,6 @@ impl<'a> Table<'a> {
         let (line, header_line) = header;
         let mut header = StringRecord::new();
         layout.cut(line, &mut header);
-        let (is_in_doubt, has_decimal_commas) = Default::default();
         Self {
             file_name: name,
             layout,
@@ -91,8 +90,8 @@ impl<'a> Table<'a> {
             header,
             header_line,
             text,
-            is_in_doubt,
-            has_decimal_commas,
+            is_in_doubt: Cell::new(false),
+            has_decimal_commas: OnceCell::new(),
         }
     }
 
@@ -196,8 +195,21 @@ impl<'a> Table<'a> {
                 None => take(cells, line),
             }
         })?;
-        repair.map_or(Ok(()), |mut repair| repair.flush(&mut take))?;
+        if let Some(repair) = &mut repair {
+            repair.flush(&mut take)?;
+        }
         Ok(total)
+    }
+
+    /// Whether the table can be read and `holds` is true of each row, which is asked until it is not.
+    /// A faulty row is passed over, and is reported when its turn comes.
+    pub fn all_rows(&self, mut holds: impl FnMut(&Row<'_>) -> bool) -> bool {
+        // Only an error ends the scan early.
+        let scan = self.for_each_row_or_fault(&mut |row| match row {
+            Ok(row) if !holds(row) => Err(Error::new("")),
+            _ => Ok(()),
+        });
+        scan.is_ok()
     }
 
     fn for_each_line(&self, visit: &mut VisitLine<'_>) -> Result<()> {
@@ -276,7 +288,10 @@ impl Layout<'_> {
     fn cut(&self, line: &str, cells: &mut StringRecord) {
         cells.clear();
         match self {
-            Self::Quoted(delimiter) => drop(reader(line, *delimiter).read_record(cells)),
+            Self::Quoted(delimiter) => {
+                // A line of text that is already in memory cannot fail to be read.
+                let _ = reader(line, *delimiter).read_record(cells);
+            }
             Self::Bare(delimiter) => cells.extend(line.split(delimiter)),
             Self::Fixed(columns) => cells.extend(columns.iter().map(|column| {
                 let [start, end] = [column.start, column.end].map(|at| at.min(line.len()));
@@ -290,8 +305,12 @@ impl Layout<'_> {
 fn ruled_columns(rule: &str) -> Option<Vec<Range<usize>>> {
     let (mut columns, mut start) = (Vec::new(), 0);
     for dashes in rule.split(' ') {
-        dashes.bytes().all(|byte| byte == b'-').then_some(())?;
-        columns.extend((!dashes.is_empty()).then_some(start..start + dashes.len()));
+        if dashes.bytes().any(|byte| byte != b'-') {
+            return None;
+        }
+        if !dashes.is_empty() {
+            columns.push(start..start + dashes.len());
+        }
         start += dashes.len() + 1;
     }
     (columns.len() > 1).then_some(columns)

@@ -83,7 +83,7 @@ fn delays(profiles: &BTreeMap<String, Profile>) -> BTreeMap<&str, f64> {
     for _ in 0..DEEPEST {
         for (name, profile) in profiles {
             let parts: Option<f64> = profile.seq.iter().map(|part| known.get(&**part)).sum();
-            let of_parts = parts.filter(|_| !profile.seq.is_empty());
+            let of_parts = if profile.seq.is_empty() { None } else { parts };
             let seconds = profile.delay.or(of_parts.map(|it| it * profile.repeat.unwrap_or(1.0)));
             known.extend(seconds.map(|seconds| (&**name, seconds)));
         }

@@ -24,19 +24,16 @@ pub(super) enum Days {
 impl Days {
     pub fn of(table: &Table<'_>, column: Option<Column>, settings: &Workload) -> Self {
         let (mut least, mut most, mut has_fractions) = (f64::INFINITY, 0.0_f64, false);
-        // The first other value ends the search, as an error.
-        let searched = table.for_each_row_or_fault(&mut |row| {
-            let Some((row, text)) = row.ok().and_then(|row| Some((row, row.text(column)?))) else {
-                return Ok(());
-            };
-            let number = text.replace(',', ".").parse().ok().filter(|it| LIKELY.contains(it));
-            let number: f64 = number.ok_or_else(|| row.error(String::new()))?;
+        let are_likely = table.all_rows(|row| {
+            let Some(text) = row.text(column) else { return true };
+            let number = text.replace(',', ".").parse::<f64>().ok();
+            let Some(number) = number.filter(|it| LIKELY.contains(it)) else { return false };
             (least, most) = (least.min(number), most.max(number));
             has_fractions |= number.fract() > 0.0;
-            Ok(())
+            true
         });
         match settings.units.get("submit").map(String::as_str) {
-            _ if searched.is_err() || !(0.0..LONGEST).contains(&(most - least)) => Self::AreNot,
+            _ if !are_likely || !(0.0..LONGEST).contains(&(most - least)) => Self::AreNot,
             Some("d") => Self::Are,
             Some(_) => Self::AreNot,
             None if has_fractions => Self::Are,

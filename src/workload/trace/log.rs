@@ -73,21 +73,20 @@ pub(crate) struct Log<'a> {
 
 impl<'a> Log<'a> {
     pub fn new(trace: &'a Trace, format: &'static str) -> Self {
-        let (records, skipped, warnings, is_dated, last_moment) = Default::default();
         Self {
             trace,
             format,
-            records,
-            skipped,
-            warnings,
-            is_dated,
+            records: Vec::new(),
+            skipped: Vec::new(),
+            warnings: Vec::new(),
+            is_dated: false,
             epoch: None,
             place: "line",
             nodes: None,
             stated_size: None,
+            last_moment: Time::ZERO,
             window_start: Time::ZERO,
             first_fault: None,
-            last_moment,
         }
     }
 
@@ -251,7 +250,7 @@ impl<'a> Log<'a> {
                 Skip::Step => continue,
             };
             let (name, place) = (&self.trace.name, self.place);
-            let fault = self.first_fault.as_ref().filter(|_| *reason == Skip::Faulty);
+            let fault = if *reason == Skip::Faulty { self.first_fault.as_ref() } else { None };
             let ending = fault.map_or(".".to_owned(), |fault| format!(": {}", fault.message));
             let text = format!(
                 "Skipped {rows} of {name}'s rows {why}. The first is {place} {first_line}{ending}"

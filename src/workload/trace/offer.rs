@@ -55,7 +55,7 @@ impl Offer {
             let hosts = if cores.is_multiple_of(hosts) { hosts } else { cores };
             let holds_all = log.records.iter().all(|job| u64::from(job.cpus) <= cores);
             let shape = Shape { cpus: cores.checked_div(hosts)?, ..Shape::default() };
-            Self::new(vec![(shape, hosts)], RACK_HOSTS).filter(|_| holds_all)
+            if holds_all { Self::new(vec![(shape, hosts)], RACK_HOSTS) } else { None }
         });
         log.nodes.clone().or(stated).or_else(|| Self::holding(&log.records))
     }

@@ -17,6 +17,10 @@ use crate::workload::table::{Column, Table, refusal};
 pub(super) const GPUS: &[&str] = &["gpus", "num_gpu", "num_gpus"];
 pub(super) const SUBMIT: &[&str] = &["submit", "submit_time"];
 
+/// The job keys in two groups, of which the first has the first choice of columns.
+const MAIN_KEYS: [&str; 10] = *Workload::COLUMN_KEYS.first_chunk().unwrap();
+const OTHER_KEYS: [&str; 9] = *Workload::COLUMN_KEYS.last_chunk().unwrap();
+
 /// The header names that stand for a job key.
 fn names<'a>(key: &'a str, settings: &'a Workload) -> Vec<&'a str> {
     match (settings.columns.get(key), key) {
@@ -59,12 +63,10 @@ pub(super) fn read<'a>(
     table: &Table<'_>,
     settings: &Workload,
 ) -> Result<Log<'a>> {
-    let [keys @ .., _, _, _, _, _, _, _, _, _] = Workload::COLUMN_KEYS;
-    let [_, _, _, _, _, _, _, _, _, _, others @ ..] = Workload::COLUMN_KEYS;
-    let headers = keys.map(|key| names(key, settings));
+    let headers = MAIN_KEYS.map(|key| names(key, settings));
     let columns: [Option<Column>; _] = table.columns(headers.each_ref().map(Vec::as_slice))?;
     // A column that another key has taken, as in `gpus = "gpu"`, is not read by its own name too.
-    let [user, partition, gpu, priority, qos, start, end, hosts, workers] = others.map(|key| {
+    let [user, partition, gpu, priority, qos, start, end, hosts, workers] = OTHER_KEYS.map(|key| {
         let is_free = |column: &Column| {
             settings.columns.contains_key(key) || !columns.contains(&Some(*column))
         };
@@ -110,13 +112,16 @@ pub(super) fn read<'a>(
             return Ok(());
         }
         let is_running = !has_own_length && end.is_none();
-        let of_run = start.map(|start| end.unwrap_or(start).since(start));
-        let of_run = of_run.filter(|_| end.is_some() || is_running);
+        let of_run = match (start, end) {
+            (Some(start), Some(end)) => Some(end.since(start)),
+            (Some(_), None) if is_running => Some(Time::ZERO),
+            _ => None,
+        };
         let (mut iterations, duration) =
             (row.count(iterations)?, row.time(duration, duration_unit)?.or(of_run));
         let workers: u32 = row.count(workers)?.unwrap_or(1);
         let host_count = row.count::<u32>(hosts).ok().flatten();
-        let hosts: Option<Box<str>> = row.string(hosts).filter(|_| host_count.is_none());
+        let hosts: Option<Box<str>> = if host_count.is_some() { None } else { row.string(hosts) };
         let listed =
             hosts.as_ref().and_then(|it| hostlist::expand(it, limits::HOSTS as usize).ok());
         let model = row.string(model);
@@ -156,7 +161,7 @@ pub(super) fn read<'a>(
             qos: row.string(qos),
             host_count: host_count.or(listed.map(|names| names.len() as u32)).filter(|it| *it > 0),
             hosts,
-            wait: start.filter(|_| has_waits).map(|start| start.since(submit)),
+            wait: if has_waits { start.map(|start| start.since(submit)) } else { None },
             progress: match start {
                 Some(since) if is_running => Progress::Running { since },
                 _ => Progress::Finished,

@@ -91,7 +91,7 @@ impl Record {
 
     /// When a finished job ended.
     pub fn end(&self) -> Option<Time> {
-        self.start().filter(|_| self.progress == Progress::Finished).map(|it| it + self.duration)
+        if self.progress == Progress::Finished { Some(self.start()? + self.duration) } else { None }
     }
 
     /// For how long from its start it surely held its resources.

@@ -65,10 +65,12 @@ impl<'a> Layouts<'a> {
         let tokens = listed.and_then(|listed| listed.tokens);
         let outcome = fitted.and_then(|fitted| {
             let per_step = fitted.layout().map_or(1.0, |layout| layout.tokens_per_step());
-            let needed = fitted
-                .layout()
-                .filter(|_| self.shares_gpus || listed.is_some())
-                .map(|it| Memory::of(it).total());
+            let needed = match fitted.layout() {
+                Some(layout) if self.shares_gpus || listed.is_some() => {
+                    Some(Memory::of(layout).total())
+                }
+                _ => None,
+            };
             if let Some(needed) = needed.filter(|needed| *needed > room.memory) {
                 let text = format!(
                     "`{}` needs {:.0} GiB on each GPU, which is more than they have.",
@@ -79,7 +81,9 @@ impl<'a> Layouts<'a> {
                     Remedy::set("Say what would fit", &key("transformer.may_exceed_memory"), "");
                 self.warnings.push(Warning::new(Consequence::Unreal, text, remedy));
             }
-            if let Some(needed) = needed.filter(|_| self.shares_gpus) {
+            if let Some(needed) = needed
+                && self.shares_gpus
+            {
                 job.gpu_memory =
                     Some(GpuMemory::new(needed.min(room.memory), &self.cluster.gpu_types).into());
             }

@@ -48,8 +48,8 @@ impl Pseudonyms {
         if name.is_empty() || is_job_number {
             return name.to_owned();
         }
-        match name.rsplit_once('#').filter(|_| named == Named::Reservation) {
-            Some((name, count)) if count.parse::<u32>().is_ok() => {
+        match name.rsplit_once('#') {
+            Some((name, count)) if named == Named::Reservation && count.parse::<u32>().is_ok() => {
                 format!("{}#{count}", self.of(named, name))
             }
             _ => format!("{}-{}", named.stem(), self.number(named, name)),
@@ -62,7 +62,8 @@ impl Pseudonyms {
             return list.to_owned();
         }
         let is_whole = !list.starts_with("None") && !list.ends_with('+');
-        let names = hostlist::expand(list, limits::HOSTS as usize).ok().filter(|_| is_whole);
+        let names =
+            if is_whole { hostlist::expand(list, limits::HOSTS as usize).ok() } else { None };
         let names: Vec<String> =
             names.iter().flatten().map(|it| self.of(Named::Host, it)).collect();
         hostlist::compress(&names).unwrap_or_default()

@@ -70,9 +70,9 @@ fn replace_in_scenario(scenario: &mut String, names: &mut Pseudonyms) -> Result<
     }
     for users in (0..draft.count("organisations")).map(|at| format!("organisations.{at}.users")) {
         for key in (0..draft.count(&users)).map(|at| format!("{users}.{at}.name")) {
-            draft
-                .get(&key)
-                .map_or(Ok(()), |name| draft.set(&key, &names.of(Named::User, &name)))?;
+            if let Some(name) = draft.get(&key) {
+                draft.set(&key, &names.of(Named::User, &name))?;
+            }
         }
     }
     let preempted = (0..draft.count("qos")).map(|at| (format!("qos.{at}.preempts"), Named::Qos));
@@ -88,7 +88,9 @@ fn replace_in_scenario(scenario: &mut String, names: &mut Pseudonyms) -> Result<
     draft.forget_names()?;
     draft.remove("private")?;
     // The trace's jobs find their hosts by name.
-    hosts.map_or(Ok(()), |list| draft.set("cluster.host_names", &list))?;
+    if let Some(list) = hosts {
+        draft.set("cluster.host_names", &list)?;
+    }
     draft.rename_keys(GENERATED, |name| names.of(Named::Organisation, name))?;
     *scenario = draft.to_string();
     Ok(())

@@ -170,12 +170,15 @@ impl Chooser<'_> {
 
     fn ask(&self, size: u32, room: &Room<'_>) -> Option<Shares> {
         let offer = Offer { size, room, key: self.key, job: self.job };
-        let Some(job) = self.job.filter(|_| self.slot.is_custom) else {
-            return self.slot.ask_built_in(|policy| policy.place(&offer))?;
+        let job = match self.job {
+            Some(job) if self.slot.is_custom => job,
+            _ => return self.slot.ask_built_in(|policy| policy.place(&offer))?,
         };
         let checked = |policy: &mut dyn Policy| {
             let shares = policy.place(&offer)?;
-            shares.as_ref().map_or(Ok(()), |shares| offer.check(shares))?;
+            if let Some(shares) = &shares {
+                offer.check(shares)?;
+            }
             Ok(shares)
         };
         let in_words = |shares: &Option<Shares>| {

@@ -66,8 +66,9 @@ impl Policy for Cassini {
 
 /// Each job's phase and period, unless the jobs cannot take turns or have no need to.
 fn plan(cycles: &[&Cycle], margin: f64) -> Option<Vec<Steering>> {
-    let periods =
-        cycles.iter().map(|it| Some(it.period_s.filter(|_| !it.profile.is_empty())? * margin));
+    let periods = cycles
+        .iter()
+        .map(|it| if it.profile.is_empty() { None } else { Some(it.period_s? * margin) });
     let (length, turns) = circle(&periods.collect::<Option<Vec<f64>>>()?)?;
     let points = Cycle::SLICES * turns.iter().max()?;
     let mut links = SharedLinks::of(cycles, points);

@@ -97,7 +97,7 @@ impl<'a, 'c> Maker<'a, 'c> {
             .and_then(|count| self.hosts.count_for(&job, count.saturating_mul(scale)));
         let has_no_limit = record.rare().is_some_and(|rare| rare.has_no_limit);
         let of_partition =
-            job.constraint.as_ref().and_then(|it| it.time_limit).filter(|_| has_no_limit);
+            if has_no_limit { job.constraint.as_ref().and_then(|it| it.time_limit) } else { None };
         let left = |time: Time| self.divided(time.since(self.time_run(record)));
         job.estimate = record.estimate.or(of_partition).map(left);
         job.reservation =
@@ -117,7 +117,10 @@ impl<'a, 'c> Maker<'a, 'c> {
 
     fn work(&mut self, record: &Record) -> Result<Work, String> {
         let (model_name, has_duration) = (record.model.as_deref(), record.duration > Time::ZERO);
-        if let Some(name) = model_name.filter(|_| record.gpus == 0 && !has_duration) {
+        if let Some(name) = model_name
+            && record.gpus == 0
+            && !has_duration
+        {
             return Err(format!(
                 "this job trains `{}`, but has no GPUs. Give it some.",
                 excerpt(name)
@@ -126,9 +129,12 @@ impl<'a, 'c> Maker<'a, 'c> {
         let time_run = self.time_run(record);
         let is_timed = has_duration && (self.settings.prefer_durations || time_run > Time::ZERO);
         let divisor = u64::from(self.settings.divide_iterations);
+        let model =
+            if record.gpus > 0 { model_name.and_then(|name| self.models.find(name)) } else { None };
+        let iterations = if is_timed { None } else { record.iterations };
         let work = Work::new(
-            model_name.filter(|_| record.gpus > 0).and_then(|name| self.models.find(name)),
-            record.iterations.filter(|_| !is_timed).map(|count| (count / divisor).max(1)),
+            model,
+            iterations.map(|count| (count / divisor).max(1)),
             has_duration.then(|| self.divided(record.duration.since(time_run))),
         );
         let work = work.ok_or_else(|| {
@@ -161,13 +167,16 @@ impl<'a, 'c> Maker<'a, 'c> {
         let was_running = record.start().is_some_and(|start| start < origin);
         let was_pending = is_same_load && record.progress == Progress::Pending;
         let start = record.start().or(was_pending.then_some(self.span.end));
-        let appointment =
-            start.filter(|_| was_running || self.is_shown && is_same_load).map(|start| {
-                (start.since(origin), record.hosts.as_ref().and_then(|list| self.hosts.named(list)))
-            });
+        let appointment = match start {
+            Some(start) if was_running || self.is_shown && is_same_load => {
+                let hosts = record.hosts.as_ref().and_then(|list| self.hosts.named(list));
+                Some((start.since(origin), hosts))
+            }
+            _ => None,
+        };
         self.has_appointments |= appointment.is_some();
         let wait = record.start().map(|start| start.since(record.submit.max(origin)));
-        let wait = wait.filter(|_| is_same_load && !was_running);
+        let wait = if is_same_load && !was_running { wait } else { None };
         let waited_before = origin.since(record.submit);
         (wait.is_some() || was_pending || waited_before > Time::ZERO || appointment.is_some())
             .then_some(Recorded { wait, was_pending, waited_before, appointment })

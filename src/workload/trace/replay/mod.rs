@@ -79,7 +79,9 @@ pub(in crate::workload) fn add(
         let refuse = |cause| refusal(trace, (log.place == "line").then_some(line), cause);
         let job = maker.job(&record).map_err(refuse)?;
         let has_appointment = job.recorded.as_ref().is_some_and(|it| it.appointment.is_some());
-        if let Some(rare) = record.rare.take().filter(|_| !has_appointment) {
+        if let Some(rare) = record.rare.take()
+            && !has_appointment
+        {
             related.push((id, maker.arrival(record.submit.since(rare.held)), rare));
         }
         ids.resize(ids.len().max(record.serial + 1), None);
@@ -140,7 +142,9 @@ fn warn_of_unknown_names(log: &mut Log<'_>, queues: &Queues) {
 /// How many of `names` are not `known`, and the first few of those with their counts.
 fn unknown<'a>(names: impl Iterator<Item = &'a str>, known: Vec<&str>) -> Option<(usize, String)> {
     const NAMED: usize = 10;
-    known.first()?;
+    if known.is_empty() {
+        return None;
+    }
     let mut counts = BTreeMap::<&str, usize>::new();
     for name in names.filter(|name| !known.contains(name)) {
         *counts.entry(name).or_default() += 1;

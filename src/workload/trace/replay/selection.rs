@@ -119,7 +119,9 @@ pub(super) fn join_runs(records: &mut Vec<Record>) {
         records.iter().enumerate().map(|(position, record)| (record.serial, position)).collect();
     let next = |record: &Record| positions.get(&next_of(record)?).copied();
     let mut is_later = vec![false; records.len()];
-    records.iter().filter_map(next).for_each(|position| is_later[position] = true);
+    for position in records.iter().filter_map(next) {
+        is_later[position] = true;
+    }
     for first in (0..records.len()).filter(|position| !is_later[*position]) {
         let mut last = first;
         while let Some(later) = next(&records[last]) {

@@ -94,7 +94,7 @@ fn row(job: &Value) -> String {
 fn number(job: &Value, path: &str) -> Option<u64> {
     let value = job.pointer(path)?;
     let is_set = value["set"] != false && value["infinite"] != true;
-    value.as_u64().or(value["number"].as_u64().filter(|_| is_set))
+    value.as_u64().or(if is_set { value["number"].as_u64() } else { None })
 }
 
 fn resources(list: &Value) -> String {

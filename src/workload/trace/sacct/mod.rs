@@ -59,12 +59,7 @@ fn is_number(text: &str) -> bool {
 /// Whether no id is a bare number, as when a spreadsheet has saved `123` as `123.0`.
 fn has_decimal_ids(table: &Table<'_>) -> bool {
     let id = table.column(ID);
-    // The first bare number ends the search, as an error.
-    let searched = table.for_each_row_or_fault(&mut |row| match row {
-        Ok(row) if row.text(id).is_some_and(is_number) => Err(row.error(String::new())),
-        _ => Ok(()),
-    });
-    searched.is_ok()
+    table.all_rows(|row| !row.text(id).is_some_and(is_number))
 }
 
 struct Times {
@@ -76,11 +71,21 @@ struct Times {
     limit: Option<Column>,
 }
 
+struct Labels {
+    id: Option<Column>,
+    account: Option<Column>,
+    state: Option<Column>,
+    user: Option<Column>,
+    partition: Option<Column>,
+    qos: Option<Column>,
+    hosts: Option<Column>,
+    reservation: Option<Column>,
+    command: Option<Column>,
+    cluster: Option<Column>,
+}
+
 struct Reader {
-    /// The id, the account and the state.
-    labels: [Option<Column>; 3],
-    /// The user, the partition, the QOS, the hosts, the reservation, the command and the cluster.
-    others: [Option<Column>; 7],
+    labels: Labels,
     times: Times,
     sizes: Sizes,
     /// The jobs so far, if their ids are written as decimals.
@@ -102,11 +107,21 @@ impl Reader {
             &["ElapsedRaw", "Elapsed"],
             &["TimelimitRaw", "TimelimitR", "Timelimit"],
         ])?;
-        let others =
-            ["User", "Partition", "QOS", "NodeList", "Reservation", "SubmitLine", "Cluster"];
+        let [id, account, state] = table.columns([ID, &["Account"], &["State"]])?;
+        let column = |name| table.column(&[name]);
         Ok(Self {
-            labels: table.columns([ID, &["Account"], &["State"]])?,
-            others: others.map(|name| table.column(&[name])),
+            labels: Labels {
+                id,
+                account,
+                state,
+                user: column("User"),
+                partition: column("Partition"),
+                qos: column("QOS"),
+                hosts: column("NodeList"),
+                reservation: column("Reservation"),
+                command: column("SubmitLine"),
+                cluster: column("Cluster"),
+            },
             times: Times { submit, eligible, start, end, elapsed, limit },
             sizes: Sizes::of(table)?,
             decimal_ids: has_decimal_ids(table).then(BTreeSet::new),
@@ -121,13 +136,13 @@ impl Reader {
     /// `123` for a `123.0` that is a job. A step follows its job, and has no user or partition.
     fn job_id<'a>(&mut self, id: &'a str, row: &Row<'_>) -> Option<&'a str> {
         let id = id.strip_suffix(".0").filter(|id| is_number(id))?;
-        let column = self.others[0].or(self.others[1]);
+        let column = self.labels.user.or(self.labels.partition);
         let could_be_job = column.is_none() || row.text(column).is_some();
         (could_be_job && self.decimal_ids.as_mut()?.insert(id.to_owned())).then_some(id)
     }
 
     fn read(&mut self, log: &mut Log<'_>, row: &Row<'_>) -> Result<()> {
-        let [id, _, state] = self.labels;
+        let Labels { id, state, .. } = self.labels;
         let name = row.text(id).ok_or_else(|| row.lacks("id"))?;
         let name = self.job_id(name, row).unwrap_or(name);
         if row.cells().any(|cell| cell.trim() == "JobID") {
@@ -156,21 +171,22 @@ impl Reader {
             .or(has_run.then(|| ended.zip(elapsed).map_or(record.submit, |it| it.0.since(it.1))));
         let is_pending = state.as_deref().map_or(started.or(ended).is_none(), |it| it == "PENDING");
         log.reaches(&[Some(submitted), ended]);
-        match started.filter(|_| !is_pending) {
-            Some(started) => {
+        match started {
+            Some(started) if !is_pending => {
                 // With neither a state nor an end, every job is taken to have ended.
                 let state = state.as_deref().or(end.is_none().then_some("COMPLETED"));
                 run(log, &mut record, (started, ended, elapsed), state);
                 record.wait.take_if(|_| submit.is_none() || start.or(end).is_none());
             }
             // A job that is held has no eligible time.
-            None if is_pending && (eligible_at.is_some() || eligible.is_none()) => {
+            _ if is_pending && (eligible_at.is_some() || eligible.is_none()) => {
                 log.reaches(&[Some(record.submit)]);
                 record.progress = Progress::Pending;
             }
-            None => {
-                let names = tasks.names.into_iter().filter(|_| !is_pending);
-                self.withdrawn.extend(names.map(|name| (name, submitted)));
+            _ => {
+                if !is_pending {
+                    self.withdrawn.extend(tasks.names.into_iter().map(|name| (name, submitted)));
+                }
                 log.skip(Skip::NeverStarted, row.line(), 0.0);
                 return Ok(());
             }
@@ -189,7 +205,8 @@ impl Reader {
         submitted: Time,
         eligible: Option<Time>,
     ) -> Result<Record> {
-        let [user, partition, qos, hosts, reservation, command, cluster] = self.others;
+        let Labels { account, user, partition, qos, hosts, reservation, command, cluster, .. } =
+            self.labels;
         let Size { resources, takes_any_gpu } = self.sizes.read(row)?;
         // A word such as `UNLIMITED` or `Partition_Limit` is no limit of the job's own.
         let has_no_limit =
@@ -202,7 +219,7 @@ impl Reader {
             cpus: resources.cpus,
             memory: resources.memory,
             estimate: if has_no_limit { None } else { row.time(self.times.limit, "min")? },
-            organisation: row.string(self.labels[1]),
+            organisation: row.string(account),
             user: row.string(user),
             partition: row.string(partition),
             qos: row.string(qos),

@@ -119,17 +119,18 @@ fn link_dependencies(records: &mut [Record], reruns: &BTreeSet<usize>) {
     }
     let mut links = Vec::new();
     for (position, record) in records.iter().enumerate().filter(|(_, it)| could_follow(it)) {
-        let Some(rare) = record.rare().filter(|_| !reruns.contains(&position)) else { continue };
+        let Some(rare) = record.rare() else { continue };
+        if reruns.contains(&position) {
+            continue;
+        }
         let mut after: Vec<(Time, usize)> =
             rare.dependencies.iter().filter_map(|id| by_id.get(&**id).copied()).collect();
         let is_unexplained =
             !rare.has_command && rare.throttle.is_none() && rare.reservation.is_none();
-        if is_unexplained && rare.held > AT_ONCE {
+        if is_unexplained && rare.held > AT_ONCE && record.user.is_some() {
             let user = record.user.as_deref();
             let just_before = (user, record.submit.since(AT_ONCE))..=(user, record.submit);
-            after.extend(
-                by_end.range(just_before).next_back().filter(|_| user.is_some()).map(|it| *it.1),
-            );
+            after.extend(by_end.range(just_before).next_back().map(|it| *it.1));
         }
         after.retain(|(_, at)| (submitted(&records[*at]), *at) < (submitted(record), position));
         if let Some((last_end, _)) = after.iter().max() {

@@ -52,7 +52,9 @@ impl Sizes {
         };
         // A job that was spread over more nodes than it asked for left their number to Slurm.
         resources.nodes.take_if(|nodes| *nodes == 0 || asked_nodes.is_some_and(|it| it != *nodes));
-        if let Some(gres) = row.text(self.gres).filter(|_| resources.gpus == 0) {
+        if resources.gpus == 0
+            && let Some(gres) = row.text(self.gres)
+        {
             resources.add_gres(gres);
         }
         Ok(Size { resources, takes_any_gpu })

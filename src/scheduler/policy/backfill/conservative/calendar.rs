@@ -52,7 +52,9 @@ pub(super) struct Calendar {
 impl Calendar {
     pub fn of_running(pass: &dyn Pass) -> Self {
         let (now, mut idle) = (pass.now(), pass.pool().clone());
-        pass.expected_ends().for_each(|end| end.apply_to(&mut idle));
+        for end in pass.expected_ends() {
+            end.apply_to(&mut idle);
+        }
         let amounts = idle.amounts();
         let totals = idle.totals_of(amounts.iter().copied().enumerate());
         let mut calendar = Self {

@@ -96,7 +96,9 @@ impl Conservative {
         let mut kept =
             self.calendar.take().filter(|_| self.reservations.first_start() >= pass.now());
         let has_early_ends = kept.as_mut().and_then(|calendar| calendar.follow(pass));
-        let mut kept = kept.filter(|_| has_early_ends.is_some());
+        if has_early_ends.is_none() {
+            kept = None;
+        }
         let mut may_move =
             has_room_changed && (has_early_ends != Some(false) || self.has_moved_any);
         let (mut reserved, mut newcomers) = (Vec::new(), Vec::new());
@@ -125,8 +127,9 @@ impl Conservative {
             Calendar::of_running(pass)
         });
         self.has_moved_any &= !may_move;
+        let movable = if may_move { &reserved[..] } else { &[] };
         // Newcomers come after the moves, and must not take what a completion has freed for others.
-        for &job in reserved.iter().filter(|_| may_move).chain(&newcomers) {
+        for &job in movable.iter().chain(&newcomers) {
             let old = self.reservations.remove(job);
             if let Some(booking) = &old {
                 calendar.cancel(booking);

@@ -38,7 +38,9 @@ impl Bookings {
 
     pub fn book(&mut self, place: &Place, during: &Range<Time>) {
         let slots = self.split_at(during.start)..self.split_at(during.end);
-        self.0[slots].iter_mut().for_each(|(_, hosts)| hosts.remove_place(place));
+        for (_, hosts) in &mut self.0[slots] {
+            hosts.remove_place(place);
+        }
     }
 
     fn slot_at(&self, time: Time) -> usize {

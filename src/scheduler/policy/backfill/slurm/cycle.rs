@@ -93,7 +93,9 @@ impl<'a> Cycle<'a> {
             }
         } else {
             let end = pass.now() + pass.estimate_left(job).max(ANY_MOMENT);
-            self.outlooks.values_mut().for_each(|it| it.take(pass.request(job), &place, end));
+            for outlook in self.outlooks.values_mut() {
+                outlook.take(pass.request(job), &place, end);
+            }
             pass.start(job, place);
         }
     }
