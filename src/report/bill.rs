@@ -8,7 +8,8 @@ use crate::topology::{Charge, Tariff, Topology};
 /// A job that is still running is charged up to `now_s`.
 pub(crate) fn charge(
     job: &mut JobReport,
-    (tariff, cluster): (&Tariff, &Topology),
+    tariff: &Tariff,
+    cluster: &Topology,
     now_s: f64,
     whole: &mut Charge,
 ) {

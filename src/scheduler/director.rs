@@ -1,7 +1,9 @@
 //! The decisions that lie outside a pass: a policy's own starts, its timer, and jobs' traffic.
 
 use super::pass::{self, Decisions, Scan};
-use super::policy::interface::{Action, Actions, Cluster, Facts, Policy, PolicyError, Slot};
+use super::policy::interface::{
+    Action, Actions, Cluster, Facts, Policy, PolicyError, Question, Slot,
+};
 use super::state::State;
 use crate::base::ids::JobId;
 use crate::base::limits;
@@ -57,17 +59,19 @@ impl Director {
             if words.is_empty() { "nothing".to_owned() } else { words }
         };
         let call = |policy: &mut dyn Policy| policy.decide(Cluster { facts });
-        self.decider.as_ref()?.ask(("decide", None, facts), call, in_words)
+        let question = Question { function: "decide", job: None, facts };
+        self.decider.as_ref()?.ask(question, call, in_words)
     }
 
     /// `is_own` says that the actions are the policy's, and not those of someone who steps the run.
     pub fn act(
         &mut self,
-        (state, scan): (&mut State, &mut Scan),
+        state: &mut State,
+        scan: &mut Scan,
         actions: &Actions,
         is_own: bool,
     ) -> Decisions {
-        let (decisions, mut outcome) = pass::act((state, scan), &actions.list);
+        let (decisions, mut outcome) = pass::act(state, scan, &actions.list);
         self.moment.has_acted = true;
         self.moment.started.extend(&decisions.started);
         self.moment.is_held |= actions.holds;
@@ -80,7 +84,8 @@ impl Director {
         }
         if let Err(error) = outcome {
             let culprit = if is_own { self.decider.as_ref() } else { None };
-            Slot::blame(culprit, ("decide", None, &state.facts()), error);
+            let question = Question { function: "decide", job: None, facts: &state.facts() };
+            Slot::blame(culprit, question, error);
         }
         decisions
     }
@@ -128,6 +133,7 @@ impl Director {
             checked.collect()
         };
         let in_words = |all: &Vec<_>| format!("{} jobs' traffic", all.len());
-        self.traffic.ask(("traffic", None, facts), call, in_words).unwrap_or_default()
+        let question = Question { function: "traffic", job: None, facts };
+        self.traffic.ask(question, call, in_words).unwrap_or_default()
     }
 }

@@ -117,7 +117,7 @@ impl Scheduler {
             journal: Journal::default(),
         };
         Ok(Self {
-            state: State::new(idle.clone(), (setup, &mut roles), organisations, known)?,
+            state: State::new(idle.clone(), setup, &mut roles, organisations, known)?,
             backfill: roles.backfill,
             director: Director::new(roles.decider, roles.traffic, roles.is_watched),
             appointments: Vec::new(),
@@ -137,7 +137,7 @@ impl Scheduler {
         later: &[Submission<'_>],
         now: Time,
     ) -> Result<(), String> {
-        self.intake.submit(&mut self.state, (first, later), now)?;
+        self.intake.submit(&mut self.state, first, later, now)?;
         for part in [first].into_iter().chain(later) {
             for (host, _) in &part.job.named_gpus {
                 self.tell_gpus_apart(*host);
@@ -169,7 +169,7 @@ impl Scheduler {
     /// `is_own` says that the actions are the policy's, and not those of someone who steps the run.
     pub fn act(&mut self, actions: &Actions, is_own: bool) -> Decisions {
         self.has_completions |= !actions.list.is_empty();
-        let decisions = self.director.act((&mut self.state, &mut self.scan), actions, is_own);
+        let decisions = self.director.act(&mut self.state, &mut self.scan, actions, is_own);
         self.state.apply_quotas();
         moldable::grow(&mut self.state, &self.intake.idle, &decisions.started);
         decisions
@@ -186,7 +186,7 @@ impl Scheduler {
         let backfill: Option<&mut dyn Backfill> =
             if is_held { None } else { Some(&mut *self.backfill) };
         let appointments = std::mem::take(&mut self.appointments);
-        let decisions = pass::run((state, &mut self.scan), appointments, backfill, has_completions);
+        let decisions = pass::run(state, &mut self.scan, appointments, backfill, has_completions);
         self.has_completions = is_held;
         state.apply_quotas();
         moldable::grow(state, &self.intake.idle, &decisions.started);
@@ -364,7 +364,7 @@ impl Scheduler {
         let idle = &self.intake.idle;
         let request = Request::of(job, idle.cluster());
         let shape = (&request, idle.largest_host(&request));
-        let mut shares = self.state.placer.choose(shape, (idle, None), (key, None))?.shares;
+        let mut shares = self.state.placer.choose(shape, idle, None, key, None)?.shares;
         shares.sort();
         Some(shares)
     }

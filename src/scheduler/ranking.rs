@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 
 use super::envelopes::Envelopes;
-use super::policy::interface::{Abilities, Cluster, Drift, Facts, Policy, Slot};
+use super::policy::interface::{Abilities, Cluster, Drift, Facts, Policy, Question, Slot};
 use super::policy::order::ByFormula;
 use super::waiting::{Group, GroupId, Rank};
 use crate::base::events::Budget;
@@ -253,7 +253,8 @@ fn sooner(known: Option<(Time, JobId)>, at: Option<Time>, job: JobId) -> Option<
 fn key(order: &Slot, job: JobId, facts: &Facts<'_>) -> u128 {
     let cluster = Cluster { facts };
     let call = |policy: &mut dyn Policy| policy.order(cluster.job(job), cluster);
-    order.ask(("order", Some(job), facts), call, |key| format!("{key:?}")).unwrap_or_default().0
+    let question = Question { function: "order", job: Some(job), facts };
+    order.ask(question, call, |key| format!("{key:?}")).unwrap_or_default().0
 }
 
 /// When a running job is next demoted, if the order demotes jobs at set times.
@@ -269,6 +270,7 @@ fn demotion(order: &Slot, id: JobId, facts: &Facts<'_>) -> Option<Time> {
         at => Ok(at),
     };
     let in_words = |at: &Option<Time>| at.map_or("never".to_owned(), |at| at.to_string());
-    let at = order.ask(("demote_at", Some(id), facts), call, in_words).flatten();
+    let question = Question { function: "demote_at", job: Some(id), facts };
+    let at = order.ask(question, call, in_words).flatten();
     Some(at.map_or(Time::NEVER, |at| at - job.ran() + facts.now.max(facts.jobs[id].progress_from)))
 }

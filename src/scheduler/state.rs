@@ -48,7 +48,8 @@ pub(super) struct Stopped {
 impl State {
     pub fn new(
         idle: Pool,
-        (Setup { settings: policy, .. }, roles): (&Setup<'_>, &mut Roles),
+        Setup { settings: policy, .. }: &Setup<'_>,
+        roles: &mut Roles,
         organisations: &Arc<Organisations>,
         known: Known,
     ) -> Result<Self> {
@@ -124,8 +125,8 @@ impl State {
         let (group, facts) = (self.group(job), &self.facts());
         // A look at a few hosts takes about as long as a packet's hop.
         self.known.journal.spend(Budget::EVENT + pool.hosts().len() as u64 / 4);
-        let asker = (self.jobs[job].key, Some(Cluster { facts }.job(job)));
-        self.placer.choose((&group.request, group.largest_host), (pool, open), asker)
+        let (key, view) = (self.jobs[job].key, Cluster { facts }.job(job));
+        self.placer.choose((&group.request, group.largest_host), pool, open, key, Some(view))
     }
 
     /// Takes a running job's place out of the pool.
@@ -238,7 +239,7 @@ impl State {
         for group in self.queue.groups_mut() {
             let (shape, key) = ((&group.request, group.largest_host), Key::default());
             let is_stranded = |open: Option<&HostMask>| {
-                self.placer.choose(shape, (&alive, open), (key, None)).is_none()
+                self.placer.choose(shape, &alive, open, key, None).is_none()
             };
             group.stranded_by = match alive.unreserved_for_good(&group.request, now) {
                 _ if alive.has_failures() && is_stranded(None) => Some(WaitReason::Failure),
@@ -271,11 +272,8 @@ impl State {
     pub fn blame_first_wait(&mut self, job: JobId) {
         if self.jobs[job].stopped_by.is_none() {
             let wait = self.jobs[job].submit..self.now();
-            self.culprits.record_start(
-                (job, self.group(job).lane),
-                &self.running.place(job).shares,
-                wait,
-            );
+            let (lane, shares) = (self.group(job).lane, &self.running.place(job).shares);
+            self.culprits.record_start(job, lane, shares, wait);
         }
     }
 

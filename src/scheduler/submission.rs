@@ -40,12 +40,13 @@ impl Intake {
     pub fn submit(
         &mut self,
         state: &mut State,
-        (first, later): (&Submission<'_>, &[Submission<'_>]),
+        first: &Submission<'_>,
+        later: &[Submission<'_>],
         now: Time,
     ) -> Result<(), String> {
         self.file(state, first, now)?;
         if !later.is_empty() {
-            self.tie_parts(state, (first, later), now)?;
+            self.tie_parts(state, first, later, now)?;
         }
         let recorded = first.job.recorded.as_deref();
         match recorded.and_then(|recorded| recorded.appointment.as_ref()) {
@@ -62,7 +63,7 @@ impl Intake {
     fn file(&mut self, state: &mut State, given: &Submission<'_>, now: Time) -> Result<(), String> {
         let (Submission { id, job, length, key }, queues) = (*given, self.idle.queues());
         let request = Request::of(job, self.idle.cluster());
-        if !fits(&mut self.fits, &request, (state, &self.idle), key) {
+        if !fits(&mut self.fits, &request, state, &self.idle, key) {
             return Err(refusal::never_fits(job, &request, &self.idle, state.placer.name()));
         }
         refusal::check_time_limit(job, length.estimate, queues)?;
@@ -91,7 +92,8 @@ impl Intake {
     fn tie_parts(
         &mut self,
         state: &mut State,
-        (first, later): (&Submission<'_>, &[Submission<'_>]),
+        first: &Submission<'_>,
+        later: &[Submission<'_>],
         now: Time,
     ) -> Result<(), String> {
         let (mut request, mut claim) =
@@ -102,7 +104,7 @@ impl Intake {
             request.later_parts.push((group.request.clone(), group.largest_host));
             claim = claim.with_part(&group.claim);
         }
-        if !fits(&mut self.fits, &request, (state, &self.idle), first.key) {
+        if !fits(&mut self.fits, &request, state, &self.idle, first.key) {
             return Err("the jobs that start with it do not all fit on the cluster at once".into());
         }
         if let Some(hold) = state.quotas.always_refuses(&claim, first.length.estimate) {
@@ -119,7 +121,8 @@ impl Intake {
 fn fits(
     known: &mut BTreeMap<Request, bool>,
     request: &Request,
-    (state, idle): (&State, &Pool),
+    state: &State,
+    idle: &Pool,
     key: Key,
 ) -> bool {
     known.get(request).copied().unwrap_or_else(|| {

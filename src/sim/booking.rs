@@ -33,7 +33,8 @@ impl Life {
     pub fn book(
         &self,
         (record, usage): (Record<Details>, Usage),
-        (now, remainder): (Time, Remainder),
+        now: Time,
+        remainder: Remainder,
         alone: impl FnOnce() -> Option<Pace>,
     ) -> Tally {
         let Record { checkpoint, mut lost, contention, iterations, mut details, .. } = record;

@@ -14,7 +14,8 @@ use crate::topology::Topology;
 
 pub(super) fn job_report(
     plan: &Plan,
-    (id, submit): (JobId, Time),
+    id: JobId,
+    submit: Time,
     outcome: &Outcome,
     (waits, culprits): (Waits, Culprits),
 ) -> JobReport {

@@ -49,14 +49,15 @@ impl IterationCounter {
     pub fn count(
         &mut self,
         plan: &Plan,
-        (id, seats): (JobId, &Seats),
+        id: JobId,
+        seats: &Seats,
         scheduler: &Scheduler,
         baselines: &mut Baselines,
     ) -> u64 {
         let count = match &plan.job(id).work {
             Work::Iterations { count, .. } => *count,
             Work::Filling { duration, .. } => {
-                let packed = Placed::new(plan, id, self.tightest(plan, (id, seats), scheduler));
+                let packed = Placed::new(plan, id, self.tightest(plan, id, seats, scheduler));
                 let pace = packed.and_then(|packed| baselines.pace(plan, &packed.blueprint));
                 let on = |host| plan.cluster.speedup(plan.job(id).recorded_on, host).unwrap_or(1.0);
                 let slowest = seats.iter().map(|(host, _)| on(*host)).reduce(f64::min);
@@ -79,7 +80,8 @@ impl IterationCounter {
     fn tightest(
         &mut self,
         plan: &Plan,
-        (id, seats): (JobId, &Seats),
+        id: JobId,
+        seats: &Seats,
         scheduler: &Scheduler,
     ) -> Arc<Seats> {
         let (job, hosts) = (plan.job(id), plan.cluster.hosts());

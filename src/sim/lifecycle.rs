@@ -167,7 +167,8 @@ impl Lifecycle {
             self.running.trainer.steer(plan, id, Steering::default());
             self.running.start(
                 plan,
-                (id, self.outcomes[id.index()].progress_mut()),
+                id,
+                self.outcomes[id.index()].progress_mut(),
                 training,
                 restart,
             );
@@ -236,7 +237,7 @@ impl Lifecycle {
         let baselines = &mut self.running.trainer.trainees.baselines;
         if progress.iterations.end == 0 {
             progress.iterations.end =
-                self.counter.count(plan, (id, &job.seats), &self.scheduler, baselines);
+                self.counter.count(plan, id, &job.seats, &self.scheduler, baselines);
         }
         let between = plan.checkpoint_every(id).and_then(|every| {
             Some(baselines.pace(plan, &job.blueprint)?.iterations_filling(every))
@@ -258,7 +259,7 @@ impl Lifecycle {
 
     pub fn end_assignment(&mut self, plan: &Plan, id: JobId, done: Done) {
         let progress = self.outcomes[id.index()].progress_mut();
-        if let Some(fate) = self.running.end_assignment(plan, (id, progress), done) {
+        if let Some(fate) = self.running.end_assignment(plan, id, progress, done) {
             self.release(id);
             self.end(plan, id, fate);
         }
@@ -363,7 +364,7 @@ impl Lifecycle {
         if !plan.has_program(id) {
             let (submit, outcome) =
                 (self.arrivals.time_of(plan, id), &mut self.outcomes[id.index()]);
-            let report = job_report(plan, (id, submit), outcome, self.scheduler.waits(id));
+            let report = job_report(plan, id, submit, outcome, self.scheduler.waits(id));
             *outcome = Outcome::Ended(PackedJob::new(&report));
             self.scheduler.forget(id);
         }

@@ -60,8 +60,8 @@ pub(super) fn report<'a>(
         } else {
             let (outcome, submit) =
                 (so_far.get(&id).unwrap_or(outcome), arrivals.time_of(plan, id));
-            let mut job = job_report(plan, (id, submit), outcome, scheduler.waits(id));
-            let pipeline = add_steps(&mut job, plan, (id, outcome), &mut trainees.baselines);
+            let mut job = job_report(plan, id, submit, outcome, scheduler.waits(id));
+            let pipeline = add_steps(&mut job, plan, id, outcome, &mut trainees.baselines);
             if pipeline.is_some_and(|it| it.wiring.splits_tensors) {
                 totals.notable.split_tensors.get_or_insert(id);
             }
@@ -73,7 +73,7 @@ pub(super) fn report<'a>(
             }
             (job, None)
         };
-        charge(&mut job, (&plan.tariff, &plan.cluster), now.seconds(), &mut totals.charge);
+        charge(&mut job, &plan.tariff, &plan.cluster, now.seconds(), &mut totals.charge);
         totals.add(id, &job);
         jobs.figures.push(Figures::from(&job));
         if plan.fidelity == Fidelity::Fast {
@@ -213,7 +213,8 @@ fn links(
 fn add_steps(
     report: &mut JobReport,
     plan: &Plan,
-    (id, outcome): (JobId, &Outcome),
+    id: JobId,
+    outcome: &Outcome,
     baselines: &mut Baselines,
 ) -> Option<Pipeline> {
     let progress = outcome.progress()?;

@@ -94,7 +94,8 @@ impl RunningJobs {
     pub fn start(
         &mut self,
         plan: &Plan,
-        (id, progress): (JobId, &mut Progress),
+        id: JobId,
+        progress: &mut Progress,
         training: Option<Training>,
         restart: Time,
     ) {
@@ -186,7 +187,8 @@ impl RunningJobs {
     pub fn end_assignment(
         &mut self,
         plan: &Plan,
-        (id, progress): (JobId, &mut Progress),
+        id: JobId,
+        progress: &mut Progress,
         mut done: Done,
     ) -> Option<Fate> {
         let failure = done.failure.take();

@@ -125,7 +125,7 @@ impl Trainees {
             let done = &mut trainee.done;
             (done.iterations, done.failure) =
                 (ended.0.checkpoint.iterations, ended.0.failure.clone());
-            done.tally.add(life.book(ended, (now, remainder), alone));
+            done.tally.add(life.book(ended, now, remainder, alone));
             trainee.bare_since = (now, done.iterations);
         } else {
             let end = StintEnd { at: now, is_interrupted: matches!(remainder, Remainder::Lost) };
@@ -141,7 +141,7 @@ impl Trainees {
         if let Some((so_far, life)) = self.executor.record(id).zip(*life) {
             done.iterations = so_far.0.checkpoint.iterations;
             let alone = || self.baselines.pace(plan, &assignment.job.blueprint);
-            done.tally.add(life.book(so_far, (until, Remainder::None), alone));
+            done.tally.add(life.book(so_far, until, Remainder::None, alone));
         }
         done
     }

@@ -62,7 +62,7 @@ fn place(state: &State, job: JobId, hosts: Option<&[HostId]>) -> Result<Place, S
     let Some(hosts) = hosts else {
         let (facts, pool) = (&state.facts(), &state.pool);
         // A job that fits starts, even where the placement policy would rather it waited.
-        let place = state.place(job, pool, None).or_else(|| state.placer.pack(whole, (pool, None)));
+        let place = state.place(job, pool, None).or_else(|| state.placer.pack(whole, pool, None));
         let free = Cluster { facts }.free_gpus();
         return place.ok_or_else(|| {
             format!("there is no room to start it. Its size is {size}, and {free} GPUs are free. Check its `fits`")
@@ -75,6 +75,6 @@ fn place(state: &State, job: JobId, hosts: Option<&[HostId]>) -> Result<Place, S
     hosts.sort();
     hosts.dedup();
     let open = HostMask::of(&HostSet::of(hosts), count);
-    let place = state.placer.pack(whole, (&state.pool, Some(&open)));
+    let place = state.placer.pack(whole, &state.pool, Some(&open));
     place.ok_or_else(|| format!("the hosts that are named have no room for its size of {size}"))
 }

@@ -25,7 +25,8 @@ use super::state::State;
 /// Runs a pass. `has_completions` says whether anything has come free since the last one. Without a
 /// `backfill` rule the queue is held, and its jobs are only given their reasons.
 pub(super) fn run(
-    (state, scan): (&mut State, &mut Scan),
+    state: &mut State,
+    scan: &mut Scan,
     appointments: Vec<Appointment>,
     backfill: Option<&mut dyn Backfill>,
     mut has_completions: bool,
@@ -45,10 +46,7 @@ pub(super) fn run(
 }
 
 /// Carries out a policy's own starts and preemptions, up to the first that cannot be.
-pub(super) fn act(
-    (state, scan): (&mut State, &mut Scan),
-    list: &[Action],
-) -> (Decisions, Answer<()>) {
+pub(super) fn act(state: &mut State, scan: &mut Scan, list: &[Action]) -> (Decisions, Answer<()>) {
     // The last pass may have left it in the middle of the queue.
     *scan = Scan::default();
     let mut transaction = Transaction::new(state, scan);

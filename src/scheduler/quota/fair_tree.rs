@@ -42,7 +42,7 @@ impl FairTree {
     pub fn factors(&self, tree: &Organisations, usage: &RecentUsage) -> Vec<f64> {
         let count = tree.members.all.len();
         let mut ranks = Ranks { factors: vec![0.0; count], left: count, last: count };
-        self.rank_under(ROOT, false, (tree, usage), &mut ranks);
+        self.rank_under(ROOT, false, tree, usage, &mut ranks);
         ranks.factors
     }
 
@@ -51,7 +51,8 @@ impl FairTree {
         &self,
         parent: OrganisationId,
         mut is_tied: bool,
-        (tree, usage): (&Organisations, &RecentUsage),
+        tree: &Organisations,
+        usage: &RecentUsage,
         ranks: &mut Ranks,
     ) {
         let level = |child: Child| {
@@ -70,7 +71,7 @@ impl FairTree {
                 is_tied = *level == siblings[position - 1].0;
             }
             match *child {
-                Child::Organisation(id) => self.rank_under(id, is_tied, (tree, usage), ranks),
+                Child::Organisation(id) => self.rank_under(id, is_tied, tree, usage, ranks),
                 Child::Member(id) => {
                     ranks.last = if is_tied { ranks.last } else { ranks.left };
                     ranks.factors[id.index()] = ranks.last as f64 / ranks.factors.len() as f64;

@@ -177,12 +177,7 @@ impl CulpritLog {
     }
 
     /// Names the culprits of a job that first starts at the end of `wait`.
-    pub fn record_start(
-        &mut self,
-        (job, lane): (JobId, LaneId),
-        shares: &Shares,
-        wait: Range<Time>,
-    ) {
+    pub fn record_start(&mut self, job: JobId, lane: LaneId, shares: &Shares, wait: Range<Time>) {
         if wait.is_empty() {
             return;
         }

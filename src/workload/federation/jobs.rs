@@ -38,7 +38,7 @@ pub(in crate::workload) fn of_listed(
         )?;
     }
     let given = job.federated.as_deref().cloned().unwrap_or_default();
-    let federation = Federation::new(given, model, length, (file, Key::seed(scenario.seed)), &key)?;
+    let federation = Federation::new(given, model, length, file, Key::seed(scenario.seed), &key)?;
     federation.check_rounds().map_err(|why| {
         Error::at(format!("{key}.duration"), format!("{why}. Use a shorter one, or longer rounds."))
     })?;
@@ -61,9 +61,9 @@ impl Workload {
                 Work::Filling { model, duration } => (model, Length::Time(*duration)),
                 _ => continue,
             };
-            let sources = (None, Key::seed(scenario.seed));
+            let seed = Key::seed(scenario.seed);
             let federation =
-                Federation::new(Federated::default(), Some(model), length, sources, "workload")?;
+                Federation::new(Federated::default(), Some(model), length, None, seed, "workload")?;
             job.refusal = federation.check_rounds().err().map(Into::into);
             job.work = Work::Federated(federation.into());
         }

@@ -145,7 +145,8 @@ impl Federation {
         given: Federated,
         model: Option<&Model>,
         length: Length,
-        (file, seed): (Option<&Trace>, Key),
+        file: Option<&Trace>,
+        seed: Key,
         job: &str,
     ) -> Result<Self> {
         let (key, in_job) = (seed.named("federated"), |error: Error| error.in_entry("jobs.N", job));

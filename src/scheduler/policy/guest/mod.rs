@@ -21,7 +21,9 @@ use view::Change;
 pub use view::{View, looking_at, print};
 pub(crate) use view::{note_hidden_change, search_length, spend};
 
-use super::interface::{Abilities, Actions, Answer, Cluster, Drift, Job, Offer, Policy, SortKey};
+use super::interface::{
+    Abilities, Actions, Answer, Cluster, Drift, Job, Offer, Policy, Question, SortKey,
+};
 use crate::base::error::unknown_name;
 use crate::base::ids::HostId;
 use crate::base::steering::Steering;
@@ -149,9 +151,11 @@ impl<G: Guest> Policy for Hosted<G> {
             let answer = self.ask_about("traffic", *job).0;
             let steering = answer.and_then(|answer| Ok(answers::steering(&answer)?));
             let steering = steering.map_err(|error| error.about(job.id))?;
-            job.facts.known.journal.file(("traffic", Some(job.id), job.facts.now), || {
-                steering.map_or("no change".to_owned(), |it| it.in_words())
-            });
+            let question = Question { function: "traffic", job: Some(job.id), facts: job.facts };
+            job.facts
+                .known
+                .journal
+                .file(question, || steering.map_or("no change".to_owned(), |it| it.in_words()));
             Ok(steering)
         });
         each.collect()

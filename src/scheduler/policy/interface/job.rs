@@ -122,7 +122,7 @@ impl<'a> Job<'a> {
         let group = queue.group(self.record().group);
         clocks.is_queued(self.id)
             && quotas.admits(&group.claim, jobs.estimate_left(self.id))
-            && placer.pack((&group.request, group.largest_host), (pool, None)).is_some()
+            && placer.pack((&group.request, group.largest_host), pool, None).is_some()
     }
 
     /// The hosts that it holds.

@@ -5,10 +5,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use serde::{Deserialize, Serialize};
 
 use super::abilities::Foresight;
+use super::slot::Question;
 use crate::base::error::{Error, excerpt};
 use crate::base::ids::JobId;
 use crate::base::limits;
-use crate::base::units::Time;
 
 /// What a policy printed while it made one decision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,13 +67,14 @@ impl Journal {
     /// Files what has been printed since the last decision, if anything has, beside this one.
     pub fn file(
         &self,
-        (function, job, now): (&str, Option<JobId>, Time),
+        Question { function, job, facts }: Question<'_>,
         answer: impl FnOnce() -> String,
     ) {
         let Some(text) = self.take_pending() else { return };
         let mut printed = self.printed.borrow_mut();
         if printed.len() < limits::PRINTED_DECISIONS {
-            let (at_s, function, job) = (now.seconds(), function.to_owned(), job.map(JobId::index));
+            let (at_s, function, job) =
+                (facts.now.seconds(), function.to_owned(), job.map(JobId::index));
             printed.push(Printed { at_s, function, job, answer: excerpt(&answer()), text });
         } else {
             self.omitted.set(self.omitted.get() + 1);

@@ -25,7 +25,7 @@ pub use job::Job;
 pub(crate) use journal::Journal;
 pub use journal::Printed;
 pub use offer::Offer;
-pub(crate) use slot::Slot;
+pub(crate) use slot::{Question, Slot};
 
 use crate::base::error::Result;
 use crate::base::ids::{HostId, JobId};

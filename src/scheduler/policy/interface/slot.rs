@@ -11,6 +11,14 @@ use crate::base::ids::{HostId, JobId};
 /// What asking a user's policy costs besides its own steps.
 const STEPS_OF_A_CALL: u64 = 20;
 
+/// Which of a policy's functions is asked, about which job, and what the policy can read meanwhile.
+#[derive(Clone, Copy)]
+pub(crate) struct Question<'a> {
+    pub function: &'a str,
+    pub job: Option<JobId>,
+    pub facts: &'a Facts<'a>,
+}
+
 /// One policy can be in several slots, and then has one state for all of them.
 #[derive(Clone)]
 pub(crate) struct Slot {
@@ -42,11 +50,11 @@ impl Slot {
         call(&mut *self.policy.borrow_mut()).ok()
     }
 
-    /// Calls the policy's `function` about `job`. `None` means that the run is at fault.
+    /// Puts a question to the policy. `None` means that the run is at fault.
     #[inline]
     pub fn ask<T>(
         &self,
-        question: (&str, Option<JobId>, &Facts<'_>),
+        question: Question<'_>,
         call: impl FnOnce(&mut dyn Policy) -> Answer<T>,
         in_words: impl FnOnce(&T) -> String,
     ) -> Option<T> {
@@ -60,21 +68,20 @@ impl Slot {
     #[inline(never)]
     fn ask_custom<T>(
         &self,
-        (function, job, facts): (&str, Option<JobId>, &Facts<'_>),
+        question: Question<'_>,
         call: impl FnOnce(&mut dyn Policy) -> Answer<T>,
         in_words: impl FnOnce(&T) -> String,
     ) -> Option<T> {
-        let journal = &facts.known.journal;
+        let journal = &question.facts.known.journal;
         if journal.fault.get().is_some() {
             return None;
         }
         let mut policy = self.policy.borrow_mut();
-        let answer = call(&mut *policy)
-            .map_err(|error| Self::blame(Some(self), (function, job, facts), error));
+        let answer = call(&mut *policy).map_err(|error| Self::blame(Some(self), question, error));
         self.abilities.set(policy.abilities());
         journal.spend(STEPS_OF_A_CALL);
         let answer = answer.ok()?;
-        journal.file((function, job, facts.now), || in_words(&answer));
+        journal.file(question, || in_words(&answer));
         Some(answer)
     }
 
@@ -82,7 +89,7 @@ impl Slot {
     /// the decision was that of someone who steps the run.
     pub fn blame(
         culprit: Option<&Self>,
-        (function, job, facts): (&str, Option<JobId>, &Facts<'_>),
+        Question { function, job, facts }: Question<'_>,
         PolicyError { message, in_script, job: own }: PolicyError,
     ) {
         let what = culprit.map_or("the decision failed".to_owned(), |it| {

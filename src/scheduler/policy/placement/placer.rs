@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use super::pack::Pack;
 use crate::base::random::Key;
-use crate::scheduler::policy::interface::{Job, Offer, Policy, Slot, Tenancy, shared};
+use crate::scheduler::policy::interface::{Job, Offer, Policy, Question, Slot, Tenancy, shared};
 use crate::scheduler::resources::{HostMask, Place, Pool, Request, Room, Shares, in_equal_parts};
 
 /// The policy never hears of a job that states its own place.
@@ -40,8 +40,10 @@ impl Placer {
     pub fn choose(
         &self,
         whole: (&Request, u32),
-        (pool, open): (&Pool, Option<&HostMask>),
-        (key, job): (Key, Option<Job<'_>>),
+        pool: &Pool,
+        open: Option<&HostMask>,
+        key: Key,
+        job: Option<Job<'_>>,
     ) -> Option<Place> {
         let slot = if self.policy.is_custom && job.is_none() { &self.pack } else { &self.policy };
         let policy = Chooser { placer: self, slot, key, job };
@@ -49,14 +51,15 @@ impl Placer {
             return policy.choose_part(whole.0, whole.1, pool, open);
         }
         // A policy knows nothing of the parts to come, and can take the only hosts that one of them has.
-        policy.choose_parts(whole, pool, open).or_else(|| self.pack(whole, (pool, open)))
+        policy.choose_parts(whole, pool, open).or_else(|| self.pack(whole, pool, open))
     }
 
     /// The same, by `pack` whatever the policy is.
     pub fn pack(
         &self,
         whole: (&Request, u32),
-        (pool, open): (&Pool, Option<&HostMask>),
+        pool: &Pool,
+        open: Option<&HostMask>,
     ) -> Option<Place> {
         let pack = Chooser { placer: self, slot: &self.pack, key: Key::default(), job: None };
         match whole.0.later_parts.is_empty() {
@@ -69,8 +72,8 @@ impl Placer {
     pub fn can_meet(&self, request: &Request, idle: &Pool, key: Key) -> bool {
         let whole = (request, idle.largest_host(request));
         match request.later_parts.is_empty() {
-            true => self.choose(whole, (idle, None), (key, None)).is_some(),
-            false => self.pack(whole, (idle, None)).is_some(),
+            true => self.choose(whole, idle, None, key, None).is_some(),
+            false => self.pack(whole, idle, None).is_some(),
         }
     }
 
@@ -188,7 +191,8 @@ impl Chooser<'_> {
                 .map(|(host, units)| format!("{units} on {}", room.cluster.name((*host).into())));
             each.collect::<Vec<_>>().join(", ")
         };
-        let shares = self.slot.ask(("place", Some(job.id), job.facts), checked, in_words)?;
+        let question = Question { function: "place", job: Some(job.id), facts: job.facts };
+        let shares = self.slot.ask(question, checked, in_words)?;
         self.placer.has_declined.set(shares.is_none());
         shares
     }
