@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Scenario;
 use super::check::within;
 use crate::base::error::{Result, require};
 use crate::base::limits;
@@ -63,14 +62,6 @@ pub(crate) struct GpuCost {
     pub busy_watts: Option<f64>,
     /// While none does. Default: 15% of `busy_watts`.
     pub idle_watts: Option<f64>,
-}
-
-impl Scenario {
-    /// What is stated for a GPU type, or else for the type that it is like.
-    pub fn gpu_cost(&self, name: &str) -> GpuCost {
-        let like = || self.cost.gpus.get(&self.gpu_types.get(name)?.like);
-        self.cost.gpus.get(name).or_else(like).copied().unwrap_or_default()
-    }
 }
 
 impl GpuCost {

@@ -32,6 +32,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use cluster::{Children, Cluster, GpuType, HostGroup, HostRange, Level};
 pub(crate) use cost::Cost;
+use cost::GpuCost;
 pub use draft::Draft;
 pub(crate) use failure::{Failure, ParameterServer, Recovery};
 pub(crate) use federated::{ClientClass, Federated, Synthetic};
@@ -148,6 +149,14 @@ pub(crate) struct Scenario {
     pub stacks: BTreeMap<String, Stack>,
     /// Jobs, one by one.
     pub jobs: Vec<Job>,
+}
+
+impl Scenario {
+    /// What is stated for a GPU type, or else for the type that it is like.
+    pub fn gpu_cost(&self, name: &str) -> GpuCost {
+        let like = || self.cost.gpus.get(&self.gpu_types.get(name)?.like);
+        self.cost.gpus.get(name).or_else(like).copied().unwrap_or_default()
+    }
 }
 
 impl Default for Scenario {

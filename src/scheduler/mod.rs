@@ -62,7 +62,7 @@ pub(crate) use policy::roles::{Roles, backfill_rule};
 pub(crate) use policy::traffic::TRAFFIC;
 pub(crate) use quota::{FAIR_SHARES, Organisations, ROOT};
 pub(crate) use resources::{Allocation, Shares};
-use resources::{GpuIndices, Pool, Request, Room, in_equal_parts};
+use resources::{GpuIndices, Pool, Request, Room, in_equal_parts, unreserved};
 use state::State;
 use submission::Intake;
 pub(crate) use submission::Submission;
@@ -210,38 +210,17 @@ impl Scheduler {
         }
         state.pool.set_time(now);
         let appointments = &mut self.appointments;
-        while let Some((job, due)) = state.delayed.pop_until(now) {
+        while let Some((job, due)) = state.pop_due(now) {
             match due {
                 Due::Queue => arrivals.push(job),
                 Due::Start(hosts) => appointments.push((job, hosts)),
             }
         }
-        // Running jobs' ranks matter only against a job that waits, or for the order that
-        // demotions leave.
-        let has_waiting =
-            !state.queue.is_empty() || state.queue.has_parked() || !arrivals.is_empty();
-        let ranks_running =
-            state.ranking.is_preemptive() && (has_waiting || now >= state.ranking.next_demotion());
-        let observed = state.known.observed.jobs.keys();
-        let ranked = if ranks_running { state.ranking.running() } else { &[] };
-        for job in ranked.iter().chain(observed) {
-            if state.jobs[*job].length.trains {
-                state.jobs[*job].share_done = share_done(*job);
-            }
-        }
-        if ranks_running {
-            let (ranking, facts) = state.ranking_with_facts();
-            ranking.rank_running(&facts);
-        }
+        state.rank_running(now, !arrivals.is_empty(), share_done);
         for (job, _) in &*appointments {
             state.rank_arrival(*job);
         }
-        for &job in &*arrivals {
-            state.rank_arrival(job);
-            state.enqueue(job);
-        }
-        std::mem::swap(&mut state.arrived, arrivals);
-        arrivals.clear();
+        state.admit(arrivals);
         state.apply_quotas();
         let groups = Some(state.queue.group_count());
         let may_strand = state.pool.has_failures() || !idle.queues().reservations.is_empty();
@@ -254,12 +233,12 @@ impl Scheduler {
 
     /// When a pass is due even if no job arrives or finishes.
     pub fn next_pass(&self) -> Time {
-        let State { queue, quotas, ranking, delayed, pool, .. } = &self.state;
+        let State { queue, quotas, ranking, pool, .. } = &self.state;
         let boundary = if queue.is_empty() { Time::NEVER } else { next_boundary(pool) };
         let renewal = if queue.has_parked() { quotas.next_renewal() } else { Time::NEVER };
         let of_policies =
             ranking.next_demotion().min(self.backfill.next_pass()).min(self.director.timer);
-        of_policies.min(renewal).min(boundary).min(delayed.next_time())
+        of_policies.min(renewal).min(boundary).min(self.state.next_due())
     }
 
     /// What the policy for traffic sets, given what has been observed.
@@ -286,11 +265,11 @@ impl Scheduler {
     }
 
     pub fn observed(&mut self) -> &mut Observed {
-        &mut self.state.known.observed
+        self.state.observed()
     }
 
     pub fn journal(&self) -> &Journal {
-        &self.state.known.journal
+        self.state.journal()
     }
 
     /// What the policies have used of how long jobs will run.
@@ -315,10 +294,7 @@ impl Scheduler {
     }
 
     pub fn finish(&mut self, job: JobId, now: Time) {
-        self.state.quotas.advance(now);
-        self.state.give_place(job);
-        let stopped = self.state.stop(job, now);
-        self.state.culprits.record_leave(job, &stopped.run.place.shares, stopped.run.start..now);
+        self.state.finish(job, now);
         self.has_completions = true;
     }
 
@@ -328,9 +304,7 @@ impl Scheduler {
     }
 
     pub fn waits(&self, job: JobId) -> (Waits, Culprits) {
-        let State { clocks, queue, parts, .. } = &self.state;
-        let (waits, hold) = clocks.read(parts.queueing_for(job), queue);
-        (waits, self.state.culprits.of(job, hold))
+        self.state.waits(job)
     }
 
     /// Frees what is kept of a job that has ended, unless a user's policy could still ask about it.
@@ -377,13 +351,12 @@ impl Scheduler {
 
     /// Why a job could not run even if nothing else did, if that is so.
     pub fn stranded_by(&self, job: JobId) -> Option<WaitReason> {
-        self.state.group(self.state.parts.queueing_for(job)).stranded_by
+        self.state.stranded_by(job)
     }
 
     /// Forgets a job that has been preempted, and will not run again.
     pub fn cancel(&mut self, job: JobId) {
-        self.state.delayed.remove(self.state.jobs[job].queued.0, job);
-        self.state.clocks.leave(job, &self.state.queue);
+        self.state.cancel(job);
     }
 
     /// Notes that a job which was requeued must do this much of its work again.
@@ -417,7 +390,7 @@ impl Scheduler {
         let (request, mut place) = (state.request(job), state.running.place(job).clone());
         let position = place.shares.iter().position(|(host, _)| *host == from)?;
         let units = place.shares[position].1;
-        let open = state.pool.unreserved(request);
+        let open = unreserved(&state.pool, request);
         let room = Room::new(&state.pool, request, 0);
         let room = room.within(|host| open.as_ref().is_none_or(|open| open.contains(host)));
         let spare = room.hosts().filter(|(host, free)| {

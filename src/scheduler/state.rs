@@ -5,37 +5,40 @@ use std::sync::Arc;
 use super::delayed::{Delayed, Due};
 use super::jobs::{JobRecord, Jobs};
 use super::parts::Parts;
-use super::policy::interface::{Cluster, Facts, Known, Setup, Tenancy};
+use super::policy::interface::{Cluster, Facts, Journal, Known, Observed, Setup, Tenancy};
 use super::policy::placement::Placer;
 use super::policy::preemption::{PREEMPTIONS, Preemption};
 use super::policy::roles::Roles;
 use super::quota::{Claim, Organisations, Quotas, Reading};
 use super::ranking::Ranking;
-use super::resources::{HostMask, Place, Pool, Request};
+use super::resources::{HostMask, Place, Pool, Request, unreserved_for_good};
 use super::running::{Run, Running};
-use super::waiting::{CulpritLog, Group, Lane, WaitClocks, WaitQueue, WaitReason};
+use super::waiting::{
+    CulpritLog, Culprits, Group, GroupId, Lane, WaitClocks, WaitQueue, WaitReason, Waits,
+};
 use crate::base::error::Result;
 use crate::base::events::Budget;
 use crate::base::ids::JobId;
 use crate::base::random::Key;
 use crate::base::units::Time;
+use crate::topology::HostSet;
 
 pub(super) struct State {
     pub jobs: Jobs,
     pub queue: WaitQueue,
     pub clocks: WaitClocks,
-    pub culprits: CulpritLog,
     pub ranking: Ranking,
     pub running: Running,
     pub placer: Placer,
     pub pool: Pool,
     pub quotas: Quotas,
     pub preemption: Preemption,
-    pub delayed: Delayed,
-    pub parts: Parts,
-    pub known: Known,
+    culprits: CulpritLog,
+    delayed: Delayed,
+    parts: Parts,
+    known: Known,
     /// The jobs that have joined the queue for the present pass.
-    pub arrived: Vec<JobId>,
+    arrived: Vec<JobId>,
     requeue_delay: Time,
 }
 
@@ -106,6 +109,27 @@ impl State {
         &self.group(job).claim
     }
 
+    pub fn arrived(&self) -> &[JobId] {
+        &self.arrived
+    }
+
+    pub fn observed(&mut self) -> &mut Observed {
+        &mut self.known.observed
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.known.journal
+    }
+
+    pub fn waits(&self, job: JobId) -> (Waits, Culprits) {
+        let (waits, hold) = self.clocks.read(self.parts.queueing_for(job), &self.queue);
+        (waits, self.culprits.of(job, hold))
+    }
+
+    pub fn stranded_by(&self, job: JobId) -> Option<WaitReason> {
+        self.group(self.parts.queueing_for(job)).stranded_by
+    }
+
     pub fn facts(&self) -> Facts<'_> {
         let Self { jobs, running, queue, clocks, placer, quotas, pool, known, .. } = self;
         Facts { jobs, running, queue, clocks, placer, quotas, pool, known, now: self.now() }
@@ -159,6 +183,39 @@ impl State {
         }
     }
 
+    /// Ranks and queues the present pass's new jobs, and empties `arrivals`.
+    pub fn admit(&mut self, arrivals: &mut Vec<JobId>) {
+        for &job in &*arrivals {
+            self.rank_arrival(job);
+            self.enqueue(job);
+        }
+        std::mem::swap(&mut self.arrived, arrivals);
+        arrivals.clear();
+    }
+
+    /// Reads the progress of the training jobs that a policy can see, and ranks the running jobs. Their
+    /// ranks matter only against a job that waits, or for the order that demotions leave.
+    pub fn rank_running(
+        &mut self,
+        now: Time,
+        has_arrivals: bool,
+        share_done: &dyn Fn(JobId) -> f64,
+    ) {
+        let has_waiting = !self.queue.is_empty() || self.queue.has_parked() || has_arrivals;
+        let ranks_matter =
+            self.ranking.is_preemptive() && (has_waiting || now >= self.ranking.next_demotion());
+        let ranked = if ranks_matter { self.ranking.running() } else { &[] };
+        for job in ranked.iter().chain(self.known.observed.jobs.keys()) {
+            if self.jobs[*job].length.trains {
+                self.jobs[*job].share_done = share_done(*job);
+            }
+        }
+        if ranks_matter {
+            let (ranking, facts) = self.ranking_with_facts();
+            ranking.rank_running(&facts);
+        }
+    }
+
     /// Ranks the whole queue afresh, if the order needs that.
     pub fn rank_waiting(&mut self) {
         let (ranking, facts) = self.ranking_with_facts();
@@ -207,6 +264,41 @@ impl State {
         self.delayed.insert(until, job, Due::Queue);
     }
 
+    /// Forgets a job that has been preempted, and will not run again.
+    pub fn cancel(&mut self, job: JobId) {
+        self.delayed.remove(self.jobs[job].queued.0, job);
+        self.clocks.leave(job, &self.queue);
+    }
+
+    /// Keeps a new job out of the queue until the `start` that its trace recorded.
+    pub fn appoint(&mut self, job: JobId, start: Time, hosts: Option<HostSet>, now: Time) {
+        self.clocks.advance(now, &mut self.queue);
+        self.clocks.delay(job, WaitReason::Recorded);
+        self.delayed.insert(start, job, Due::Start(hosts));
+    }
+
+    /// When the first job that is kept out of the queue is due.
+    pub fn next_due(&self) -> Time {
+        self.delayed.next_time()
+    }
+
+    pub fn pop_due(&mut self, now: Time) -> Option<(JobId, Due)> {
+        self.delayed.pop_until(now)
+    }
+
+    /// Makes `first` queue in the group `whole`, for itself and its `later` parts.
+    pub fn tie_parts(&mut self, first: JobId, whole: GroupId, later: Vec<JobId>) {
+        let own_group = std::mem::replace(&mut self.jobs[first].group, whole);
+        self.parts.insert(first, own_group, later);
+    }
+
+    /// Gives `first` its own group back and returns its later parts, if it has queued for any.
+    pub fn untie_parts(&mut self, first: JobId) -> Option<Vec<JobId>> {
+        let (own_group, later) = self.parts.take(first)?;
+        self.jobs[first].group = own_group;
+        Some(later)
+    }
+
     pub fn dequeue(&mut self, job: JobId) {
         self.clocks.leave(job, &self.queue);
         self.queue.remove(self.jobs[job].group, self.ranking.rank(job));
@@ -241,7 +333,7 @@ impl State {
             let is_stranded = |open: Option<&HostMask>| {
                 self.placer.choose(shape, &alive, open, key, None).is_none()
             };
-            group.stranded_by = match alive.unreserved_for_good(&group.request, now) {
+            group.stranded_by = match unreserved_for_good(&alive, &group.request, now) {
                 _ if alive.has_failures() && is_stranded(None) => Some(WaitReason::Failure),
                 Some(open) if is_stranded(Some(&open)) => Some(WaitReason::Reservation),
                 _ => None,
@@ -310,6 +402,20 @@ impl State {
         record.ran = record.ran_by(now);
         (record.progress_from, record.stopped_by) = (now, Some(WaitReason::Preempted));
         Stopped { run, record_before }
+    }
+
+    /// Ends a run for good, or until its job is queued again, and frees its place.
+    pub fn finish(&mut self, job: JobId, now: Time) {
+        self.quotas.advance(now);
+        self.give_place(job);
+        let Stopped { run, .. } = self.stop(job, now);
+        self.culprits.record_leave(job, &run.place.shares, run.start..now);
+    }
+
+    /// Notes that `job` held the place of its `run` until `evictor` took it.
+    pub fn blame_eviction(&mut self, job: JobId, run: &Run, evictor: JobId) {
+        self.culprits.record_leave(job, &run.place.shares, run.start..self.now());
+        self.culprits.record_eviction(job, evictor);
     }
 
     /// Undoes a stop of this instant. The job's place must still be free.

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::delayed::Due;
 use super::jobs::{JobRecord, Length};
 use super::refusal;
 use super::resources::{Pool, Request};
 use super::state::State;
-use super::waiting::WaitReason;
 use crate::base::ids::JobId;
 use crate::base::random::Key;
 use crate::base::units::Time;
@@ -50,11 +48,7 @@ impl Intake {
         }
         let recorded = first.job.recorded.as_deref();
         match recorded.and_then(|recorded| recorded.appointment.as_ref()) {
-            Some((time, hosts)) => {
-                state.clocks.advance(now, &mut state.queue);
-                state.clocks.delay(first.id, WaitReason::Recorded);
-                state.delayed.insert(*time, first.id, Due::Start(hosts.clone()));
-            }
+            Some((time, hosts)) => state.appoint(first.id, *time, hosts.clone(), now),
             None => self.arrivals.push(first.id),
         }
         Ok(())
@@ -112,8 +106,7 @@ impl Intake {
             return Err(format!("with the jobs that start with it, it exceeds {limit}"));
         }
         let group = state.queue.group_of(request, claim, &self.idle);
-        let own_group = std::mem::replace(&mut state.jobs[first.id].group, group);
-        state.parts.insert(first.id, own_group, later.iter().map(|part| part.id).collect());
+        state.tie_parts(first.id, group, later.iter().map(|part| part.id).collect());
         Ok(())
     }
 }

@@ -66,7 +66,7 @@ impl Lifecycle {
     }
 
     fn health(&self) -> &Health {
-        &self.running.trainer.trainees.executor.devices().health
+        self.running.trainer.health()
     }
 
     fn progress(&mut self, id: JobId) -> &mut Progress {
@@ -219,7 +219,7 @@ impl Lifecycle {
 
     fn set_tenant(&mut self, id: JobId, seats: &Seats, is_seated: bool) {
         let trainer = &mut self.running.trainer;
-        for other in trainer.trainees.executor.set_tenant(id, seats, is_seated) {
+        for other in trainer.executor_mut().set_tenant(id, seats, is_seated) {
             trainer.on_tenants_change(
                 other,
                 &self.outcomes[other.index()].progress_mut().stint().allocation,
@@ -234,7 +234,7 @@ impl Lifecycle {
         }
         let progress = self.outcomes[id.index()].progress_mut();
         let job = Arc::new(Placed::new(plan, id, progress.stint().allocation[..].into())?);
-        let baselines = &mut self.running.trainer.trainees.baselines;
+        let baselines = self.running.trainer.baselines();
         if progress.iterations.end == 0 {
             progress.iterations.end =
                 self.counter.count(plan, id, &job.seats, &self.scheduler, baselines);
@@ -322,7 +322,7 @@ impl Lifecycle {
             };
             let before = self.progress(id).stint().allocation.clone();
             let (now, mut allocation) = (self.now(), before.clone());
-            let health = &self.running.trainer.trainees.executor.devices().health;
+            let health = self.running.trainer.health();
             let suits = |other| reaches(health, other);
             if let Some((home, shares)) = self.scheduler.replace(id, host, &mut allocation, &suits)
             {
@@ -351,7 +351,7 @@ impl Lifecycle {
         let now = self.now();
         let seats = std::mem::take(&mut self.progress(id).end_stint(now).allocation);
         self.scheduler.free(&seats);
-        self.running.trainer.trainees.executor.steer(id, Default::default(), Steering::default());
+        self.running.trainer.forget_steering(id);
         self.set_tenant(id, &seats, false);
         self.progress(id).end_stint(now).allocation = seats;
     }

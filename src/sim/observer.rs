@@ -60,7 +60,7 @@ impl Observer {
         let trainer = &mut running.trainer;
         for (id, job) in &now {
             let seen = observed.jobs.entry(*id).or_insert_with(|| {
-                let cycle = self.cycle(plan, job, &mut trainer.trainees.baselines);
+                let cycle = self.cycle(plan, job, trainer.baselines());
                 Training { iterations: 0, last_iteration_s: None, cycle }
             });
             seen.iterations = trainer.iterations_done(*id).unwrap_or(seen.iterations);
@@ -68,7 +68,8 @@ impl Observer {
         }
         self.placed = now;
         if self.reads_loads && trainer.now() > self.read.0 {
-            self.read_loads(trainer.trainees.executor.network(), trainer.now(), observed);
+            let now = trainer.now();
+            self.read_loads(trainer.executor_mut().network(), now, observed);
         }
         has_changed
     }

@@ -47,7 +47,6 @@ pub(super) fn report<'a>(
         running.book_so_far(plan, id, outcome.progress_mut());
         so_far.insert(id, outcome);
     }
-    let trainees = &mut running.trainer.trainees;
     let mut totals = Totals::new(plan, makespan);
     let mut jobs = JobRows {
         figures: Vec::with_capacity(outcomes.len()),
@@ -61,7 +60,7 @@ pub(super) fn report<'a>(
             let (outcome, submit) =
                 (so_far.get(&id).unwrap_or(outcome), arrivals.time_of(plan, id));
             let mut job = job_report(plan, id, submit, outcome, scheduler.waits(id));
-            let pipeline = add_steps(&mut job, plan, id, outcome, &mut trainees.baselines);
+            let pipeline = add_steps(&mut job, plan, id, outcome, running.trainer.baselines());
             if pipeline.is_some_and(|it| it.wiring.splits_tensors) {
                 totals.notable.split_tensors.get_or_insert(id);
             }
@@ -82,7 +81,7 @@ pub(super) fn report<'a>(
         jobs.packed.push(packed.unwrap_or_else(|| Cow::Owned(PackedJob::new(&job))));
     }
     add_fairness(&mut jobs.figures, &plan.cluster);
-    let network = trainees.executor.network();
+    let network = running.trainer.executor_mut().network();
     let links = links(&plan.cluster, network, makespan, totals.senders);
     let packets = network.queue_peaks().map(|peaks| (totals.packets, peaks));
     let summary = Summary {

@@ -145,8 +145,7 @@ impl RunningJobs {
 
     /// The speed of the slowest GPU of a job that only takes time.
     fn speed(&self, plan: &Plan, id: JobId, progress: &Progress) -> f64 {
-        let (health, seats) =
-            (&self.trainer.trainees.executor.devices().health, &progress.stint().allocation);
+        let (health, seats) = (self.trainer.health(), &progress.stint().allocation);
         let job = plan.job(id);
         let is_timed = job.gpus > 0 && job.work.is_timed();
         let of_host = |(host, gpus): &(HostId, Vec<u32>)| {

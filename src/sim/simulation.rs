@@ -216,7 +216,7 @@ impl Simulation {
     }
 
     fn has_watched_enough(&self) -> bool {
-        let executor = &self.jobs.running.trainer.trainees.executor;
+        let executor = self.jobs.running.trainer.executor();
         self.watcher.as_ref().is_some_and(|watcher| watcher.has_seen_enough(executor))
     }
 
@@ -271,7 +271,7 @@ impl Simulation {
 }
 
 fn executor(jobs: &mut Lifecycle) -> &mut Executor {
-    &mut jobs.running.trainer.trainees.executor
+    jobs.running.trainer.executor_mut()
 }
 
 /// A run's report so far, with jobs that are unpacked as they are read.

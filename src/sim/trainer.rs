@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::assignment::Assignment;
+use super::baseline::Baselines;
 use super::booking::Remainder;
 use super::fast::Fast;
 use super::fidelity::Fidelity;
@@ -12,12 +13,13 @@ use crate::base::events::Budget;
 use crate::base::ids::{HostId, JobId, NodeId};
 use crate::base::steering::Steering;
 use crate::base::units::Time;
-use crate::programs::{Details, Saving};
+use crate::programs::{Details, Executor, Saving};
 use crate::runtime::{Event, Halt, HostWanted, Notice, Seats};
 use crate::scenario::Traffic;
+use crate::topology::Health;
 
 pub(super) struct Trainer {
-    pub trainees: Trainees,
+    trainees: Trainees,
     /// `None` at the other fidelities, where every job has a program from start to end.
     fast: Option<Fast>,
     /// Jobs that may want a new host for a worker.
@@ -50,6 +52,22 @@ impl Trainer {
 
     pub fn now(&self) -> Time {
         self.trainees.now()
+    }
+
+    pub fn executor(&self) -> &Executor {
+        &self.trainees.executor
+    }
+
+    pub fn executor_mut(&mut self) -> &mut Executor {
+        &mut self.trainees.executor
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.trainees.executor.devices().health
+    }
+
+    pub fn baselines(&mut self) -> &mut Baselines {
+        &mut self.trainees.baselines
     }
 
     /// `earlier` is what the job did before this assignment.
@@ -127,6 +145,11 @@ impl Trainer {
         {
             fast.reroute(plan, id, &mut self.trainees);
         }
+    }
+
+    /// Forgets how the traffic of a job that has left its place was treated.
+    pub fn forget_steering(&mut self, id: JobId) {
+        self.trainees.executor.steer(id, Traffic::default(), Steering::default());
     }
 
     /// Runs until something needs its caller, `until` has passed, or the budget is spent.

@@ -86,6 +86,10 @@ impl Job {
         self.constraint.as_ref().map_or(&[], |constraint| &constraint.partitions)
     }
 
+    fn ties_mut(&mut self) -> &mut Ties {
+        self.ties.get_or_insert_default()
+    }
+
     /// A job that asks for GPUs alone, anywhere.
     fn new(name: String, submit: Time, gpus: u32, work: Work) -> Self {
         Self {

@@ -25,12 +25,6 @@ pub(crate) struct Throttle {
     pub at_once: u32,
 }
 
-impl Job {
-    pub(super) fn ties_mut(&mut self) -> &mut Ties {
-        self.ties.get_or_insert_default()
-    }
-}
-
 /// Makes `part` start with `first`. They join the queue when the last of them is submitted.
 pub(super) fn join_parts(jobs: &mut [Job], first: JobId, part: JobId) {
     jobs[part.index()].ties_mut().is_later_part = true;

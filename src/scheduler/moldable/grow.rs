@@ -5,7 +5,7 @@
 
 use super::mold::{Amounts, MoldableJob, least, mold};
 use crate::base::ids::{HostId, JobId};
-use crate::scheduler::resources::{Pool, Request};
+use crate::scheduler::resources::{Pool, Request, unreserved};
 use crate::scheduler::state::State;
 use crate::workload::Moldable;
 
@@ -45,7 +45,8 @@ pub(in crate::scheduler) fn grow(state: &mut State, idle: &Pool, started: &[JobI
 /// What each host has free. One that is down, or reserved against any of `jobs`, has nothing.
 fn free_by_host(state: &State, jobs: &[JobId]) -> Vec<Amounts> {
     let pool = &state.pool;
-    let open: Vec<_> = jobs.iter().filter_map(|job| pool.unreserved(state.request(*job))).collect();
+    let open: Vec<_> =
+        jobs.iter().filter_map(|job| unreserved(pool, state.request(*job))).collect();
     let free_on = |host| {
         if pool.connects(&Request::default(), [host]) && open.iter().all(|it| it.contains(host)) {
             pool.free_on(host).map(|free| free.unwrap_or(u64::MAX))

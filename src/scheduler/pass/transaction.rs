@@ -82,8 +82,7 @@ impl<'a> Transaction<'a> {
     /// Starts a job from the queue.
     pub fn start(&mut self, job: JobId, mut place: Place) {
         self.state.dequeue(job);
-        if let Some((own_group, later)) = self.state.parts.take(job) {
-            self.state.jobs[job].group = own_group;
+        if let Some(later) = self.state.untie_parts(job) {
             for (&part, place) in later.iter().zip(std::mem::take(&mut place.later_parts)) {
                 self.state.clocks.copy(job, part);
                 self.restart(part, place);
@@ -174,9 +173,7 @@ impl<'a> Transaction<'a> {
                 }
                 Step::Evict(eviction) => {
                     let Eviction { job, evictor, stopped } = *eviction;
-                    let held = stopped.run.start..state.now();
-                    state.culprits.record_leave(job, &stopped.run.place.shares, held);
-                    state.culprits.record_eviction(job, evictor);
+                    state.blame_eviction(job, &stopped.run, evictor);
                     decisions.preempted.push((job, state.jobs[job].if_preempted));
                 }
             }

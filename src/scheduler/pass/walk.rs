@@ -8,7 +8,7 @@ use crate::base::ids::{JobId, UserId};
 use crate::base::units::Time;
 use crate::scheduler::policy::backfill::{ANY_MOMENT, ExpectedEnd, Front, Pass};
 use crate::scheduler::policy::preemption::Preemption;
-use crate::scheduler::resources::{HostMask, Place, Pool, Request};
+use crate::scheduler::resources::{HostMask, Place, Pool, Request, unreserved};
 use crate::scheduler::state::State;
 use crate::scheduler::waiting::{Group, Lane, WaitReason};
 
@@ -60,7 +60,7 @@ impl<'a> Walk<'a> {
         let mut totals = pool.totals_for(request).into_iter().zip(request.amounts());
         if !request.later_parts.is_empty() || totals.any(|(free, asked)| free < asked.into()) {
             WaitReason::NoCapacity
-        } else if pool.unreserved(request).is_some()
+        } else if unreserved(pool, request).is_some()
             && self.place(job, &pool.without_reservations(), None).is_some()
         {
             WaitReason::Reservation
@@ -166,12 +166,12 @@ impl Pass for Walk<'_> {
     }
 
     fn arrivals_beyond(&self, known: usize) -> Option<Vec<JobId>> {
-        let State { queue, quotas, arrived, .. } = self.state();
+        let (State { queue, quotas, .. }, arrived) = (self.state(), self.state().arrived());
         let lengths = queue.occupied().map(|(_, group)| group.is_ready().then(|| group.len()));
         if quotas.has_limits() || lengths.sum::<Option<usize>>()? != known + arrived.len() {
             return None;
         }
-        let mut arrived = arrived.clone();
+        let mut arrived = arrived.to_vec();
         self.sort(&mut arrived);
         Some(arrived)
     }

@@ -6,7 +6,9 @@ use std::cmp::Reverse;
 use super::pack::Pack;
 use crate::base::random::Key;
 use crate::scheduler::policy::interface::{Job, Offer, Policy, Question, Slot, Tenancy, shared};
-use crate::scheduler::resources::{HostMask, Place, Pool, Request, Room, Shares, in_equal_parts};
+use crate::scheduler::resources::{
+    HostMask, Place, Pool, Request, Room, Shares, in_equal_parts, unreserved,
+};
 
 /// The policy never hears of a job that states its own place.
 pub(crate) struct Placer {
@@ -124,7 +126,7 @@ impl Chooser<'_> {
         if !pool.has_enough(request) {
             return None;
         }
-        let unreserved = pool.unreserved(request);
+        let unreserved = unreserved(pool, request);
         let is_open = |host| open.into_iter().chain(&unreserved).all(|mask| mask.contains(host));
         if !request.place.is_empty() {
             let is_free = pool.has_room(request, &request.place)
