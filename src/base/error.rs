@@ -35,6 +35,11 @@ impl Error {
         Self { key: Some(key.into()), ..Self::new(message) }
     }
 
+    /// A fault in the trace or data file of this name.
+    pub(crate) fn in_file(name: &str, line: Option<usize>, message: impl Into<String>) -> Self {
+        Self { trace: Some(name.to_owned()), line, ..Self::new(message) }
+    }
+
     /// Moves a key under `any`, such as `jobs.N`, to under `entry`, such as `jobs.3`.
     pub(crate) fn in_entry(self, any: &str, entry: &str) -> Self {
         Self { key: self.key.map(|key| key.replacen(any, entry, 1)), ..self }

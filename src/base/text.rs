@@ -12,9 +12,13 @@ const GZIP: [u8; 2] = [0x1f, 0x8b];
 /// Reads UTF-8, or UTF-16 with a byte-order mark, which may be in a gzip file. Any other byte becomes
 /// U+FFFD. Messages call the file by `name`.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    let refusal = |message| Error { trace: Some(name.to_owned()), ..Error::new(message) };
+    let refusal = |message| Error::in_file(name, None, message);
     let inflated = bytes.starts_with(&GZIP).then(|| inflate(bytes)).transpose().map_err(refusal)?;
     Ok(encoding_rs::UTF_8.decode(inflated.as_deref().unwrap_or(bytes)).0.into_owned())
+}
+
+pub(crate) fn without_byte_order_mark(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
 }
 
 /// The file is measured first, so that one past the limit takes no memory.

@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Result};
 use crate::base::units::format_seconds;
 use crate::report::{FailureReport, HostShare, JobReport, Report, each_stint};
-use crate::scenario::{Draft, Input, state_version};
+use crate::scenario::{Draft, Input, quoted, state_version};
 use crate::sim::Simulation;
 use crate::workload::transformer::is_transformer;
 
@@ -214,8 +214,4 @@ fn add_failures(
 /// Whether `time_s` is in a spell that may have no end.
 fn spans(start_s: f64, end_s: Option<f64>, time_s: f64) -> bool {
     start_s <= time_s && end_s.is_none_or(|end_s| time_s < end_s)
-}
-
-fn quoted(text: &str) -> String {
-    toml_edit::Value::from(text).to_string()
 }

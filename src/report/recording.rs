@@ -176,7 +176,7 @@ impl Layout {
             }
         });
         let partitions = scenario.partitions.iter().map(|given| {
-            let ranges = given.hosts.iter().map(|it| it.first..=it.last.unwrap_or(it.first));
+            let ranges = given.hosts.iter().map(|range| range.hosts());
             let all = given.hosts.is_empty().then(|| 0..=cluster.hosts().len() as u32 - 1);
             LayoutPartition { name: given.name.clone(), hosts: ranges.chain(all).collect() }
         });

@@ -1,5 +1,7 @@
 //! The `[cluster]` table, and the GPU types that go with it.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use super::check::within;
@@ -197,6 +199,12 @@ pub(crate) struct HostRange {
     pub first: u32,
     /// The last host's number. Default: `first`.
     pub last: Option<u32>,
+}
+
+impl HostRange {
+    pub fn hosts(self) -> RangeInclusive<u32> {
+        self.first..=self.last.unwrap_or(self.first)
+    }
 }
 
 impl Cluster {

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::Draft;
-use super::read::without_byte_order_mark;
 use crate::base::error::{Error, Result, excerpt};
+use crate::base::text::without_byte_order_mark;
 
 /// The `model_type`s whose every layer is attention and then a feed-forward block or experts, each with
 /// whether that block is gated and whether the output layer is usually tied.

@@ -7,8 +7,9 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::read::{is_json, without_byte_order_mark};
+use super::read::is_json;
 use crate::base::error::Error;
+use crate::base::text::without_byte_order_mark;
 
 /// Adds the position of the error's key, or of the nearest table around it that the text has.
 pub fn locate(error: Error, text: &str) -> Error {

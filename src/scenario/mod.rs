@@ -185,3 +185,8 @@ impl Default for Scenario {
         }
     }
 }
+
+/// `text` as a TOML string.
+pub(crate) fn quoted(text: &str) -> String {
+    toml_edit::Value::from(text).to_string()
+}

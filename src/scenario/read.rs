@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{FORMAT_VERSION, Scenario, from_version_1};
 use crate::base::error::{Error, Result, excerpt, unknown_name};
+use crate::base::text::without_byte_order_mark;
 
 impl Scenario {
     pub fn read(text: &str) -> Result<Self> {
@@ -65,10 +66,6 @@ pub fn is_private(text: &str) -> bool {
         && super::Draft::read(text)
             .ok()
             .is_none_or(|it| it.get("private").is_some_and(|it| it != "false"))
-}
-
-pub(super) fn without_byte_order_mark(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}')
 }
 
 /// A JSON scenario is an object, and no TOML document starts with a brace.

@@ -164,6 +164,11 @@ impl Workload {
         self.recorded_on.as_ref().map_or(&[], Names::as_slice)
     }
 
+    /// Whether it says how to read a trace's columns, which makes the trace a plain table.
+    pub fn maps_columns(&self) -> bool {
+        !self.columns.is_empty() || !self.units.is_empty()
+    }
+
     /// The job keys that a trace's columns can hold.
     pub const COLUMN_KEYS: [&str; 19] = [
         "name",

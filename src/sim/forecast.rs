@@ -146,7 +146,7 @@ impl Forecast {
 
 /// `None` if the job has one on each of its hosts.
 fn servers(plan: &Plan, id: JobId) -> Option<f64> {
-    let given = plan.scenario.jobs.get(id.index())?.parameter_server.as_ref()?;
+    let given = plan.listed(id)?.parameter_server.as_ref()?;
     if given.hosts.is_empty() {
         given.servers.map(f64::from)
     } else {

@@ -113,7 +113,7 @@ impl HostSet {
 impl HostRange {
     /// The range's hosts, out of `count`. `key` is where the scenario has the range.
     pub fn resolve(self, count: usize, key: &str) -> Result<RangeInclusive<usize>> {
-        let (first, last) = (self.first, self.last.unwrap_or(self.first));
+        let (first, last) = self.hosts().into_inner();
         for (name, host) in [("first", first), ("last", last)] {
             require(
                 (host as usize) < count,

@@ -201,7 +201,7 @@ fn recorded_match(
 }
 
 fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+    Unit::Share.show(share)
 }
 
 fn organisation_row(organisation: &OrganisationReport) -> [String; 7] {

@@ -14,7 +14,7 @@ pub use tables::{comparison_csv, jobs_csv, sweep_csv, sweep_header, sweep_row, w
 
 use crate::base::error::Result;
 use crate::report::Report;
-use crate::scenario::{Draft, Federated, Input, state_version};
+use crate::scenario::{Draft, Federated, Input, quoted, state_version};
 
 /// The whole report, on one line.
 pub fn report_json(report: &Report) -> Vec<u8> {
@@ -36,7 +36,7 @@ pub fn scenario_toml(input: &Input) -> Result<String> {
         // A link is untrusted, so the name of a file in it must not lead to another folder.
         let name = file.as_ref().and_then(|file| file.name.rsplit(['/', '\\']).next());
         if let Some(name) = name.filter(|name| draft.get(&key).as_deref() != Some(name)) {
-            draft.set(&key, &toml_edit::Value::from(name).to_string())?;
+            draft.set(&key, &quoted(name))?;
         }
     }
     Ok(draft.to_string())

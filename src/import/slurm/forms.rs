@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::item::{Item, Kind, Place};
 use crate::base::error::Result;
+use crate::base::text::without_byte_order_mark;
 use crate::scenario::Trace;
 use crate::workload::table::Table;
 
@@ -49,7 +50,7 @@ pub fn configuration_kind(text: &str) -> Option<&'static str> {
 }
 
 fn form(text: &str) -> Option<(Form, &'static str)> {
-    let text = text[..text.floor_char_boundary(OPENING_BYTES)].trim_start_matches('\u{feff}');
+    let text = without_byte_order_mark(&text[..text.floor_char_boundary(OPENING_BYTES)]);
     let opening = Trace { name: String::new(), text: text.to_owned() };
     if let Some((_, kind, name)) =
         Table::find(&opening, |it| table_kind(it).is_some()).and_then(|it| table_kind(&it))
@@ -92,7 +93,7 @@ fn table_kind(table: &Table<'_>) -> Option<&'static (&'static [&'static str], Ki
 }
 
 pub(super) fn read(file: &Trace) -> Result<Vec<Item>> {
-    let (name, text) = (Arc::from(&*file.name), file.text.trim_start_matches('\u{feff}'));
+    let (name, text) = (Arc::from(&*file.name), without_byte_order_mark(&file.text));
     let line_end = if text.contains('\n') { '\n' } else { '\r' };
     let lines =
         text.split(line_end).zip(1..).map(|(line, number)| (line, (Arc::clone(&name), number)));

@@ -127,10 +127,8 @@ impl Item {
         let Some(Field { key, value, place: (file, line), .. }) = self.field(keys) else {
             return Ok(None);
         };
-        parse(value).map(Some).map_err(|cause| Error {
-            trace: Some(file.to_string()),
-            line: Some(*line),
-            ..Error::new(format!("in `{}`, {cause}", excerpt(key)))
+        parse(value).map(Some).map_err(|cause| {
+            Error::in_file(file, Some(*line), format!("in `{}`, {cause}", excerpt(key)))
         })
     }
 

@@ -7,9 +7,10 @@ use std::fmt;
 use serde_json::Value as Json;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
-use super::read::{is_json, read_tree, toml_error, without_byte_order_mark};
+use super::read::{is_json, read_tree, toml_error};
 use super::{Federated, Generator, HostGroup, Job, Level, Organisation, Scenario};
 use crate::base::error::{Error, Result};
+use crate::base::text::without_byte_order_mark;
 
 /// Keys that hold text even when it looks like a number.
 const TEXT_KEYS: &str = "name config currency stack host_names names reservation together after model \

@@ -11,6 +11,7 @@ use repair::Repair;
 pub(crate) use row::Row;
 
 use crate::base::error::{Error, Result, excerpt};
+use crate::base::text::without_byte_order_mark;
 use crate::scenario::Trace;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -53,7 +54,7 @@ pub(crate) struct Column(usize);
 impl<'a> Table<'a> {
     /// Finds the first line that, cut in some way, `is_header`.
     pub fn find(trace: &'a Trace, is_header: impl Fn(&Self) -> bool) -> Option<Self> {
-        let mut text = trace.text.trim_start_matches('\u{feff}');
+        let mut text = without_byte_order_mark(&trace.text);
         for header_line in 1..=HEADER_LINES {
             let (line, rest) = text.split_at(text.find(['\r', '\n']).unwrap_or(text.len()));
             text = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
@@ -280,7 +281,7 @@ impl<'a> Table<'a> {
     }
 
     fn error(&self, line: usize, message: String) -> Error {
-        Error { trace: Some(self.file_name.to_owned()), line: Some(line), ..Error::new(message) }
+        Error::in_file(self.file_name, Some(line), message)
     }
 }
 
@@ -325,7 +326,7 @@ fn first_separator(line: &str) -> Option<&str> {
 }
 
 pub(crate) fn refusal(trace: &Trace, line: Option<usize>, message: impl Into<String>) -> Error {
-    Error { trace: Some(trace.name.clone()), line, ..Error::new(message) }
+    Error::in_file(&trace.name, line, message)
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::json;
+use super::json::{self, text_of};
 use super::log::Log;
 use super::record::Record;
 use crate::base::error::{Result, excerpt};
@@ -112,8 +112,4 @@ fn record(job: &Job, delay: Option<f64>, place: usize) -> Result<Record, String>
         estimate: walltime.map(time).transpose()?,
         ..Record::default()
     })
-}
-
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -1,11 +1,13 @@
 //! What the readers of JSON share.
 
+use serde_json::Value;
+
 use crate::base::error::{Error, excerpt};
 use crate::scenario::Trace;
 use crate::workload::table::refusal;
 
 /// The text under any comment lines at its top, and how many lines that leaves out.
-pub(super) fn under_comments(text: &str) -> (&str, usize) {
+pub(crate) fn under_comments(text: &str) -> (&str, usize) {
     let is_comment = |line: &&str| {
         let line = line.trim_start();
         line.is_empty() || line.starts_with(['#', ';']) || line.starts_with("//")
@@ -17,6 +19,11 @@ pub(super) fn under_comments(text: &str) -> (&str, usize) {
 pub(super) fn is_json(text: &str) -> bool {
     let text = under_comments(text).0.trim_start();
     text.strip_prefix('[').unwrap_or(text).trim_start().starts_with(['{', ']'])
+}
+
+/// A name that may be written as a string or as a number.
+pub(crate) fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Refuses a file that is not what was `expected`. The JSON began under `lines_above` lines.

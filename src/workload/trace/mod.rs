@@ -7,7 +7,7 @@ mod days;
 mod foreign;
 mod helios;
 mod inspect;
-mod json;
+pub(crate) mod json;
 mod log;
 mod models;
 mod moment;
@@ -19,7 +19,7 @@ mod plain;
 mod record;
 mod replay;
 mod sacct;
-mod swf;
+pub(crate) mod swf;
 mod window;
 
 pub(crate) use inspect::inspect_log;
@@ -34,6 +34,7 @@ pub(crate) use sacct::{Resources, essentials};
 
 use super::table::{Table, refusal};
 use crate::base::error::{Error, Result};
+use crate::base::text::without_byte_order_mark;
 use crate::scenario::{self, Trace};
 
 /// What a table is, by its header.
@@ -82,8 +83,8 @@ impl Kind {
 
 /// Reads a trace in whichever format its content shows, unless the scenario maps its columns.
 pub(crate) fn read<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Result<Log<'a>> {
-    let text = trace.text.trim_start_matches('\u{feff}');
-    let mut log = if !(settings.columns.is_empty() && settings.units.is_empty()) {
+    let text = without_byte_order_mark(&trace.text);
+    let mut log = if settings.maps_columns() {
         plain::read(trace, &plain::find_mapped(trace, settings)?, settings)
     } else if let Some(message) = foreign::refusal(text) {
         Err(refusal(trace, None, message))
@@ -121,7 +122,7 @@ pub(crate) struct Rewritten {
 }
 
 pub(crate) fn rewritten(trace: &Trace) -> Result<Option<Rewritten>> {
-    let text = trace.text.trim_start_matches('\u{feff}');
+    let text = without_byte_order_mark(&trace.text);
     Ok(if json::is_json(text) {
         let rows =
             sacct::json::is_sacct(text).then(|| sacct::json::rows(trace, text)).transpose()?;
@@ -139,7 +140,7 @@ pub(crate) fn rewritten(trace: &Trace) -> Result<Option<Rewritten>> {
 
 /// The table that a trace is read from, if it is one.
 pub(crate) fn table<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Option<Table<'a>> {
-    if !(settings.columns.is_empty() && settings.units.is_empty()) {
+    if settings.maps_columns() {
         return plain::find_mapped(trace, settings).ok();
     }
     let table = Table::find(trace, |table| Kind::of(table).is_some())?;

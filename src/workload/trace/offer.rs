@@ -6,7 +6,7 @@ use super::log::Log;
 use super::record::{Record, peak};
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::scenario::{Draft, state_version};
+use crate::scenario::{Draft, quoted, state_version};
 use crate::topology::GPU_TYPES;
 
 const HOST_GPUS: u64 = 8;
@@ -133,7 +133,7 @@ impl Offer {
         }
         draft.set("cluster.levels", &self.levels())?;
         if let Some(names) = &self.names {
-            draft.set("cluster.host_names", &toml_edit::Value::from(names).to_string())?;
+            draft.set("cluster.host_names", &quoted(names))?;
         }
         let mut first = 0;
         for (shape, count) in &self.groups {

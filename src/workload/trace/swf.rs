@@ -10,7 +10,7 @@ use crate::scenario::Trace;
 use crate::workload::cell;
 use crate::workload::table::refusal;
 
-const FIELDS: usize = 18;
+pub(crate) const FIELDS: usize = 18;
 // The fields that are read, numbered as in the standard.
 const JOB: usize = 1;
 const SUBMIT: usize = 2;
@@ -20,8 +20,8 @@ const PROCESSORS: usize = 5;
 const REQUESTED_TIME: usize = 9;
 const REQUESTED_MEMORY: usize = 10;
 const STATUS: usize = 11;
-const USER: usize = 12;
-const GROUP: usize = 13;
+pub(crate) const USER: usize = 12;
+pub(crate) const GROUP: usize = 13;
 const PARTITION: usize = 16;
 
 /// The lines that are neither empty nor comments, with their numbers.

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::pseudonyms::{Named, Pseudonyms};
+use crate::workload::trace::json::text_of;
 
 pub fn trace(text: &str, names: &mut Pseudonyms) -> Option<String> {
     let workload: Value = serde_json::from_str(text).ok()?;
@@ -32,8 +33,4 @@ pub fn trace(text: &str, names: &mut Pseudonyms) -> Option<String> {
 fn numbers(object: &Value, keys: &[&str]) -> Map<String, Value> {
     let numeric = keys.iter().filter(|key| object[**key].is_number());
     numeric.map(|key| ((*key).to_owned(), object[*key].clone())).collect()
-}
-
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

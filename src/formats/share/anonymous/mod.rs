@@ -14,6 +14,7 @@ use pseudonyms::Pseudonyms;
 
 use super::Shared;
 use crate::base::error::{Error, Result};
+use crate::base::text::without_byte_order_mark;
 use crate::scenario::{Input, Scenario, Trace};
 use crate::workload::table::Table;
 use crate::workload::{Inspection, inspect, trace};
@@ -49,7 +50,7 @@ fn replace_in_files(input: &mut Input, names: &mut Pseudonyms) -> Result<()> {
         data.text = table::data(data, &scenario, names).ok_or_else(|| unsupported(data))?;
     }
     let Some(trace) = &input.trace else { return Ok(()) };
-    let (before, text) = (inspect(input)?, trace.text.trim_start_matches('\u{feff}'));
+    let (before, text) = (inspect(input)?, without_byte_order_mark(&trace.text));
     let text = match before.format {
         "swf" => Some(swf::trace(text, names)),
         "philly" => philly::trace(text, names),
@@ -83,5 +84,5 @@ fn totals(trace: &Inspection) -> impl PartialEq + use<> {
 
 fn unsupported(file: &Trace) -> Error {
     let message = "its names cannot be replaced without changing what it says. Share it as it is, or leave it out.";
-    Error { trace: Some(file.name.clone()), ..Error::new(message) }
+    Error::in_file(&file.name, None, message)
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::pseudonyms::{Named, Pseudonyms};
+use crate::workload::trace::json::under_comments;
 
 #[derive(Serialize, Deserialize)]
 struct Job {
@@ -34,9 +35,7 @@ fn numbered<S: Serializer>(gpus: &[IgnoredAny], serializer: S) -> Result<S::Ok, 
 }
 
 pub fn trace(text: &str, names: &mut Pseudonyms) -> Option<String> {
-    let comments =
-        text.split_inclusive('\n').take_while(|line| !line.trim_start().starts_with('['));
-    let mut jobs: Vec<Job> = serde_json::from_str(&text[comments.map(str::len).sum()..]).ok()?;
+    let mut jobs: Vec<Job> = serde_json::from_str(under_comments(text).0).ok()?;
     for job in &mut jobs {
         job.jobid = names.of(Named::Job, &job.jobid);
         job.vc = job.vc.as_ref().map(|name| names.of(Named::Organisation, name));

@@ -1,11 +1,9 @@
 //! The Standard Workload Format, whose comments name the site and whose numbers may be real ids.
 
 use super::pseudonyms::{Named, Pseudonyms};
+use crate::workload::trace::swf::{FIELDS, GROUP, USER};
 
-// Fields are numbered as in the standard. Any further ones are a site's own.
-const FIELDS: usize = 18;
-const USER: usize = 12;
-const GROUP: usize = 13;
+/// Fields are numbered as in the standard. Any past [`FIELDS`] are a site's own.
 const EXECUTABLE: usize = 14;
 const UNKNOWN: &str = "-1";
 
