@@ -144,11 +144,11 @@ fn add_job(draft: &mut Draft, whole: &Draft, present: &Present<'_>, fidelity: &s
         }
     }
     // Dedicated servers went to the hosts that were alive, and the report has their last ones.
-    if let Some(served) = &job.parameter_server
+    if let Some(parameter_server) = &job.parameter_server
         && is_last_stint
         && has_dedicated_servers(draft, &new)
     {
-        draft.set(&key("parameter_server.hosts"), &format!("{:?}", served.servers))?;
+        draft.set(&key("parameter_server.hosts"), &format!("{:?}", parameter_server.servers))?;
     }
     Ok(())
 }

@@ -31,12 +31,12 @@ pub(crate) type Reasons = BTreeMap<WaitReason, f64>;
 
 /// A job's figures, with the way to its whole report.
 #[derive(Clone, Copy)]
-struct Job<'a> {
+struct JobRow<'a> {
     all: &'a JobRows<'a>,
     position: usize,
 }
 
-impl Job<'_> {
+impl JobRow<'_> {
     fn report(self) -> JobReport {
         self.all.get(self.position)
     }
@@ -47,7 +47,7 @@ impl Job<'_> {
     }
 }
 
-impl Deref for Job<'_> {
+impl Deref for JobRow<'_> {
     type Target = Figures;
 
     fn deref(&self) -> &Figures {
@@ -76,7 +76,7 @@ pub(crate) fn finding(
 fn about_trouble(all: &JobRows<'_>) -> Option<String> {
     let jobs = &all.figures;
     let first_with_reason = |state| {
-        let job = Job { all, position: all.with_reasons(state).next()? };
+        let job = JobRow { all, position: all.with_reasons(state).next()? };
         Some((subject(job), job.report().reason?))
     };
     if let Some((job, reason)) = first_with_reason(JobState::Failed) {
@@ -120,9 +120,9 @@ fn about_unfinished(jobs: &[Figures]) -> Option<String> {
 
 /// Says where the time of the jobs that have been queued has gone, whether or not they finished.
 fn about_time(all: &JobRows<'_>, reasons: &Reasons, has_traffic: bool) -> String {
-    let was_queued = |job: &Job<'_>| !matches!(job.state, JobState::Future | JobState::Rejected);
-    let jobs: &[Job<'_>] = &(0..all.figures.len())
-        .map(|position| Job { all, position })
+    let was_queued = |job: &JobRow<'_>| !matches!(job.state, JobState::Future | JobState::Rejected);
+    let jobs: &[JobRow<'_>] = &(0..all.figures.len())
+        .map(|position| JobRow { all, position })
         .filter(was_queued)
         .collect::<Vec<_>>();
     let sum = |part: fn(&TimeSplit) -> f64| jobs.iter().map(|job| part(&job.time_s)).sum::<f64>();
@@ -160,37 +160,37 @@ fn about_time(all: &JobRows<'_>, reasons: &Reasons, has_traffic: bool) -> String
     })
 }
 
-fn only<'a>(jobs: &[Job<'a>], is_kept: fn(&Figures) -> bool) -> Vec<Job<'a>> {
+fn only<'a>(jobs: &[JobRow<'a>], is_kept: fn(&Figures) -> bool) -> Vec<JobRow<'a>> {
     jobs.iter().copied().filter(|job| is_kept(job)).collect()
 }
 
 /// The first of the jobs that score highest, with its score.
-fn worst<'a>(jobs: &[Job<'a>], score: fn(&TimeSplit) -> f64) -> Option<(Job<'a>, f64)> {
+fn worst<'a>(jobs: &[JobRow<'a>], score: fn(&TimeSplit) -> f64) -> Option<(JobRow<'a>, f64)> {
     jobs.iter().rev().map(|job| (*job, score(&job.time_s))).max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
 /// The same for a share, if the highest is worth a sentence.
-fn notable<'a>(jobs: &[Job<'a>], share: fn(&TimeSplit) -> f64) -> Option<(Job<'a>, f64)> {
+fn notable<'a>(jobs: &[JobRow<'a>], share: fn(&TimeSplit) -> f64) -> Option<(JobRow<'a>, f64)> {
     worst(jobs, share).filter(|(_, share)| *share >= NOTABLE)
 }
 
-fn about_waiting(jobs: &[Job<'_>], reasons: &Reasons, share: f64) -> Option<String> {
+fn about_waiting(jobs: &[JobRow<'_>], reasons: &Reasons, share: f64) -> Option<String> {
     if share < NOTABLE {
         return None;
     }
     let (job, wait) = worst(jobs, |time| time.waiting)?;
     Some(format!(
         "Jobs spend {} of their time waiting, {}; {} waits longest, {}.",
-        percent(share),
+        whole_percent(share),
         main_reason(reasons)?,
         called(job),
         format_seconds(wait),
     ))
 }
 
-fn about_one_wait(jobs: &[Job<'_>]) -> Option<String> {
+fn about_one_wait(jobs: &[JobRow<'_>]) -> Option<String> {
     let (job, waiting) = notable(jobs, |time| share(time.waiting, time.total()))?;
-    let (waiting, reason) = (percent(waiting), main_reason(&job.report().waiting_s)?);
+    let (waiting, reason) = (whole_percent(waiting), main_reason(&job.report().waiting_s)?);
     Some(format!("{} spends {waiting} of its time waiting, {reason}.", subject(job)))
 }
 
@@ -203,15 +203,15 @@ fn main_reason(by_reason: &Reasons) -> Option<String> {
 }
 
 /// The share of the GPU time that jobs hold which goes to `part`, if they are many and it is notable.
-fn gpu_share_of_many(jobs: &[Job<'_>], part: fn(&TimeSplit) -> f64) -> Option<String> {
+fn gpu_share_of_many(jobs: &[JobRow<'_>], part: fn(&TimeSplit) -> f64) -> Option<String> {
     let gpu_seconds = |part: fn(&TimeSplit) -> f64| {
         jobs.iter().map(|job| part(&job.time_s) * f64::from(job.gpus)).sum::<f64>()
     };
     let share = share(gpu_seconds(part), gpu_seconds(TimeSplit::running));
-    (jobs.len() >= MANY && share >= NOTABLE).then(|| percent(share))
+    (jobs.len() >= MANY && share >= NOTABLE).then(|| whole_percent(share))
 }
 
-fn about_network_of_many(jobs: &[Job<'_>]) -> Option<String> {
+fn about_network_of_many(jobs: &[JobRow<'_>]) -> Option<String> {
     let Some(lost) = gpu_share_of_many(jobs, |time| time.contention) else {
         let stalled = gpu_share_of_many(jobs, |time| time.communication)?;
         return Some(format!("Jobs spend {stalled} of their GPU time on their own communication."));
@@ -224,7 +224,7 @@ fn about_network_of_many(jobs: &[Job<'_>]) -> Option<String> {
     ))
 }
 
-fn about_losses_of_many(jobs: &[Job<'_>]) -> Option<String> {
+fn about_losses_of_many(jobs: &[JobRow<'_>]) -> Option<String> {
     let lost = gpu_share_of_many(jobs, |time| time.lost)?;
     let stopped = jobs.iter().filter(|job| job.restarts > 0).count();
     (stopped > 0).then(|| {
@@ -235,11 +235,11 @@ fn about_losses_of_many(jobs: &[Job<'_>]) -> Option<String> {
     })
 }
 
-fn about_contention(jobs: &[Job<'_>]) -> Option<String> {
+fn about_contention(jobs: &[JobRow<'_>]) -> Option<String> {
     let (job, stretch) =
         notable(jobs, |time| share(time.contention, time.compute + time.communication))?;
     let because = job.report().delayed_by.first().map_or_else(String::new, |delay| {
-        let neighbour = called(Job { position: delay.job, ..job });
+        let neighbour = called(JobRow { position: delay.job, ..job });
         match delay.cause {
             DelayCause::Link | DelayCause::Slots | DelayCause::Gpu => {
                 format!(": it shares {} with {neighbour}", delay.over)
@@ -248,7 +248,7 @@ fn about_contention(jobs: &[Job<'_>]) -> Option<String> {
         }
     });
     let how_long = if stretch < MANIFOLD {
-        format!("{} longer than", percent(stretch))
+        format!("{} longer than", whole_percent(stretch))
     } else {
         format!("{:.0} times as long as", 1.0 + stretch)
     };
@@ -257,7 +257,7 @@ fn about_contention(jobs: &[Job<'_>]) -> Option<String> {
 
 /// Tells of failures and checkpoints, if they cost at least `rival_seconds`. The loss of a job that
 /// was preempted is left to the sentence about waiting.
-fn about_failures(jobs: &[Job<'_>], rival_seconds: f64) -> Option<String> {
+fn about_failures(jobs: &[JobRow<'_>], rival_seconds: f64) -> Option<String> {
     let (all, jobs) = (jobs, only(jobs, |job| job.preemptions == 0));
     let seconds: f64 = jobs.iter().map(|job| job.time_s.lost + job.after_failures_s).sum();
     if seconds < rival_seconds {
@@ -267,29 +267,34 @@ fn about_failures(jobs: &[Job<'_>], rival_seconds: f64) -> Option<String> {
 }
 
 /// Where every one of several jobs loses time, they are usually there to be compared.
-fn about_least_loss(jobs: &[Job<'_>]) -> String {
+fn about_least_loss(jobs: &[JobRow<'_>]) -> String {
     match worst(jobs, |time| -share(time.lost, time.running())) {
         Some((job, negated)) if jobs.len() > 2 && -negated >= NOTABLE => {
-            format!(" The least that any job loses is {}, by {}.", percent(-negated), called(job))
+            format!(
+                " The least that any job loses is {}, by {}.",
+                whole_percent(-negated),
+                called(job)
+            )
         }
         _ => String::new(),
     }
 }
 
 /// The account does not split lost time by cause, so a cause is named only where there is no other.
-fn about_loss(jobs: &[Job<'_>]) -> Option<String> {
+fn about_loss(jobs: &[JobRow<'_>]) -> Option<String> {
     let (job, lost) = notable(jobs, |time| share(time.lost, time.running()))?;
-    let loss = format!("loses {} of its running time", percent(lost));
+    let loss = format!("loses {} of its running time", whole_percent(lost));
     let stops = [(job.restarts, "failure"), (job.preemptions, "preemption")];
     let stops = stops.into_iter().filter(|(count, _)| *count > 0);
-    let stops: Vec<String> = stops.map(|(count, noun)| counted(count as usize, noun)).collect();
+    let stops: Vec<String> = stops.map(|(count, noun)| in_words(count as usize, noun)).collect();
     if !stops.is_empty() {
         return Some(format!("{} is stopped by {}, and {loss}.", subject(job), listed(&stops)));
     }
     let servers = job.report().parameter_server;
-    let new_attempts = servers.as_ref().map_or(0, |served| {
-        let workers = served.workers.iter().map(|worker| worker.attempts.len().saturating_sub(1));
-        workers.sum::<usize>() + served.server_restarts as usize
+    let new_attempts = servers.as_ref().map_or(0, |parameter_server| {
+        let workers =
+            parameter_server.workers.iter().map(|worker| worker.attempts.len().saturating_sub(1));
+        workers.sum::<usize>() + parameter_server.server_restarts as usize
     });
     // Only a job with parameter servers goes on through an outage, and it has no checkpoints.
     let cause = match new_attempts {
@@ -302,12 +307,12 @@ fn about_loss(jobs: &[Job<'_>]) -> Option<String> {
 }
 
 /// Tells of rounds and accuracy, if every job is federated and has finished.
-fn about_rounds(jobs: &[Job<'_>]) -> Option<String> {
+fn about_rounds(jobs: &[JobRow<'_>]) -> Option<String> {
     if jobs.iter().any(|job| job.state != JobState::Finished) {
         return None;
     }
     let all = jobs.iter().map(|job| Some((*job, *job.details()?.federated?)));
-    let all: Vec<(Job<'_>, FederatedReport)> = all.collect::<Option<_>>()?;
+    let all: Vec<(JobRow<'_>, FederatedReport)> = all.collect::<Option<_>>()?;
     let accuracy = |it: &FederatedReport| it.rounds.last()?.accuracy;
     let mut reached: Vec<_> =
         all.iter().filter_map(|(job, it)| Some((it.time_to_target_s?, *job, it))).collect();
@@ -315,12 +320,12 @@ fn about_rounds(jobs: &[Job<'_>]) -> Option<String> {
     let Some((seconds, job, first)) = reached.first() else {
         let score = |it: &FederatedReport| accuracy(it).unwrap_or(0.0);
         let (job, it) = all.iter().rev().max_by(|a, b| score(&a.1).total_cmp(&score(&b.1)))?;
-        let (rounds, each) = (counted(it.rounds.len(), "round"), format_seconds(it.mean_round_s));
+        let (rounds, each) = (in_words(it.rounds.len(), "round"), format_seconds(it.mean_round_s));
         let result = match accuracy(it) {
             Some(accuracy) => {
                 format!("ends at {:.1}% accuracy, short of its target", 100.0 * accuracy)
             }
-            None => format!("wastes {} of its clients' time", percent(it.wasted_share)),
+            None => format!("wastes {} of its clients' time", whole_percent(it.wasted_share)),
         };
         return Some(format!(
             "{} runs {rounds} of {each} on average, and {result}.",
@@ -337,14 +342,14 @@ fn about_rounds(jobs: &[Job<'_>]) -> Option<String> {
         (None, None) => format!(
             ", and ends at {:.1}% after {}",
             100.0 * accuracy(first).unwrap_or(0.0),
-            counted(first.rounds.len(), "round")
+            in_words(first.rounds.len(), "round")
         ),
     };
     Some(format!("{} reaches {target} in {}{ending}.", subject(*job), format_seconds(*seconds)))
 }
 
 /// Tells of the step of the largest transformer job.
-fn about_steps(jobs: &[Job<'_>]) -> Option<String> {
+fn about_steps(jobs: &[JobRow<'_>]) -> Option<String> {
     let all = jobs.iter().rev().filter_map(|job| Some((*job, job.details()?.transformer?)));
     let (job, it) = all.max_by_key(|(job, _)| job.gpus)?;
     let split = it.step_split_s;
@@ -363,11 +368,12 @@ fn about_steps(jobs: &[Job<'_>]) -> Option<String> {
         subject(job),
         format_seconds(it.step_s),
         job.report().tflops_per_gpu?,
-        loss.map(|loss| format!("; {cause} is {} of that", percent(loss))).unwrap_or_default()
+        loss.map(|loss| format!("; {cause} is {} of that", whole_percent(loss)))
+            .unwrap_or_default()
     ))
 }
 
-fn about_clocks(jobs: &[Job<'_>]) -> Option<String> {
+fn about_clocks(jobs: &[JobRow<'_>]) -> Option<String> {
     let blocked = jobs.iter().rev().filter_map(|job| {
         Some((*job, share(job.details()?.parameter_server?.blocked_s, job.time_s.running())))
     });
@@ -376,12 +382,12 @@ fn about_clocks(jobs: &[Job<'_>]) -> Option<String> {
     Some(format!(
         "{}'s workers spend {} of their time blocked on the clocks of slower ones.",
         subject(job),
-        percent(blocked)
+        whole_percent(blocked)
     ))
 }
 
 /// The share comes from the job's account. Its other figures, where it has them, only add detail.
-fn about_communication(jobs: &[Job<'_>]) -> Option<String> {
+fn about_communication(jobs: &[JobRow<'_>]) -> Option<String> {
     let (worst, stalled) = notable(jobs, |time| share(time.communication, time.running()))?;
     let job = &worst.report();
     let whole = if job.time_s.waiting > 0.0 { "running time" } else { "time" };
@@ -394,7 +400,7 @@ fn about_communication(jobs: &[Job<'_>]) -> Option<String> {
     } else {
         "on its own gradients and updates".to_owned()
     };
-    Some(format!("{} spends {} of its {whole} {activity}.", subject(worst), percent(stalled)))
+    Some(format!("{} spends {} of its {whole} {activity}.", subject(worst), whole_percent(stalled)))
 }
 
 fn about_exchanges(job: &JobReport) -> Option<String> {
@@ -414,26 +420,26 @@ fn has_servers(job: &JobReport) -> bool {
     job.sync.as_deref() == Some("parameter-server")
 }
 
-fn percent(share: f64) -> String {
+fn whole_percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
 /// Such as `one failure` or `2 failures`.
-fn counted(count: usize, noun: &str) -> String {
+fn in_words(count: usize, noun: &str) -> String {
     if count == 1 { format!("one {noun}") } else { format!("{count} {noun}s") }
 }
 
 /// Traces often number their jobs, and a bare number reads badly in a sentence. It follows `noun`.
-fn named(job: Job<'_>, noun: &str) -> String {
+fn named(job: JobRow<'_>, noun: &str) -> String {
     let name = job.report().name;
     let is_numbered = name.starts_with(|first: char| first.is_ascii_digit());
     if is_numbered { format!("{noun} {name}") } else { name }
 }
 
-fn called(job: Job<'_>) -> String {
+fn called(job: JobRow<'_>) -> String {
     named(job, "job")
 }
 
-fn subject(job: Job<'_>) -> String {
+fn subject(job: JobRow<'_>) -> String {
     named(job, "Job")
 }

@@ -44,7 +44,7 @@ pub(crate) use policy::backfill::BACKFILLS;
 use policy::backfill::Backfill;
 pub use policy::custom::Policies;
 pub use policy::guest;
-use policy::interface::Known;
+use policy::interface::PolicyInputs;
 pub use policy::interface::{
     Abilities, Actions, Answer, Cluster, Host, Job as JobView, Link, Offer, Owner, Policy,
     PolicyError, Printed, SortKey, Tenancy,
@@ -111,7 +111,7 @@ impl Scheduler {
     ) -> Result<Self> {
         let cluster = setup.cluster;
         let idle = Pool::idle(cluster.clone(), organisations.queues.clone());
-        let known = Known {
+        let known = PolicyInputs {
             jobs: setup.jobs.clone(),
             observed: Observed::default(),
             journal: Journal::default(),

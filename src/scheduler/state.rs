@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::delayed::{Delayed, Due};
 use super::jobs::{JobRecord, Jobs};
 use super::parts::Parts;
-use super::policy::interface::{Cluster, Facts, Journal, Known, Observed, Setup, Tenancy};
+use super::policy::interface::{Cluster, Facts, Journal, Observed, PolicyInputs, Setup, Tenancy};
 use super::policy::placement::Placer;
 use super::policy::preemption::{PREEMPTIONS, Preemption};
 use super::policy::roles::Roles;
@@ -36,7 +36,7 @@ pub(super) struct State {
     culprits: CulpritLog,
     delayed: Delayed,
     parts: Parts,
-    known: Known,
+    known: PolicyInputs,
     /// The jobs that have joined the queue for the present pass.
     arrived: Vec<JobId>,
     requeue_delay: Time,
@@ -54,7 +54,7 @@ impl State {
         Setup { settings: policy, .. }: &Setup<'_>,
         roles: &mut Roles,
         organisations: &Arc<Organisations>,
-        known: Known,
+        known: PolicyInputs,
     ) -> Result<Self> {
         let preemption = *PREEMPTIONS.find(&policy.preemption)?;
         let reads_claims = roles.backfill.reads_users() || preemption != Preemption::None;

@@ -118,10 +118,10 @@ pub(super) fn check(plan: &Plan, steers: bool) -> Result<Vec<Warning>> {
             }
         }
     }
-    let is_timed = |id| plan.job(id).work.model().is_some();
+    let has_model = |id| plan.job(id).work.model().is_some();
     let ignores_sharing = plan.fidelity == Fidelity::Off
         && plan.cluster.has_shared_gpus()
-        && plan.job_ids().any(is_timed);
+        && plan.job_ids().any(has_model);
     let of_sharing = ignores_sharing.then(|| {
         let remedy = Remedy::set("Simulate the sharing", "network.fidelity", "auto");
         Warning::new(Consequence::Ignored, SHARING_AT_OFF, remedy)

@@ -190,13 +190,14 @@ impl Plan {
             key("sync"),
             "a transformer's replicas always use rings. Remove this.",
         )?;
-        let is_served = sync == JobKind::ParameterServer && [sync, JobKind::Fixed].contains(&kind);
+        let has_parameter_servers =
+            sync == JobKind::ParameterServer && [sync, JobKind::Fixed].contains(&kind);
         for (name, is_given) in [
             ("staleness", listed.staleness.is_some()),
             ("parameter_server", listed.parameter_server.is_some()),
         ] {
             require(
-                is_served || !is_given,
+                has_parameter_servers || !is_given,
                 key(name),
                 "this is for parameter servers. Add `sync = \"parameter-server\"`, or remove it.",
             )?;
@@ -212,7 +213,7 @@ impl Plan {
         }
         let most = limits::CLOCK_TICKS;
         require(
-            !is_served || listed.iterations <= Some(most),
+            !has_parameter_servers || listed.iterations <= Some(most),
             key("iterations"),
             format_args!("a worker's clock ends at {most}. Use fewer."),
         )

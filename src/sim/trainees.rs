@@ -23,13 +23,13 @@ pub(super) struct Trainee {
     pub life: Option<Life>,
     pub done: Done,
     /// When it was last left without a program, and the iterations that it had done then.
-    bare_since: (Time, u64),
+    skipping_since: (Time, u64),
 }
 
 impl Trainee {
     /// What the report has of the time for which it has had no program, now that it has done `iterations`.
     pub fn skipped(&self, iterations: u64, now: Time, end: Option<StintEnd>) -> Details {
-        let (since, before) = self.bare_since;
+        let (since, before) = self.skipping_since;
         if self.life.is_some() || since == now && before == self.assignment.iterations.start {
             return Details::default();
         }
@@ -74,8 +74,8 @@ impl Trainees {
 
     pub fn add(&mut self, id: JobId, assignment: Assignment) {
         let done = Done { iterations: assignment.iterations.start, ..Done::default() };
-        let bare_since = (self.now(), done.iterations);
-        self.all.insert(id, Trainee { assignment, life: None, done, bare_since });
+        let skipping_since = (self.now(), done.iterations);
+        self.all.insert(id, Trainee { assignment, life: None, done, skipping_since });
     }
 
     /// Its program must have been ended.
@@ -126,7 +126,7 @@ impl Trainees {
             (done.iterations, done.failure) =
                 (ended.0.checkpoint.iterations, ended.0.failure.clone());
             done.tally.add(life.book(ended, now, remainder, alone));
-            trainee.bare_since = (now, done.iterations);
+            trainee.skipping_since = (now, done.iterations);
         } else {
             let end = StintEnd { at: now, is_interrupted: matches!(remainder, Remainder::Lost) };
             let skipped = trainee.skipped(trainee.done.iterations, now, Some(end));

@@ -5,7 +5,7 @@ mod time;
 
 use serde::{Deserialize, Serialize};
 
-use quantity::{Kind, text_form};
+use quantity::{Quantity, text_form};
 pub(crate) use time::Time;
 pub use time::format_seconds;
 
@@ -13,7 +13,7 @@ pub use time::format_seconds;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Bandwidth(pub u64);
 
-const BANDWIDTH: Kind = Kind {
+const BANDWIDTH: Quantity = Quantity {
     name: "bandwidth",
     example: "100 Gbps",
     most: (1_000_000_000_000_000_000, "1000000 Tbps"),
@@ -52,7 +52,7 @@ impl Bandwidth {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Bytes(pub u64);
 
-const BYTES: Kind = Kind {
+const BYTES: Quantity = Quantity {
     name: "size",
     example: "512 GiB",
     most: (1 << 60, "1048576 TiB"),

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::base::error::{excerpt, unknown_name};
 
 /// One kind of quantity, counted in its smallest unit.
-pub(super) struct Kind {
+pub(super) struct Quantity {
     pub name: &'static str,
     pub example: &'static str,
     /// The largest value, and how to say it.
@@ -14,7 +14,7 @@ pub(super) struct Kind {
     pub units: &'static [(&'static str, u128)],
 }
 
-impl Kind {
+impl Quantity {
     pub fn parse(&self, text: &str) -> Result<u128, String> {
         self.parse_or_in(text, "")
     }
@@ -105,7 +105,7 @@ impl Decimal {
 }
 
 /// Accepts a bare number too, so that the message can ask for its unit.
-pub(super) struct Visitor(pub &'static Kind);
+pub(super) struct Visitor(pub &'static Quantity);
 
 impl serde::de::Visitor<'_> for Visitor {
     type Value = u128;

@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
-use super::quantity::{Kind, text_form};
+use super::quantity::{Quantity, text_form};
 use crate::base::limits;
 
 /// An instant or a duration, in picoseconds. It has 128 bits because 64 end after 213 days.
@@ -14,7 +14,7 @@ pub(crate) struct Time(u128);
 
 const SECOND: u128 = 1_000_000_000_000;
 
-const TIME: Kind = Kind {
+const TIME: Quantity = Quantity {
     name: "time",
     example: "1.5 s",
     most: (limits::TIME.0, "100 years"),

@@ -40,9 +40,10 @@ pub(super) fn least_step(plan: &Plan, job: &JobReport) -> Option<f64> {
 /// How many times its size each tensor sends up `host`'s link.
 fn copies(sync: JobKind, job: &JobReport, host: HostId) -> f64 {
     match (&job.parameter_server, sync) {
-        (Some(served), _) => {
-            let remote = served.servers.iter().filter(|server| **server != host.0).count();
-            remote as f64 / served.servers.len() as f64
+        (Some(parameter_server), _) => {
+            let remote =
+                parameter_server.servers.iter().filter(|server| **server != host.0).count();
+            remote as f64 / parameter_server.servers.len() as f64
         }
         _ if job.hosts.len() == 1 => 0.0,
         (_, JobKind::Ring) => Operation::AllReduce.sent_share(job.gpus),

@@ -48,7 +48,7 @@ impl<'a> Selection<'a> {
 }
 
 /// A scenario's cluster, before it changes.
-struct Room {
+struct Before {
     scenario: Scenario,
     cluster: Topology,
     /// The hosts of each partition.
@@ -57,10 +57,10 @@ struct Room {
 
 /// `count` is a number of the hosts that `key` selects, or with a sign, a change in that number.
 pub(super) fn resize(draft: &mut Draft, key: &str, count: &str) -> Result<()> {
-    let room = Room::new(draft)?;
-    let selection = Selection::of(key, &room.scenario).unwrap_or_default();
-    let selected = room.select(&selection, key)?;
-    let (present, all) = (selected.len() as i64, room.cluster.hosts().len() as i64);
+    let before = Before::new(draft)?;
+    let selection = Selection::of(key, &before.scenario).unwrap_or_default();
+    let selected = before.select(&selection, key)?;
+    let (present, all) = (selected.len() as i64, before.cluster.hosts().len() as i64);
     let from = if count.starts_with(['+', '-']) { present } else { 0 };
     let (least, most) = (i64::from(present == all), limits::HOSTS as i64 - (all - present));
     let wanted = count.parse::<i32>().ok().map(|count| from + i64::from(count));
@@ -73,15 +73,15 @@ pub(super) fn resize(draft: &mut Draft, key: &str, count: &str) -> Result<()> {
     })?;
     match wanted - present {
         0 => Ok(()),
-        more @ 1.. => room.add(draft, &selection, selected, more as u32),
+        more @ 1.. => before.add(draft, &selection, selected, more as u32),
         fewer => {
-            let leaving = room.leaving(&selected, fewer.unsigned_abs() as usize, key)?;
-            Renumbering::new(leaving).apply(draft, &room.scenario, room.cluster.host_names())
+            let leaving = before.leaving(&selected, fewer.unsigned_abs() as usize, key)?;
+            Renumbering::new(leaving).apply(draft, &before.scenario, before.cluster.host_names())
         }
     }
 }
 
-impl Room {
+impl Before {
     fn new(draft: &Draft) -> Result<Self> {
         let scenario = Scenario::read(&draft.to_string())?;
         let cluster = Topology::new(&scenario)?;

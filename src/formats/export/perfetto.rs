@@ -131,9 +131,9 @@ fn states(job: &JobReport, end_s: f64) -> Vec<Slice> {
 
 /// When each worker and each parameter server was dead, and when a worker was starting again.
 fn outages(job: &JobReport, end_s: f64) -> Vec<Slice> {
-    let Some(served) = &job.parameter_server else { return Vec::new() };
+    let Some(parameter_server) = &job.parameter_server else { return Vec::new() };
     let mut slices = Vec::new();
-    for (worker, about) in (0..).zip(&served.workers) {
+    for (worker, about) in (0..).zip(&parameter_server.workers) {
         for (number, attempt) in about.attempts.iter().enumerate() {
             let (lane, host) = (Lane::Worker(worker), json!({"host": attempt.host}));
             let ended_s = attempt.ended_s.unwrap_or(end_s);
@@ -144,7 +144,7 @@ fn outages(job: &JobReport, end_s: f64) -> Vec<Slice> {
             slices.extend(attempt.died_s.map(|died_s| lane.slice("dead", (died_s, ended_s), host)));
         }
     }
-    for &ServerOutage { server, from_s, until_s } in &served.server_outages {
+    for &ServerOutage { server, from_s, until_s } in &parameter_server.server_outages {
         slices.push(Lane::Server(server).slice("dead", (from_s, until_s), json!({})));
     }
     slices

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use toml_edit::Array;
 
-use super::item::{Item, Kind};
+use super::item::{Item, ItemKind};
 use super::toml::Table;
 use super::{Site, policy};
 use crate::base::error::Result;
@@ -28,7 +28,7 @@ type Accounts<'a> = IndexMap<&'a str, Account<'a>>;
 
 pub(super) fn qos(site: &Site) -> Result<Vec<Table>> {
     let all: BTreeMap<&str, &Item> =
-        site.all(Kind::Qos).filter_map(|it| Some((it.name("Name")?, it))).collect();
+        site.all(ItemKind::Qos).filter_map(|it| Some((it.name("Name")?, it))).collect();
     let tables = all.iter().map(|(name, item)| {
         let mut table = Table::with("name", *name);
         table.set("priority", item.count("Priority")?.filter(|it| *it > 0).map(i64::from));
@@ -103,7 +103,7 @@ pub(super) fn organisations(site: &Site, notes: &mut Vec<String>) -> Result<Vec<
 }
 
 fn accounts<'a>(site: &'a Site, notes: &mut Vec<String>) -> Accounts<'a> {
-    let all = site.all(Kind::Association);
+    let all = site.all(ItemKind::Association);
     let own = site.settings.text("ClusterName");
     let has_own = all.clone().any(|item| item.name("Cluster") == own);
     let cluster = if has_own { own } else { all.clone().find_map(|item| item.name("Cluster")) };

@@ -4,19 +4,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::item::{Item, Kind, Place};
+use super::item::{Item, ItemKind, Place};
 use crate::base::error::Result;
 use crate::base::text::without_byte_order_mark;
 use crate::scenario::Trace;
 use crate::workload::table::Table;
 
 /// The key that opens each kind of item, and what a file of them is called.
-const OPENERS: [(&str, Kind, &str); 5] = [
-    ("NodeName", Kind::Node, "nodes"),
-    ("PartitionName", Kind::Partition, "partitions"),
-    ("SwitchName", Kind::Switch, "switches"),
-    ("ReservationName", Kind::Reservation, "reservations"),
-    ("NodeSet", Kind::NodeSet, "nodes"),
+const OPENERS: [(&str, ItemKind, &str); 5] = [
+    ("NodeName", ItemKind::Node, "nodes"),
+    ("PartitionName", ItemKind::Partition, "partitions"),
+    ("SwitchName", ItemKind::Switch, "switches"),
+    ("ReservationName", ItemKind::Reservation, "reservations"),
+    ("NodeSet", ItemKind::NodeSet, "nodes"),
 ];
 /// A file of settings has one of these.
 const USUAL_SETTINGS: [&str; 6] = [
@@ -28,19 +28,19 @@ const USUAL_SETTINGS: [&str; 6] = [
     "PriorityWeightAge",
 ];
 /// Each table with the columns that tell it from the others.
-const TABLES: [(&[&str], Kind, &str); 5] = [
-    (&["Account", "User", "Share"], Kind::Association, "associations"),
-    (&["Account", "User", "Fairshare"], Kind::Association, "associations"),
-    (&["Name", "Priority", "Preempt"], Kind::Qos, "QOS"),
-    (&["Name", "TimeStart", "TimeEnd"], Kind::Reservation, "reservations"),
-    (&["NodeName", "TimeStart", "TimeEnd"], Kind::Event, "drains"),
+const TABLES: [(&[&str], ItemKind, &str); 5] = [
+    (&["Account", "User", "Share"], ItemKind::Association, "associations"),
+    (&["Account", "User", "Fairshare"], ItemKind::Association, "associations"),
+    (&["Name", "Priority", "Preempt"], ItemKind::Qos, "QOS"),
+    (&["Name", "TimeStart", "TimeEnd"], ItemKind::Reservation, "reservations"),
+    (&["NodeName", "TimeStart", "TimeEnd"], ItemKind::Event, "drains"),
 ];
 /// A file is known by this much of its start.
 const OPENING_BYTES: usize = 1 << 16;
 
 enum Form {
     Pairs,
-    Table(Kind),
+    Table(ItemKind),
     Dump,
 }
 
@@ -87,7 +87,9 @@ fn form(text: &str) -> Option<(Form, &'static str)> {
     name.map(|name| (Form::Pairs, name))
 }
 
-fn table_kind(table: &Table<'_>) -> Option<&'static (&'static [&'static str], Kind, &'static str)> {
+fn table_kind(
+    table: &Table<'_>,
+) -> Option<&'static (&'static [&'static str], ItemKind, &'static str)> {
     let has_jobs = table.has(&["JobID", "gpus", "num_gpu", "cpus"]);
     TABLES.iter().find(|(columns, ..)| !has_jobs && columns.iter().all(|name| table.has(&[name])))
 }
@@ -107,7 +109,7 @@ pub(super) fn read(file: &Trace) -> Result<Vec<Item>> {
 
 /// An item goes on over lines that end in a backslash, or that `scontrol` has indented.
 fn pairs<'a>(lines: impl Iterator<Item = (&'a str, Place)>) -> Vec<Item> {
-    let (mut items, mut settings) = (Vec::<Item>::new(), Item::new(Kind::Settings));
+    let (mut items, mut settings) = (Vec::<Item>::new(), Item::new(ItemKind::Settings));
     let (mut goes_on, mut is_open) = (false, false);
     for (line, place) in lines {
         let text = line.split('#').next().unwrap_or_default().trim();
@@ -119,8 +121,9 @@ fn pairs<'a>(lines: impl Iterator<Item = (&'a str, Place)>) -> Vec<Item> {
         let opened = OPENERS.iter().find(|(key, ..)| key.eq_ignore_ascii_case(first));
         // A reservation of some cores lists its nodes under it.
         let is_indented = line.starts_with([' ', '\t']);
-        let is_within =
-            is_indented && is_open && items.last().is_some_and(|it| it.kind == Kind::Reservation);
+        let is_within = is_indented
+            && is_open
+            && items.last().is_some_and(|it| it.kind == ItemKind::Reservation);
         match opened {
             Some((_, kind, _)) if !is_continued && !is_within => {
                 items.push(Item::new(*kind));
@@ -148,7 +151,7 @@ fn pairs<'a>(lines: impl Iterator<Item = (&'a str, Place)>) -> Vec<Item> {
         item.is_printed |= ["CPUTot", "TotalCPUs"].iter().any(|key| item.has(key));
     }
     // The lines of gres.conf open as nodes do.
-    items.retain(|item| item.kind != Kind::Node || !item.has("Name"));
+    items.retain(|item| item.kind != ItemKind::Node || !item.has("Name"));
     with_defaults(items).into_iter().chain([settings]).collect()
 }
 
@@ -199,7 +202,7 @@ fn dump<'a>(lines: impl Iterator<Item = (&'a str, Place)>) -> Vec<Item> {
             }
             _ => continue,
         };
-        let mut item = Item::new(Kind::Association);
+        let mut item = Item::new(ItemKind::Association);
         let settings = parts.iter().filter_map(|part| part.split_once('='));
         for (key, value) in names.iter().copied().chain(settings) {
             item.insert(key, value.trim_matches(['\'', '"']), &place);
@@ -209,7 +212,7 @@ fn dump<'a>(lines: impl Iterator<Item = (&'a str, Place)>) -> Vec<Item> {
     items
 }
 
-fn table(file: &Trace, kind: Kind, name: &Arc<str>) -> Result<Vec<Item>> {
+fn table(file: &Trace, kind: ItemKind, name: &Arc<str>) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     let Some(table) = Table::find(file, |it| table_kind(it).is_some()) else { return Ok(items) };
     table.of_sacct().for_each_row(&mut |row| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
-use super::item::{Item, Kind};
+use super::item::{Item, ItemKind};
 use super::switches::Switches;
 use super::toml::Table;
 use super::{Site, observed};
@@ -126,7 +126,7 @@ fn configured(site: &Site) -> Result<Vec<Node<'_>>> {
     let counts_memory =
         flags.peek().is_none() || flags.any(|it| it.to_ascii_lowercase().ends_with("memory"));
     let mut nodes = IndexMap::<String, Node<'_>>::new();
-    for item in site.all(Kind::Node).filter(|it| !it.has_flag("State", "FUTURE")) {
+    for item in site.all(ItemKind::Node).filter(|it| !it.has_flag("State", "FUTURE")) {
         let (shape, weight) = (shape(item, counts_memory)?, item.count("Weight")?.unwrap_or(1));
         for name in item.host_names("NodeName")? {
             let earlier = nodes.get(&name).map(|node| node.items.clone()).unwrap_or_default();

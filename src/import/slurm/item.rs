@@ -14,7 +14,7 @@ const NOTHING: [&str; 9] =
     ["", "(null)", "n/a", "none", "unlimited", "infinite", "unknown", "-1", "cluster"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum ItemKind {
     Settings,
     Node,
     NodeSet,
@@ -40,7 +40,7 @@ pub(super) struct Field {
 
 #[derive(Clone)]
 pub(super) struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     /// Whether a command printed it, and a person did not write it.
     pub is_printed: bool,
     /// By key in lower case, without spaces.
@@ -48,7 +48,7 @@ pub(super) struct Item {
 }
 
 impl Item {
-    pub fn new(kind: Kind) -> Self {
+    pub fn new(kind: ItemKind) -> Self {
         Self { kind, is_printed: false, fields: IndexMap::new() }
     }
 

@@ -17,7 +17,7 @@ mod unused;
 
 pub use forms::configuration_kind;
 use hosts::Hosts;
-use item::{Item, Kind};
+use item::{Item, ItemKind};
 use toml::Table;
 
 use crate::base::error::Result;
@@ -42,12 +42,12 @@ impl Site {
         // What a running Slurm has printed is newer than its files, so it comes last and wins.
         all.sort_by_key(|item| item.is_printed);
         let (settings, items): (Vec<_>, _) =
-            all.into_iter().partition(|it| it.kind == Kind::Settings);
-        let settings = settings.into_iter().fold(Item::new(Kind::Settings), Item::merged);
+            all.into_iter().partition(|it| it.kind == ItemKind::Settings);
+        let settings = settings.into_iter().fold(Item::new(ItemKind::Settings), Item::merged);
         Ok(Self { settings, items })
     }
 
-    fn all(&self, kind: Kind) -> impl Iterator<Item = &Item> + Clone {
+    fn all(&self, kind: ItemKind) -> impl Iterator<Item = &Item> + Clone {
         self.items.iter().filter(move |item| item.kind == kind)
     }
 
@@ -58,7 +58,7 @@ impl Site {
     }
 
     pub fn has_accounts(&self) -> bool {
-        self.all(Kind::Association).next().is_some()
+        self.all(ItemKind::Association).next().is_some()
     }
 
     /// Writes what the files and the `log` say, and returns whether that includes the hosts.
@@ -116,15 +116,15 @@ impl Site {
                 "slurm.conf, so jobs go in order of arrival with backfill, as by default in Slurm",
             ),
             (
-                is_weighed("PriorityWeightFairshare") && !has(Kind::Association),
+                is_weighed("PriorityWeightFairshare") && !has(ItemKind::Association),
                 "list of associations, so all accounts have equal shares and no limits",
             ),
             (
-                is_weighed("PriorityWeightQOS") && !has(Kind::Qos),
+                is_weighed("PriorityWeightQOS") && !has(ItemKind::Qos),
                 "list of QOS, so none has a priority or a limit",
             ),
             (
-                self.settings.has_flag("TopologyPlugin", "topology/tree") && !has(Kind::Switch),
+                self.settings.has_flag("TopologyPlugin", "topology/tree") && !has(ItemKind::Switch),
                 "topology.conf, so all hosts are under one switch",
             ),
         ];

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 
 use super::hosts::Hosts;
-use super::item::{Item, Kind, number};
+use super::item::{Item, ItemKind, number};
 use super::toml::Table;
 use super::{Site, observed, policy};
 use crate::base::error::Result;
@@ -19,7 +19,8 @@ pub(super) fn tables(
     log: Option<&Log<'_>>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Table>> {
-    let named = site.all(Kind::Partition).filter_map(|it| Some((it.name("PartitionName")?, it)));
+    let named =
+        site.all(ItemKind::Partition).filter_map(|it| Some((it.name("PartitionName")?, it)));
     let newest: IndexMap<&str, &Item> = named.collect();
     if newest.is_empty() {
         return Ok(inferred(hosts, log));
@@ -44,7 +45,8 @@ pub(super) fn tables(
         {
             table.set(key, item.count(keys)?.filter(|value| *value != 1).map(i64::from));
         }
-        let is_listed = |name: &&str| site.all(Kind::Qos).any(|qos| qos.name("Name") == Some(name));
+        let is_listed =
+            |name: &&str| site.all(ItemKind::Qos).any(|qos| qos.name("Name") == Some(name));
         table.set("qos", item.name("QOS").filter(is_listed).and_then(|_| item.text("QOS")));
         if let Some(mut billing) = item.parsed("TRESBillingWeights", billing)? {
             billing.set(
@@ -97,7 +99,7 @@ fn members(site: &Site, partition: &Item, hosts: &Hosts<'_>) -> Result<HostSet> 
     if names.iter().any(|name| name.eq_ignore_ascii_case("all")) {
         names.extend(hosts.nodes.iter().map(|node| node.name.clone()));
     }
-    for set in site.all(Kind::NodeSet) {
+    for set in site.all(ItemKind::NodeSet) {
         if !names.iter().any(|name| Some(&**name) == set.name("NodeSet")) {
             continue;
         }

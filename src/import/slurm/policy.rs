@@ -1,7 +1,7 @@
 //! The `[policy]` table: priorities, the two loops, and preemption.
 
 use super::Site;
-use super::item::{Item, Kind, number};
+use super::item::{Item, ItemKind, number};
 use super::toml::Table;
 use crate::base::error::Result;
 use crate::base::limits;
@@ -72,11 +72,11 @@ fn factors(site: &Site) -> Result<Table> {
         ("age", "PriorityWeightAge", 1.0),
         ("fair_share", "PriorityWeightFairshare", 1.0),
         ("size", "PriorityWeightJobSize", sign),
-        ("qos", "PriorityWeightQOS", scale("NO_NORMAL_QOS", Kind::Qos, "Priority")?),
+        ("qos", "PriorityWeightQOS", scale("NO_NORMAL_QOS", ItemKind::Qos, "Priority")?),
         (
             "partition",
             "PriorityWeightPartition",
-            scale("NO_NORMAL_PART", Kind::Partition, "PriorityJobFactor")?,
+            scale("NO_NORMAL_PART", ItemKind::Partition, "PriorityJobFactor")?,
         ),
     ];
     for (key, setting, scale) in weights {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::hosts::{Hosts, Node};
-use super::item::{Item, Kind};
+use super::item::{Item, ItemKind};
 use super::toml::Table;
 use super::{Site, observed};
 use crate::base::error::Result;
@@ -21,7 +21,7 @@ pub(super) fn tables(site: &Site, hosts: &Hosts<'_>, log: Option<&Log<'_>>) -> R
         return Ok(Vec::new());
     };
     let mut spans = Vec::new();
-    for item in site.all(Kind::Reservation) {
+    for item in site.all(ItemKind::Reservation) {
         let name = item.name("ReservationName").or(item.name("Name")).unwrap_or("reservation");
         // Only whole hosts can be reserved here.
         let names =
@@ -29,7 +29,7 @@ pub(super) fn tables(site: &Site, hosts: &Hosts<'_>, log: Option<&Log<'_>>) -> R
         spans.extend(span(item)?.map(|during| (name, during, names)));
     }
     let mut drains = BTreeMap::<_, Vec<String>>::new();
-    let events: Vec<&Item> = site.all(Kind::Event).collect();
+    let events: Vec<&Item> = site.all(ItemKind::Event).collect();
     let runs = match log {
         Some(log) if !events.is_empty() => runs_by_host(log),
         _ => BTreeMap::new(),

@@ -9,7 +9,7 @@ use toml_edit::{Array, Value};
 
 use super::Site;
 use super::hosts::Node;
-use super::item::Kind;
+use super::item::ItemKind;
 use super::toml::Table;
 use crate::base::error::Result;
 use crate::base::{hostlist, limits};
@@ -25,7 +25,7 @@ impl Switches {
     /// Puts `nodes` in the order of their switches, and under each in Slurm's own order of names.
     pub fn order(site: &Site, nodes: &mut Vec<Node<'_>>) -> Result<Self> {
         let (mut names, mut leaves, mut parents) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
-        for (switch, item) in site.all(Kind::Switch).enumerate() {
+        for (switch, item) in site.all(ItemKind::Switch).enumerate() {
             names.push(item.name("SwitchName").unwrap_or_default().to_owned());
             let children = item.host_names("Switches")?;
             // `scontrol` also lists the nodes that are further down.

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::item::{Field, Item, Kind};
+use super::item::{Field, Item, ItemKind};
 use super::{Site, accounts, policy};
 use crate::base::error::excerpt;
 
 /// For each kind of item, how the note calls it, and the keys that affect scheduling. A key is
 /// followed by the values at which it has no effect, if 0 and `NO` are not the only ones.
-const WATCHED: [(Kind, &str, &str); 6] = [
+const WATCHED: [(ItemKind, &str, &str); 6] = [
     (
-        Kind::Settings,
+        ItemKind::Settings,
         "",
         "Include PriorityWeightAssoc PriorityUsageResetPeriod FairShareDampeningFactor=1 \
          PrioritySiteFactorPlugin PreemptExemptTime PreemptParameters OverTimeLimit Licenses \
@@ -18,22 +18,22 @@ const WATCHED: [(Kind, &str, &str); 6] = [
          EpilogSlurmctld DownNodes BurstBufferType FederationParameters MCSPlugin=mcs/none",
     ),
     (
-        Kind::Partition,
+        ItemKind::Partition,
         "a partition's ",
         "MaxNodes MinNodes=1 MaxCPUsPerNode OverSubscribe Shared ExclusiveUser GraceTime LLN \
          OverTimeLimit State=UP ReqResv QOS SelectTypeParameters",
     ),
-    (Kind::Reservation, "a reservation's ", "CoreIDs Licenses MaxStartDelay"),
-    (Kind::Node, "a node's ", "CpuSpecList"),
+    (ItemKind::Reservation, "a reservation's ", "CoreIDs Licenses MaxStartDelay"),
+    (ItemKind::Node, "a node's ", "CpuSpecList"),
     (
-        Kind::Association,
+        ItemKind::Association,
         "an association's ",
         "Partition Priority GrpJobs GrpTRES GrpSubmit GrpSubmitJobs GrpWall GrpTRESMins \
          GrpTRESRunMins GrpJobsAccrue MaxJobsAccrue MaxTRES MaxTRESPerJob MaxTRESPerNode MaxSubmit \
          MaxSubmitJobs MaxWall MaxWallDurationPerJob MaxTRESMins MaxTRESMinsPerJob MinPrioThresh",
     ),
     (
-        Kind::Qos,
+        ItemKind::Qos,
         "a QOS's ",
         "GraceTime PreemptExemptTime Flags UsageThres GrpTRES GrpTRESMins GrpTRESRunMins GrpJobs \
          GrpSubmit GrpWall MaxTRES MaxTRESPerNode MaxTRESMins MaxWall MaxTRESPU MaxJobsPU \
@@ -43,27 +43,31 @@ const WATCHED: [(Kind, &str, &str); 6] = [
 
 const RESOURCES: &str = "cpu mem gres/gpu";
 /// The lists of which only some entries are read, and those entries, with any that change nothing here.
-const LISTS: [(Kind, &str, &str); 12] = [
-    (Kind::Settings, "SchedulerParameters", "bf_continue batch_sched_delay=0"),
+const LISTS: [(ItemKind, &str, &str); 12] = [
+    (ItemKind::Settings, "SchedulerParameters", "bf_continue batch_sched_delay=0"),
     (
-        Kind::Settings,
+        ItemKind::Settings,
         "PriorityFlags",
         "FAIR_TREE NO_FAIR_TREE MAX_TRES NO_NORMAL_QOS NO_NORMAL_PART",
     ),
-    (Kind::Settings, "PriorityWeightTRES", RESOURCES),
-    (Kind::Settings, "SelectTypeParameters", "CR_Core CR_Core_Memory CR_CPU CR_CPU_Memory CR_LLN"),
-    (Kind::Settings, "PreemptMode", "OFF REQUEUE CANCEL"),
+    (ItemKind::Settings, "PriorityWeightTRES", RESOURCES),
     (
-        Kind::Settings,
+        ItemKind::Settings,
+        "SelectTypeParameters",
+        "CR_Core CR_Core_Memory CR_CPU CR_CPU_Memory CR_LLN",
+    ),
+    (ItemKind::Settings, "PreemptMode", "OFF REQUEUE CANCEL"),
+    (
+        ItemKind::Settings,
         "TopologyPlugin",
         "topology/tree topology/none topology/default topology/flat",
     ),
-    (Kind::Partition, "TRESBillingWeights", "cpu mem node gres/gpu gres/gpu:"),
-    (Kind::Reservation, "Flags", "MAINT SPEC_NODES ALL_NODES IGNORE_JOBS OVERLAP"),
-    (Kind::Association, "GrpTRES", RESOURCES),
-    (Kind::Qos, "GrpTRES", RESOURCES),
-    (Kind::Qos, "MaxTRESPU", RESOURCES),
-    (Kind::Qos, "MaxTRESPA", RESOURCES),
+    (ItemKind::Partition, "TRESBillingWeights", "cpu mem node gres/gpu gres/gpu:"),
+    (ItemKind::Reservation, "Flags", "MAINT SPEC_NODES ALL_NODES IGNORE_JOBS OVERLAP"),
+    (ItemKind::Association, "GrpTRES", RESOURCES),
+    (ItemKind::Qos, "GrpTRES", RESOURCES),
+    (ItemKind::Qos, "MaxTRESPU", RESOURCES),
+    (ItemKind::Qos, "MaxTRESPA", RESOURCES),
 ];
 
 /// It must follow all other reading, since a setting that was read is a setting that was used.
@@ -77,7 +81,7 @@ pub(super) fn note(site: &Site) -> Option<String> {
         let names = unread.filter_map(|field| watched_name(field, keys)).map(str::to_owned);
         let names: Vec<String> = names.chain(unread_entries(item)).collect();
         unused.extend(names.into_iter().map(|name| (item.kind, format!("{whose}{name}"))));
-        if item.kind == Kind::Association
+        if item.kind == ItemKind::Association
             && item.name("User").is_none()
             && accounts::uses_parent(item)
         {

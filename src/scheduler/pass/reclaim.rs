@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::scan::Among;
 use super::transaction::Transaction;
-use super::victims::{Room, make_room};
+use super::victims::{Displacement, make_room};
 use crate::base::ids::JobId;
 use crate::scheduler::state::State;
 
@@ -39,7 +39,11 @@ pub(super) fn reclaim(transaction: &mut Transaction<'_>) {
 }
 
 /// Starts `job` in place of `victims`, and returns those of them whose starts it has withdrawn.
-fn displace(transaction: &mut Transaction<'_>, job: JobId, (place, victims): Room) -> Vec<JobId> {
+fn displace(
+    transaction: &mut Transaction<'_>,
+    job: JobId,
+    (place, victims): Displacement,
+) -> Vec<JobId> {
     let withdrawn = transaction.stop_for(job, victims);
     transaction.start(job, place);
     if !withdrawn.is_empty() {
@@ -49,7 +53,7 @@ fn displace(transaction: &mut Transaction<'_>, job: JobId, (place, victims): Roo
 }
 
 /// As in Kueue, the borrowers of lowest priority stop first, and of those the latest to start.
-fn among_borrowers(transaction: &mut Transaction<'_>, job: JobId) -> Option<Room> {
+fn among_borrowers(transaction: &mut Transaction<'_>, job: JobId) -> Option<Displacement> {
     let place = |state: &State| match state.quotas.cap(state.claim(job)) {
         None => state.place(job, &state.pool, None),
         Some(_) => None,

@@ -6,7 +6,7 @@ use crate::scheduler::resources::{HostMask, Place};
 use crate::scheduler::state::State;
 
 /// A place for a waiting job, and the running jobs that are in its way.
-pub(super) type Room = (Place, Vec<JobId>);
+pub(super) type Displacement = (Place, Vec<JobId>);
 
 /// Sets `candidates` aside in turn, while each `is_liable`, until `place` finds one. Each is then
 /// spared if a place is still found with it running. If none ever is, nobody stops. `state` ends as it
@@ -16,7 +16,7 @@ pub(super) fn make_room(
     candidates: Vec<JobId>,
     is_liable: impl Fn(&State, JobId) -> bool,
     place: impl Fn(&State) -> Option<Place>,
-) -> Option<Room> {
+) -> Option<Displacement> {
     let (mut aside, mut found) = (Vec::new(), None);
     for candidate in candidates {
         if found.is_none() && is_liable(state, candidate) {
@@ -54,7 +54,7 @@ pub(super) fn by_preemption(
     job: JobId,
     open: Option<&HostMask>,
     is_exempt: impl Fn(JobId) -> bool,
-) -> Option<Room> {
+) -> Option<Displacement> {
     let state = &*transaction.state;
     state.preemption.class(state.claim(job), state.pool.queues())?;
     let (hosts, mut rest) = (&state.lane(job).hosts, state.pool.clone());

@@ -46,11 +46,11 @@ impl Roles {
         let settings = setup.settings;
         let script = script.map(|it| Slot::custom(Policy::SCRIPT, Some("policy.script"), it));
         let used = policies.used.clone().map(|(name, it)| Slot::custom(&name, None, it));
-        let mut casting = Casting { setup, policies, script, made: BTreeMap::new() };
-        let mut order = casting.fill(&ORDER, &QUEUES, &settings.queue, |it| it.order)?;
-        let mut placement = casting.fill(&PLACE, &PLACEMENTS, &settings.placement, |it| *it)?;
-        let mut traffic = casting.fill(&STEER, &TRAFFIC, &settings.traffic, |it| *it)?;
-        let warnings = casting.unused_functions();
+        let mut resolver = RoleResolver { setup, policies, script, made: BTreeMap::new() };
+        let mut order = resolver.fill(&ORDER, &QUEUES, &settings.queue, |it| it.order)?;
+        let mut placement = resolver.fill(&PLACE, &PLACEMENTS, &settings.placement, |it| *it)?;
+        let mut traffic = resolver.fill(&STEER, &TRAFFIC, &settings.traffic, |it| *it)?;
+        let warnings = resolver.unused_functions();
         if let Some(used) = &used {
             let Abilities { orders, places, steers, .. } = used.abilities();
             let slots = [(orders, &mut order), (places, &mut placement), (steers, &mut traffic)];
@@ -81,7 +81,7 @@ pub(crate) fn backfill_rule(policy: &Policy) -> Result<Box<dyn Backfill>> {
     })
 }
 
-struct Casting<'a> {
+struct RoleResolver<'a> {
     setup: &'a Setup<'a>,
     policies: &'a Policies,
     script: Option<Slot>,
@@ -89,7 +89,7 @@ struct Casting<'a> {
     made: BTreeMap<&'a str, Shared>,
 }
 
-impl<'a> Casting<'a> {
+impl<'a> RoleResolver<'a> {
     fn fill<T>(
         &mut self,
         Role { key, can, function }: &Role,

@@ -181,7 +181,7 @@ impl<'a> Log<'a> {
         records.retain_mut(|record| {
             record.duration += match record.progress {
                 Progress::Finished => Time::ZERO,
-                Progress::Running { .. } if record.rare().is_some_and(|it| it.was_suspended) => {
+                Progress::Running { .. } if record.details().is_some_and(|it| it.was_suspended) => {
                     Time::ZERO
                 }
                 Progress::Running { since } => self.last_moment.since(since),

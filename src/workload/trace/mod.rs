@@ -39,7 +39,7 @@ use crate::scenario::{self, Trace};
 
 /// What a table is, by its header.
 #[derive(Clone, Copy)]
-enum Kind {
+enum TableFormat {
     Sacct,
     Helios,
     Alibaba,
@@ -50,7 +50,7 @@ enum Kind {
     Unusable(&'static str),
 }
 
-impl Kind {
+impl TableFormat {
     fn of(table: &Table<'_>) -> Option<Self> {
         let has_all = |names: &[&str]| names.iter().all(|name| table.has(&[name]));
         Some(if table.has(sacct::ID) && table.has(sacct::SIZES) {
@@ -143,22 +143,26 @@ pub(crate) fn table<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Opti
     if settings.maps_columns() {
         return plain::find_mapped(trace, settings).ok();
     }
-    let table = Table::find(trace, |table| Kind::of(table).is_some())?;
-    Some(if let Some(Kind::Sacct) = Kind::of(&table) { table.of_sacct() } else { table })
+    let table = Table::find(trace, |table| TableFormat::of(table).is_some())?;
+    Some(if let Some(TableFormat::Sacct) = TableFormat::of(&table) {
+        table.of_sacct()
+    } else {
+        table
+    })
 }
 
 fn read_table<'a>(trace: &'a Trace, settings: &scenario::Workload) -> Result<Log<'a>> {
     let table = table(trace, settings);
-    let (kind, table) =
-        table.as_ref().and_then(Kind::of).zip(table).ok_or_else(|| unknown(trace))?;
-    match kind {
-        Kind::Sacct => sacct::read(trace, &table, "sacct"),
-        Kind::Helios => helios::read(trace, &table),
-        Kind::Alibaba => alibaba::read(trace, &table),
-        Kind::Pollux => philly::read_pollux(trace, &table),
-        Kind::Plain => plain::read(trace, &table, settings),
-        Kind::Nodes => nodes::read(trace, &table),
-        Kind::Unusable(reason) => Err(refusal(trace, None, reason)),
+    let (format, table) =
+        table.as_ref().and_then(TableFormat::of).zip(table).ok_or_else(|| unknown(trace))?;
+    match format {
+        TableFormat::Sacct => sacct::read(trace, &table, "sacct"),
+        TableFormat::Helios => helios::read(trace, &table),
+        TableFormat::Alibaba => alibaba::read(trace, &table),
+        TableFormat::Pollux => philly::read_pollux(trace, &table),
+        TableFormat::Plain => plain::read(trace, &table, settings),
+        TableFormat::Nodes => nodes::read(trace, &table),
+        TableFormat::Unusable(reason) => Err(refusal(trace, None, reason)),
     }
 }
 

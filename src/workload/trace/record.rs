@@ -35,12 +35,12 @@ pub(crate) struct Record {
     pub priority: i32,
     pub wait: Option<Time>,
     pub progress: Progress,
-    pub rare: Option<Box<Rare>>,
+    pub details: Option<Box<BatchDetails>>,
 }
 
 /// What few jobs have, and only in a batch system's accounting.
 #[derive(Clone, Default)]
-pub(crate) struct Rare {
+pub(crate) struct BatchDetails {
     /// How long before it began to wait it was submitted.
     pub held: Time,
     /// The ids that its command names as dependencies.
@@ -77,12 +77,12 @@ pub(crate) enum Progress {
 }
 
 impl Record {
-    pub fn rare(&self) -> Option<&Rare> {
-        self.rare.as_deref()
+    pub fn details(&self) -> Option<&BatchDetails> {
+        self.details.as_deref()
     }
 
-    pub fn rare_mut(&mut self) -> &mut Rare {
-        self.rare.get_or_insert_default()
+    pub fn details_mut(&mut self) -> &mut BatchDetails {
+        self.details.get_or_insert_default()
     }
 
     pub fn start(&self) -> Option<Time> {
@@ -96,7 +96,7 @@ impl Record {
 
     /// For how long from its start it surely held its resources.
     pub fn sure_time(&self) -> Time {
-        let was_suspended = self.rare().is_some_and(|rare| rare.was_suspended);
+        let was_suspended = self.details().is_some_and(|details| details.was_suspended);
         if was_suspended { self.duration.min(Time::SECOND) } else { self.duration }
     }
 

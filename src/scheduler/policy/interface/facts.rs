@@ -24,12 +24,12 @@ pub(crate) struct Facts<'a> {
     pub placer: &'a Placer,
     pub quotas: &'a Quotas,
     pub pool: &'a Pool,
-    pub known: &'a Known,
+    pub known: &'a PolicyInputs,
     pub now: Time,
 }
 
 /// What the scheduler keeps only for policies to read.
-pub(crate) struct Known {
+pub(crate) struct PolicyInputs {
     pub jobs: Arc<Vec<workload::Job>>,
     pub observed: Observed,
     pub journal: Journal,

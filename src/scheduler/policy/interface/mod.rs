@@ -20,7 +20,7 @@ pub(crate) use abilities::{Drift, Foresight};
 pub(crate) use actions::Action;
 pub use actions::Actions;
 pub use cluster::{Cluster, Host, Link, Owner};
-pub(crate) use facts::{Cycle, Facts, Known, Observed, Training};
+pub(crate) use facts::{Cycle, Facts, Observed, PolicyInputs, Training};
 pub use job::Job;
 pub(crate) use journal::Journal;
 pub use journal::Printed;

@@ -1,16 +1,16 @@
 //! From a trace's records to the jobs of a run, as the scenario's options reshape them.
 
+mod builder;
 mod hosts;
-mod maker;
 mod selection;
 
 use std::collections::BTreeMap;
 
-use maker::Maker;
+use builder::JobBuilder;
 
 use super::log::Log;
 use super::read;
-use super::record::{Rare, Record};
+use super::record::{BatchDetails, Record};
 use crate::base::error::{Result, excerpt};
 use crate::base::ids::JobId;
 use crate::base::units::Time;
@@ -58,63 +58,64 @@ pub(in crate::workload) fn add(
         return Err(refusal(trace, None, message));
     }
     selection::filter(&mut log, &settings.only)?;
-    let (origin, is_shown) = (selection::origin(&log, settings), policy.queue == Policy::RECORDED);
+    let (origin, keeps_recorded_starts) =
+        (selection::origin(&log, settings), policy.queue == Policy::RECORDED);
     let past = (!settings.start_empty).then(|| selection::past_use(&log, origin, policy.half_life));
     selection::select(&mut log, origin, settings);
-    if policy.preemption != "none" && !is_shown {
+    if policy.preemption != "none" && !keeps_recorded_starts {
         selection::join_runs(&mut log.records);
     }
     warn_of_unknown_names(&mut log, constraints.queues);
     if settings.multiply_load == 1.0 && !settings.submit_at_once {
         workload.epoch = log.epoch.map(|epoch| epoch + origin);
     }
-    let mut maker = Maker::new(scenario, catalogue, constraints, origin..log.last_moment)?;
+    let mut builder = JobBuilder::new(scenario, catalogue, constraints, origin..log.last_moment)?;
     for (record, weight) in past.unwrap_or_default() {
-        workload.past_use.push(PastUse { job: maker.owner_and_size(&record), weight });
+        workload.past_use.push(PastUse { job: builder.owner_and_size(&record), weight });
     }
     let (mut ids, mut related) = (Vec::new(), Vec::new());
     workload.jobs.reserve(log.records.len());
     for mut record in std::mem::take(&mut log.records) {
         let (id, line) = (JobId::new(workload.jobs.len()), record.line);
         let refuse = |cause| refusal(trace, (log.place == "line").then_some(line), cause);
-        let job = maker.job(&record).map_err(refuse)?;
+        let job = builder.job(&record).map_err(refuse)?;
         let has_appointment = job.recorded.as_ref().is_some_and(|it| it.appointment.is_some());
-        if let Some(rare) = record.rare.take()
+        if let Some(details) = record.details.take()
             && !has_appointment
         {
-            related.push((id, maker.arrival(record.submit.since(rare.held)), rare));
+            related.push((id, builder.arrival(record.submit.since(details.held)), details));
         }
         ids.resize(ids.len().max(record.serial + 1), None);
         ids[record.serial] = Some(id);
         workload.jobs.push(job);
     }
     tie(&mut workload.jobs, &ids, related);
-    maker.warn(&mut log, workload);
+    builder.warn(&mut log, workload);
     Ok(())
 }
 
 /// Ties jobs as their records are tied. `ids` has the job of each record that the run has, and each of
 /// `related` is a job, the time of its submission, and its record's relations.
-fn tie(jobs: &mut [Job], ids: &[Option<JobId>], related: Vec<(JobId, Time, Box<Rare>)>) {
+fn tie(jobs: &mut [Job], ids: &[Option<JobId>], related: Vec<(JobId, Time, Box<BatchDetails>)>) {
     let id_of = |serial: &usize| ids.get(*serial).copied().flatten();
     let mut arrays = BTreeMap::new();
-    for (id, submitted, rare) in related {
+    for (id, submitted, details) in related {
         let is_free = |first: &JobId| {
             jobs[first.index()].recorded.as_ref().is_none_or(|it| it.appointment.is_none())
         };
-        if let Some(first) = rare.first_part.as_ref().and_then(id_of).filter(is_free) {
+        if let Some(first) = details.first_part.as_ref().and_then(id_of).filter(is_free) {
             join_parts(jobs, first, id);
             continue;
         }
-        let (job, after) = (&mut jobs[id.index()], rare.after.iter().filter_map(id_of));
+        let (job, after) = (&mut jobs[id.index()], details.after.iter().filter_map(id_of));
         let after: Vec<JobId> = after.collect();
-        if rare.was_held_by_others && after.len() == rare.after.len() {
+        if details.was_held_by_others && after.len() == details.after.len() {
             job.submit = submitted;
         }
         if !after.is_empty() {
             job.ties_mut().after = after;
         }
-        if let Some((array, at_once)) = rare.throttle {
+        if let Some((array, at_once)) = details.throttle {
             job.ties_mut().throttle =
                 Some(Throttle { array: *arrays.entry(array).or_insert(id), at_once });
         }

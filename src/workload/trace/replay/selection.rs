@@ -111,7 +111,7 @@ pub(super) fn select(log: &mut Log<'_>, origin: Time, settings: &Workload) {
 /// Makes one job of the runs that preemption cut a job into, for a run that preempts by itself.
 /// It has the first run's arrival and the last one's length.
 pub(super) fn join_runs(records: &mut Vec<Record>) {
-    let next_of = |record: &Record| record.rare()?.next_run;
+    let next_of = |record: &Record| record.details()?.next_run;
     if !records.iter().any(|record| next_of(record).is_some()) {
         return;
     }

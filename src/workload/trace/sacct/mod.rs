@@ -237,12 +237,14 @@ impl Reader {
         let throttle = command::throttle(id, command);
         let reservation =
             row.text(reservation).or(command::reservation(command)).map(str::to_owned);
-        let is_rare = held > Time::ZERO || !dependencies.is_empty() || has_no_limit;
-        if is_rare || throttle.is_some() || reservation.is_some() {
-            let rare = record.rare_mut();
-            (rare.held, rare.dependencies, rare.has_no_limit) = (held, dependencies, has_no_limit);
-            rare.has_command = !command.is_empty();
-            (rare.throttle, rare.reservation) = (throttle.map(|limit| (0, limit)), reservation);
+        let has_details = held > Time::ZERO || !dependencies.is_empty() || has_no_limit;
+        if has_details || throttle.is_some() || reservation.is_some() {
+            let details = record.details_mut();
+            (details.held, details.dependencies, details.has_no_limit) =
+                (held, dependencies, has_no_limit);
+            details.has_command = !command.is_empty();
+            (details.throttle, details.reservation) =
+                (throttle.map(|limit| (0, limit)), reservation);
         }
         self.with_shards += usize::from(resources.has_shards && resources.gpus == 0);
         self.clusters.extend(row.string(cluster));
@@ -257,7 +259,7 @@ impl Reader {
             count(&|it| it.partition.as_ref().is_some_and(|it| it.contains("gpu")));
         let is_untracked = count(&|it| it.gpus > 0) == 0 && self.with_shards == 0;
         let pending = count(&|it| it.progress == Progress::Pending);
-        let suspended = count(&|it| it.rare().is_some_and(|rare| rare.was_suspended));
+        let suspended = count(&|it| it.details().is_some_and(|details| details.was_suspended));
         let sliced = count(&|it| it.gpu_types.iter().any(|name| is_mig_slice(name)));
         let (shards, cut, clusters) = (self.with_shards, self.cut_lists, self.clusters.len());
         let has_no_gpus = allocated.or(requested).or(gres).is_none();
@@ -337,7 +339,7 @@ fn run(
     record.duration = elapsed.or(end.map(|end| end.since(start))).unwrap_or_default();
     let was_suspended = end.is_some_and(|end| end.since(start) > record.duration + ROUNDING);
     if was_suspended || state == Some("SUSPENDED") {
-        record.rare_mut().was_suspended = true;
+        record.details_mut().was_suspended = true;
     } else if end.is_none() && state.is_none_or(is_live) {
         record.duration = Time::ZERO;
     }
@@ -345,7 +347,7 @@ fn run(
         record.progress = Progress::Running { since: start };
     }
     if state == Some("PREEMPTED") {
-        record.rare_mut().was_preempted = true;
+        record.details_mut().was_preempted = true;
     }
 }
 

@@ -25,7 +25,7 @@ pub(super) fn relate(log: &mut Log<'_>, withdrawn: &BTreeSet<(String, Time)>) {
 }
 
 fn submitted(record: &Record) -> Time {
-    record.submit - record.rare().map_or(Time::ZERO, |rare| rare.held)
+    record.submit - record.details().map_or(Time::ZERO, |details| details.held)
 }
 
 /// The positions of the records, by id and then by submission.
@@ -62,8 +62,10 @@ fn link_runs(records: &mut [Record]) -> BTreeSet<usize> {
     for pair in by_id(records).windows(2) {
         if records[pair[0]].name == records[pair[1]].name {
             reruns.insert(pair[1]);
-            if let Some(rare) = records[pair[0]].rare.as_mut().filter(|rare| rare.was_preempted) {
-                rare.next_run = Some(pair[1]);
+            if let Some(details) =
+                records[pair[0]].details.as_mut().filter(|details| details.was_preempted)
+            {
+                details.next_run = Some(pair[1]);
             }
         }
     }
@@ -72,7 +74,7 @@ fn link_runs(records: &mut [Record]) -> BTreeSet<usize> {
 
 fn link_parts_and_tasks(records: &mut [Record]) {
     let array = |record: &Record| record.name.split_once('_').map(|(array, _)| array.to_owned());
-    let limits = records.iter().filter_map(|it| Some((it.rare()?.throttle?.1, array(it)?)));
+    let limits = records.iter().filter_map(|it| Some((it.details()?.throttle?.1, array(it)?)));
     let limits: BTreeMap<String, u32> = limits.map(|(limit, array)| (array, limit)).collect();
     // Only a wait after its array's first task became eligible can be due to the throttle.
     let mut openings = BTreeMap::new();
@@ -85,17 +87,17 @@ fn link_parts_and_tasks(records: &mut [Record]) {
     let (mut first_tasks, mut first_parts) = (BTreeMap::new(), BTreeMap::new());
     for (position, record) in records.iter_mut().enumerate() {
         if let Some((array, limit)) = array(record).and_then(|it| limits.get_key_value(&it)) {
-            let (throttled, rare) = (record.submit - openings[array], record.rare_mut());
-            if rare.dependencies.is_empty() {
-                rare.held = rare.held.min(throttled);
+            let (throttled, details) = (record.submit - openings[array], record.details_mut());
+            if details.dependencies.is_empty() {
+                details.held = details.held.min(throttled);
             }
-            rare.throttle = Some((*first_tasks.entry(array).or_insert(position), *limit));
-            rare.was_held_by_others = true;
+            details.throttle = Some((*first_tasks.entry(array).or_insert(position), *limit));
+            details.was_held_by_others = true;
         }
         // Each run of a heterogeneous job has its own start.
         if let Some((whole, _)) = record.name.split_once('+') {
             let first = *first_parts.entry((whole.to_owned(), record.start())).or_insert(position);
-            record.rare_mut().first_part = Some(first).filter(|first| *first != position);
+            record.details_mut().first_part = Some(first).filter(|first| *first != position);
         }
     }
 }
@@ -103,7 +105,9 @@ fn link_parts_and_tasks(records: &mut [Record]) {
 /// A job follows only those that were submitted before it, so no wait is circular.
 fn link_dependencies(records: &mut [Record], reruns: &BTreeSet<usize>) {
     let could_follow = |record: &Record| {
-        record.rare().is_some_and(|rare| rare.held > Time::ZERO || !rare.dependencies.is_empty())
+        record
+            .details()
+            .is_some_and(|details| details.held > Time::ZERO || !details.dependencies.is_empty())
     };
     if !records.iter().any(could_follow) {
         return;
@@ -119,15 +123,15 @@ fn link_dependencies(records: &mut [Record], reruns: &BTreeSet<usize>) {
     }
     let mut links = Vec::new();
     for (position, record) in records.iter().enumerate().filter(|(_, it)| could_follow(it)) {
-        let Some(rare) = record.rare() else { continue };
+        let Some(details) = record.details() else { continue };
         if reruns.contains(&position) {
             continue;
         }
         let mut after: Vec<(Time, usize)> =
-            rare.dependencies.iter().filter_map(|id| by_id.get(&**id).copied()).collect();
+            details.dependencies.iter().filter_map(|id| by_id.get(&**id).copied()).collect();
         let is_unexplained =
-            !rare.has_command && rare.throttle.is_none() && rare.reservation.is_none();
-        if is_unexplained && rare.held > AT_ONCE && record.user.is_some() {
+            !details.has_command && details.throttle.is_none() && details.reservation.is_none();
+        if is_unexplained && details.held > AT_ONCE && record.user.is_some() {
             let user = record.user.as_deref();
             let just_before = (user, record.submit.since(AT_ONCE))..=(user, record.submit);
             after.extend(by_end.range(just_before).next_back().map(|it| *it.1));
@@ -139,7 +143,7 @@ fn link_dependencies(records: &mut [Record], reruns: &BTreeSet<usize>) {
         }
     }
     for (position, after, explains_hold) in links {
-        let rare = records[position].rare_mut();
-        (rare.after, rare.was_held_by_others) = (after, explains_hold);
+        let details = records[position].details_mut();
+        (details.after, details.was_held_by_others) = (after, explains_hold);
     }
 }

@@ -18,10 +18,10 @@ use crate::workload::{Catalogue, Constraints, Job, Work, Workload};
 /// Iterations that take this many times as long as their job's recorded duration contradict it.
 const CONTRADICTION: u64 = 2;
 
-pub(super) struct Maker<'a, 'c> {
+pub(super) struct JobBuilder<'a, 'c> {
     settings: &'a scenario::Workload,
     /// Whether every job starts when its trace says.
-    is_shown: bool,
+    keeps_recorded_starts: bool,
     /// From the time of the trace that is 0 s, to when the trace was taken.
     span: Range<Time>,
     models: Models<'a>,
@@ -32,7 +32,7 @@ pub(super) struct Maker<'a, 'c> {
     lengths: [Time; 2],
 }
 
-impl<'a, 'c> Maker<'a, 'c> {
+impl<'a, 'c> JobBuilder<'a, 'c> {
     pub fn new(
         scenario: &'a Scenario,
         catalogue: &'a Catalogue,
@@ -41,7 +41,7 @@ impl<'a, 'c> Maker<'a, 'c> {
     ) -> Result<Self> {
         Ok(Self {
             settings: &scenario.workload,
-            is_shown: scenario.policy.queue == Policy::RECORDED,
+            keeps_recorded_starts: scenario.policy.queue == Policy::RECORDED,
             span,
             models: Models::new(&scenario.workload.aliases, catalogue)?,
             hosts: Hosts::new(constraints.cluster),
@@ -95,13 +95,13 @@ impl<'a, 'c> Maker<'a, 'c> {
         job.host_count = record
             .host_count
             .and_then(|count| self.hosts.count_for(&job, count.saturating_mul(scale)));
-        let has_no_limit = record.rare().is_some_and(|rare| rare.has_no_limit);
+        let has_no_limit = record.details().is_some_and(|details| details.has_no_limit);
         let of_partition =
             if has_no_limit { job.constraint.as_ref().and_then(|it| it.time_limit) } else { None };
         let left = |time: Time| self.divided(time.since(self.time_run(record)));
         job.estimate = record.estimate.or(of_partition).map(left);
         job.reservation =
-            record.rare().and_then(|it| self.reservation(it.reservation.as_ref()?, job.submit));
+            record.details().and_then(|it| self.reservation(it.reservation.as_ref()?, job.submit));
         job.recorded = self.recorded(record).map(Box::new);
         Ok(job)
     }
@@ -168,7 +168,7 @@ impl<'a, 'c> Maker<'a, 'c> {
         let was_pending = is_same_load && record.progress == Progress::Pending;
         let start = record.start().or(was_pending.then_some(self.span.end));
         let appointment = match start {
-            Some(start) if was_running || self.is_shown && is_same_load => {
+            Some(start) if was_running || self.keeps_recorded_starts && is_same_load => {
                 let hosts = record.hosts.as_ref().and_then(|list| self.hosts.named(list));
                 Some((start.since(origin), hosts))
             }
@@ -190,7 +190,7 @@ impl<'a, 'c> Maker<'a, 'c> {
             );
             log.warn(Consequence::Assumed, &text, Remedy::FitCluster);
         }
-        if self.is_shown && !self.has_appointments {
+        if self.keeps_recorded_starts && !self.has_appointments {
             let text = "has no starts to show, or an option makes another load of it. So its jobs start as under `first-fit`.";
             log.warn(Consequence::Ignored, text, Remedy::review("policy.queue"));
         }
