@@ -17,6 +17,7 @@ struct Entry<E> {
     event: E,
 }
 
+/// This leaves 80 bits for the time, which hold [`Time::NEVER`].
 const INSERTION_BITS: u32 = 48;
 
 impl<E> Default for EventQueue<E> {

@@ -53,7 +53,7 @@ impl Protocol {
 pub(crate) struct Path {
     /// Store and forward: each hop takes one serialisation and one delay.
     pub round_trip: Time,
-    /// Of one packet on the slowest link.
+    /// The time to put one packet on the slowest link.
     pub serialisation: Time,
 }
 

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::JobReport;
 
 const NAMED: usize = 10;
-/// Of one job's, at `fast` fidelity, where it can have had thousands of neighbours.
+/// The most delays that one job's report lists at `fast` fidelity, where the job can have had thousands
+/// of neighbours.
 pub(crate) const DELAYS_LISTED: usize = 16;
 
 /// The GPU time that jobs lost to each other.

@@ -8,7 +8,7 @@ use super::iterations::IterationLog;
 use super::program::{Checkpoint, Event, HostWanted, Program, Record};
 use crate::base::units::Time;
 
-/// Its methods are those of [`Program`], and `postpone`.
+/// A program as the executor holds it. The methods are those of [`Program`], and `postpone`.
 pub(super) trait Process<D> {
     fn on(&mut self, event: Event<'_>, job: &mut JobState, world: &mut World);
     fn on_timer(&mut self, token: u32, job: &mut JobState, world: &mut World);

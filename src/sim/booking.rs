@@ -21,7 +21,7 @@ pub(super) struct Life {
 /// What becomes of the iteration that a program is in when it ends.
 #[derive(Clone, Copy)]
 pub(super) enum Remainder {
-    /// There is none, or it is counted as if there were none.
+    /// No iteration is part done, or the part is booked as ordinary running time.
     None,
     Lost,
     /// This share of it is done, and the job goes on from there without a program.

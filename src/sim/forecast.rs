@@ -47,7 +47,7 @@ pub enum Labour {
 pub struct Forecast {
     pub jobs: usize,
     pub seconds: f64,
-    /// What takes most of them.
+    /// What takes most of those seconds.
     pub labour: Labour,
     /// The peak, if the report's jobs are unpacked one at a time.
     pub bytes: f64,

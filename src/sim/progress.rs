@@ -40,7 +40,7 @@ pub(crate) struct Progress {
     pub preemptions: u32,
     /// How often a failure sent it back to the queue.
     pub restarts: u32,
-    /// How often that has happened since it last saved anything.
+    /// How often a failure or a preemption has undone the job's work since it last saved any.
     pub fruitless_restarts: u32,
     /// The totals of the phases that have ended.
     pub tally: Tally,
@@ -142,7 +142,7 @@ impl Outcome {
         if let Self::Started(progress) = self { Some(progress) } else { None }
     }
 
-    /// A job that had not started now has.
+    /// The job's progress. This marks a job that had none as started.
     pub fn progress_mut(&mut self) -> &mut Progress {
         match self {
             Self::Started(progress) => progress,
@@ -166,7 +166,7 @@ impl Progress {
         stint
     }
 
-    /// When it finished or failed.
+    /// When the job finished, failed or was cancelled.
     pub fn end(&self) -> Option<Time> {
         if self.fate.is_some() { self.stints.last()?.end } else { None }
     }

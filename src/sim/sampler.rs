@@ -75,7 +75,10 @@ impl Sampler {
     /// Without an end, the bins first cover at least `expected`.
     pub fn new(cluster: &Topology, from: Time, until: Time, expected: Time) -> Self {
         const MOST_VALUES: usize = 1 << 22;
-        let most_bins = (MOST_VALUES / cluster.link_count()).clamp(16, 2_048) & !1;
+        const FEWEST_BINS: usize = 16;
+        const MOST_BINS: usize = 2_048;
+        // The count is even, because bins merge in pairs.
+        let most_bins = (MOST_VALUES / cluster.link_count()).clamp(FEWEST_BINS, MOST_BINS) & !1;
         let width = if until < Time::NEVER {
             until.since(from) / most_bins as u64 + Time::from_picos(1)
         } else {

@@ -9,6 +9,9 @@ use crate::programs::Executor;
 use crate::report::recording::{Recording, Watch};
 use crate::runtime::SpanLog;
 
+/// At `fast` fidelity, the bins first cover the longest job's time divided by this.
+const FIRST_SPAN_DIVISOR: u64 = 64;
+
 pub(super) struct Watcher {
     sampler: Sampler,
     packets_of: Option<JobId>,
@@ -31,7 +34,7 @@ impl Watcher {
                 jobs.map(|job| job.work.time_without_network([gpu], 1)).max().unwrap_or_default();
         }
         Self {
-            sampler: Sampler::new(&plan.cluster, from, until, longest / 64),
+            sampler: Sampler::new(&plan.cluster, from, until, longest / FIRST_SPAN_DIVISOR),
             packets_of: watch.packets_of.map(JobId),
             skips_sound_packets: watch.skips_sound_packets,
             stops_early: watch.until_s.is_some(),

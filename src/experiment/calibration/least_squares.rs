@@ -10,6 +10,7 @@ const USUAL_ERROR: f64 = 0.05;
 /// With one model, a constant changes by a factor of e only to remove this much mean error.
 const PRICE_OF_CHANGE: f64 = 0.04;
 const MOST_STEPS: usize = 20;
+/// The step in each constant by which its slopes are found, as finite differences.
 const NUDGE: f64 = 1e-3;
 
 /// How far each constant is from the base's: the logarithm of its ratio, or of a share's odds.

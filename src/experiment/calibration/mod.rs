@@ -12,6 +12,7 @@ use crate::scenario::{self, Draft, Input, Scenario, Stack};
 use crate::sim::Simulation;
 use crate::workload::transformer::{Estimate, Layout, Traffic};
 
+/// Cross-validation leaves out each of at most this many groups of runs in turn.
 const MOST_FOLDS: usize = 8;
 /// Runs of one model say little of the next, which well-fitted stacks miss by about this much.
 const LEAST_ERROR_FROM_ONE_MODEL: f64 = 0.1;
@@ -215,7 +216,8 @@ fn cross_validate(runs: &[MeasuredRun], base: Stack) -> Vec<Option<f64>> {
     held_out
 }
 
-/// They add up to 1. Each scenario name counts equally, and within it each model, however many runs it has.
+/// Each run's weight in the fit. The weights add up to 1. Each scenario name counts equally, and within
+/// it each model, however many runs it has.
 fn weights(runs: &[&MeasuredRun]) -> Vec<f64> {
     let of_model = count_by(runs.iter().map(|run| (&run.scenario.name, run.model())));
     let of_name = count_by(of_model.keys().map(|(name, _)| *name));

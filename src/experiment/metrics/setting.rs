@@ -16,7 +16,7 @@ pub struct Setting {
     pub jobs: usize,
     /// The time since 1970 of the first submission, if its trace has dates.
     pub begins_s: Option<f64>,
-    /// Without its owners.
+    /// How the replay matches its trace, without the list of owners.
     pub recorded: Option<MatchReport>,
 }
 

@@ -11,7 +11,7 @@ const ROUNDING: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Work {
-    /// Those that finished.
+    /// How many jobs finished.
     pub jobs: usize,
     /// The sequences in a step, and the tokens trained on, over the listed transformer jobs.
     pub batch: u64,
@@ -19,8 +19,9 @@ pub struct Work {
 }
 
 impl Work {
-    /// That of the transformers. `listed` says, of each job that the scenario lists, whether its length is a time. Such a job
-    /// trains on more tokens because it is faster, and not because it was asked to.
+    /// The work of the transformer jobs. `listed` says, of each job that the scenario lists, whether its
+    /// length is a time. Such a job trains on more tokens because it is faster, and not because it was
+    /// asked to.
     pub(super) fn trained(jobs: &[(usize, JobReport)], listed: &[bool]) -> Self {
         let mut work = Self::default();
         for (position, job) in jobs {

@@ -97,6 +97,10 @@ impl Findings {
     /// The candidates that a chart of the trade-off has. One that is far worse than the whole front and
     /// than the scenario as it stands would only flatten the rest.
     pub fn charted(&self) -> Vec<usize> {
+        /// The chart goes past the worst of those by this share of their spread.
+        const MARGIN: f64 = 0.5;
+        /// Their spread is taken to be at least this share of the worst.
+        const LEAST_SPREAD: f64 = 0.2;
         let Some([_, gained]) = self.trade_off else { return Vec::new() };
         let loss = |at: &usize| {
             let outcome = Some(&self.outcomes[*at]).filter(|it| it.is_comparable())?;
@@ -104,7 +108,7 @@ impl Findings {
         };
         let framed = self.front.iter().chain(&[0]).chain(&self.best).filter_map(loss);
         let (least, most) = framed.fold((f64::MAX, f64::MIN), |(a, b), it| (a.min(it), b.max(it)));
-        let edge = most + 0.5 * (most - least).max(0.2 * most.abs());
+        let edge = most + MARGIN * (most - least).max(LEAST_SPREAD * most.abs());
         self.order.iter().copied().filter(|at| loss(at).is_some_and(|it| it <= edge)).collect()
     }
 

@@ -11,6 +11,8 @@ use crate::workload::transformer::{is_transformer, rank_layouts};
 
 /// How many of the best in closed form are simulated.
 pub(super) const SIMULATED: usize = 10;
+/// An interval between checkpoints is rounded to minutes from this length, and to seconds below it.
+const WHOLE_MINUTES_FROM_S: f64 = 300.0;
 
 /// The settings of each, and how many were ranked. A key that `fixed` sets keeps its value, and any other
 /// that the job states is tried afresh.
@@ -84,7 +86,7 @@ fn largest_transformer(scenario: &Scenario, draft: &Draft) -> Result<usize> {
     largest.map(|(position, _)| position).ok_or_else(no_transformer)
 }
 
-/// The work between checkpoints that loses least to saving and to random deaths of hosts, to the minute.
+/// The work between checkpoints that loses least to saving and to random deaths of hosts.
 /// It is √(2CM) − C for a checkpoint of C and a mean time M between the job's failures (Daly, 2006).
 fn best_interval(plan: &Plan, id: JobId) -> Option<Time> {
     let saving = plan.recovery(id).checkpoint_time.filter(|time| *time > Time::ZERO)?.seconds();
@@ -97,6 +99,6 @@ fn best_interval(plan: &Plan, id: JobId) -> Option<Time> {
     let between = 1.0 / rates.reduce(|a, b| a + b)?;
     let best =
         if saving < between / 2.0 { (2.0 * saving * between).sqrt() - saving } else { between };
-    let unit = if best < 300.0 { 1.0 } else { 60.0 };
+    let unit = if best < WHOLE_MINUTES_FROM_S { 1.0 } else { 60.0 };
     Some(Time::from_seconds_f64((best / unit).round().max(1.0) * unit))
 }

@@ -36,7 +36,7 @@ pub struct Search {
     pub has_layouts: bool,
     /// It takes the place of `cost.price`.
     pub price: Option<f64>,
-    /// How many each candidate runs on.
+    /// How many seeds each candidate runs on.
     pub seeds: u32,
 }
 

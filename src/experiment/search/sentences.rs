@@ -4,6 +4,9 @@ use super::{Confirmation, Findings, Outcome, Search, Standing, Trials};
 use crate::base::words::{capitalised, counted, listed, percent};
 use crate::experiment::metrics::{Figure, Unit, distinct};
 
+/// A makespan that changes by more than this share is shown beside the cost.
+const NOTABLE_CHANGE: f64 = 0.02;
+
 pub(super) fn question(search: &Search, currency: &str) -> String {
     let subject = match (search.has_layouts, search.axes.is_empty()) {
         (true, true) => "layout",
@@ -72,7 +75,7 @@ fn figures(search: &Search, findings: &Findings, at: usize) -> String {
     let explains_cost = !search.has_layouts
         && own.get(Figure::Cost).is_some()
         && present.is_comparable()
-        && (lengths[0] - lengths[1]).abs() > 0.02 * lengths[1];
+        && (lengths[0] - lengths[1]).abs() > NOTABLE_CHANGE * lengths[1];
     let shown = distinct(
         search.figures().chain([Figure::Cost]).chain(explains_cost.then_some(Figure::Makespan)),
     );

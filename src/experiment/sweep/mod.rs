@@ -25,7 +25,7 @@ const MOST_AXES: usize = 8;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sweep {
     pub axes: Vec<Axis>,
-    /// How many: the scenario's own, and those that follow it.
+    /// How many seeds each point runs on: the scenario's own, and those that follow it.
     pub seeds: u32,
     pub trim: Trim,
 }

@@ -28,6 +28,9 @@ pub const ENGINE_VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The longest fragment that a link is given. A larger run is shared as a file.
 pub const LONGEST_FRAGMENT: usize = 64_000;
 
+/// This is zlib's default level.
+const DEFAULT_COMPRESSION: u8 = 6;
+
 /// A run as it is shared.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shared {
@@ -37,13 +40,13 @@ pub struct Shared {
     pub engine: String,
     /// A comparison, with its baseline first.
     pub variants: Vec<Variant>,
-    /// How many seeds it runs on.
+    /// How many seeds the comparison runs on.
     pub seeds: u32,
     /// A search of `input`.
     pub search: Option<Search>,
     /// A sweep of `input`.
     pub sweep: Option<Sweep>,
-    /// The one that is drawn.
+    /// The figure that the sweep's chart draws.
     pub figure: Option<Figure>,
     /// The scenario keys that a lesson shows. Empty shows all.
     pub controls: Vec<String>,
@@ -98,7 +101,7 @@ impl Shared {
 
     /// The contents of a `.trainyard` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.encode(6)
+        self.encode(DEFAULT_COMPRESSION)
     }
 
     /// The same without compression, which is far quicker for a large trace.

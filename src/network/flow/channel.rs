@@ -163,7 +163,7 @@ impl Channel {
         })
     }
 
-    /// Says whether it has.
+    /// Ends the flow if it has drained, and says whether it did.
     pub fn end_flow_if_drained(&mut self, now: Time) -> bool {
         self.flow.take_if(|flow| flow.drains_at <= now).is_some()
     }

@@ -311,6 +311,7 @@ impl<G: Gradients> Network for PacketNetwork<G> {
     }
 
     fn advance(&mut self, until: Time, budget: &mut Budget) -> Option<Delivery> {
+        /// Packets' times are 64-bit offsets from the clock, so a longer span is run in several parts.
         const FARTHEST: Time = Time::from_picos(1 << 62);
         let finished = loop {
             let horizon = until.since(self.clock).min(FARTHEST);

@@ -51,7 +51,7 @@ pub(super) struct EdgeSlot {
 pub(super) struct Host {
     pub member: usize,
     pub slots: Vec<HostSlot>,
-    /// Of the running transfer.
+    /// How many packets the running transfer has.
     pub packets: u64,
     pub results_missing: u64,
 }

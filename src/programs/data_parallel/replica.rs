@@ -94,7 +94,7 @@ pub(super) struct Replica {
     /// The latest end of any update booked.
     pub updating_until: Time,
     forward_began: Time,
-    /// Of the iteration whose tensors are being aggregated.
+    /// The start of the iteration whose tensors are being aggregated.
     iteration_began: Time,
     first_ready: Time,
     pub totals: Totals,

@@ -29,7 +29,7 @@ pub(crate) type Weighting = fn(&Standing) -> f64;
 
 /// What a weighting knows of a job and its candidate layer.
 pub(crate) struct Standing {
-    /// Of the layer's tensor.
+    /// The share of the layer's tensor that is left to send.
     pub share_left: f64,
     /// The share of the model's layers that are below it.
     pub depth: f64,

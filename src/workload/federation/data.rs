@@ -5,6 +5,7 @@ use crate::base::error::{Error, Result, excerpt, unknown_name};
 use crate::base::random::Key;
 use crate::scenario::{Federated, Synthetic, Trace};
 
+/// One row in this many is kept from training, to measure accuracy and loss on.
 const HELD_OUT_ONE_IN: usize = 5;
 
 #[derive(Debug, Default)]

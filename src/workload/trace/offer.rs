@@ -9,6 +9,7 @@ use crate::base::limits;
 use crate::scenario::{Draft, quoted, state_version};
 use crate::topology::GPU_TYPES;
 
+/// Sets the host count of a cluster with GPUs.
 const HOST_GPUS: u64 = 8;
 /// Sets the host count of a cluster without GPUs.
 const HOST_CORES: u64 = 64;

@@ -12,6 +12,7 @@ use crate::scheduler::policy::backfill::interface::ExpectedEnd;
 use crate::scheduler::resources::{HostMask, Place, Pool, Request};
 use crate::scheduler::waiting::{Group, ShapeId};
 
+/// Ends within one window count as one step. The windows start at this length, and double.
 const FIRST_WINDOW: Time = Time::from_secs(30);
 
 struct Step {
