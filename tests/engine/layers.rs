@@ -39,6 +39,11 @@ fn each_layer_imports_only_from_below() {
     for (position, (layer, barred)) in LAYERS.iter().enumerate() {
         let code = code(&Path::new("src").join(layer));
         let lists = code.split("crate::{").skip(1).flat_map(|rest| rest.split('}').next());
+        let is_nested = lists.clone().any(|list| list.contains('{'));
+        assert!(
+            !is_nested,
+            "{layer} nests a list in `crate::{{…}}`, which hides the imports after it"
+        );
         let listed = lists.flat_map(|list| list.split(',')).map(str::trim);
         let paths = code.split("crate::").skip(1).filter(|path| !path.starts_with('{'));
         for path in paths.chain(listed).filter(|path| !path.is_empty()) {
