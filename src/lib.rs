@@ -139,6 +139,7 @@ pub mod unstable {
         watch,
     };
     use crate::workload;
+    pub use crate::workload::table::{DELIMITERS, HEADER_LINES};
     pub use crate::workload::transformer::is_transformer;
     pub use crate::workload::{Inspection, LargestJob, Totals, inspect};
 

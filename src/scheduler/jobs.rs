@@ -2,13 +2,16 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::policy::backfill::ANY_MOMENT;
 use super::waiting::{GroupId, WaitReason};
 use crate::base::ids::JobId;
 use crate::base::random::Key;
 use crate::base::table::JobTable;
 use crate::base::units::Time;
 use crate::workload::{Moldable, Preempted};
+
+/// A job that is past its estimate is expected to end this soon. It is the clock's smallest step,
+/// so that no plan counts on the job's resources now.
+pub(crate) const ANY_MOMENT: Time = Time::from_picos(1);
 
 /// What the scheduler is told of a job's length.
 #[derive(Clone, Copy, Default)]

@@ -10,8 +10,9 @@
 //! | `pass`, `moldable` | One pass, as a transaction; the cores of moldable jobs |
 //! | `state` | The moves of a job between waiting and running |
 //! | `ranking`, `envelopes` | Each job's rank under the order; bounds on a formula's ranks |
+//! | `policy` | Orders, backfill rules, placements and policies for traffic |
 //! | `jobs`, `running`, `delayed`, `parts` | Each job's length and progress; each running job's place; jobs that join the queue later, or together |
-//! | `policy`, `waiting` | Orders, backfill rules and placements; the queue, its clocks and blame |
+//! | `waiting` | The queue, its clocks and blame |
 //! | `quota`, `resources` | Organisations and their limits; requests and what is free |
 
 mod delayed;

@@ -126,7 +126,9 @@ fn packets_are_refused_for_a_ring() {
 #[test]
 fn a_job_keeps_the_priority_of_its_traffic() {
     let job = "model = 'vgg16', iterations = 50, sync = 'ring', place = { 0 = 1, 1 = 1 }";
-    let near = closer(&format!("jobs = [{{ {job}, traffic.priority = 2 }}, {{ {job} }}]"), 1.0);
+    let cluster = "cluster.levels = [{ children = 2, bandwidth = '10 Gbps' }]";
+    let near =
+        closer(&format!("{cluster}\njobs = [{{ {job}, traffic.priority = 2 }}, {{ {job} }}]"), 1.0);
     assert_near(near.jobs[0].time_s.contention, 0.0);
     assert!(near.jobs[1].time_s.contention > 0.0);
 }

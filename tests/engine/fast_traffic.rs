@@ -48,7 +48,7 @@ fn weights_divide_the_mean_field() {
 
 #[test]
 fn a_run_that_can_afford_windows_has_no_estimate_of_priorities() {
-    let report = at("fast", &mixed(10, "traffic = 'crux'", 700));
+    let report = at("fast", &senders((0..8).map(|priority| format!("priority = {priority}"))));
     assert!(has_used(&report, Estimator::Window) && !has_used(&report, Estimator::Fluid));
 }
 
@@ -59,14 +59,14 @@ fn crux_and_mltcp_stay_near_flow() {
     let with_crux = |policy: &str| {
         [10, 11, 12].map(|seed| mixed(seed, &format!("traffic = 'crux', sync = '{policy}'"), 700))
     };
-    check_estimate("crux", Estimator::Fluid, &with_crux("switchml"), 8, [0.2, 0.9]);
+    check_estimate("crux", Estimator::Fluid, &with_crux("switchml"), 8, [0.05, 0.3]);
     let by_paths = with_crux("ring").map(|scenario| {
         let with_links = scenario.replace("'25 Gbps' }] }", "'12.5 Gbps', links = 4 }] }");
         format!("network.routing = 'ecmp'\n{with_links}")
     });
-    check_estimate("crux, with ECMP", Estimator::Fluid, &by_paths, 8, [0.2, 0.9]);
+    check_estimate("crux, with ECMP", Estimator::Fluid, &by_paths, 8, [0.03, 0.2]);
     for (policy, estimator) in [("crux", Estimator::Fluid), ("mltcp", Estimator::MeanField)] {
         let scenario = alike(10, &format!("traffic = '{policy}'"), 130);
-        check_estimate(&format!("{policy}, alike"), estimator, &[scenario], 24, [0.2, 0.9]);
+        check_estimate(&format!("{policy}, alike"), estimator, &[scenario], 24, [0.06, 0.2]);
     }
 }

@@ -14,9 +14,10 @@ use crate::base::error::{Error, Result, excerpt};
 use crate::base::text::without_byte_order_mark;
 use crate::scenario::Trace;
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
+/// What may stand between the cells of a row.
+pub const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How far down the header may be, under titles and notes.
-const HEADER_LINES: usize = 30;
+pub const HEADER_LINES: usize = 30;
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
 /// How a line is cut into cells.

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use trainyard::unstable::{Anonymous, Shared};
 use trainyard::unstable::{decode, inspect};
 use trainyard::{Input, Trace};
 
@@ -97,6 +98,10 @@ fn a_batsim_job_lasts_for_its_delays_or_its_walltime() {
     let workload = r#"{"nb_res":4,"profiles":{"p":{"delay":10},"s":{"seq":["p","p"],"repeat":2}},"jobs":[
         {"id":1,"subtime":0,"res":4,"profile":"s"},{"id":2,"subtime":1,"walltime":3,"res":1,"profile":"p"}]}"#;
     assert_eq!(figures(inspected(workload).finished), (2, 0.0, 163.0));
+
+    let input = trainyard::Input::new("").with_trace("w.json", format!("# A note.\n{workload}"));
+    let anonymous = Anonymous::new(Shared::new(input, Default::default())).unwrap().shared;
+    assert_eq!(figures(inspected(&anonymous.input.trace.unwrap().text).finished), (2, 0.0, 163.0));
 }
 
 #[test]

@@ -1,10 +1,8 @@
 //! A glance at the top of a table, to tell what it is and to show its columns.
 
 use csv::ReaderBuilder;
+use trainyard::unstable::{DELIMITERS, HEADER_LINES};
 
-/// The engine looks this far down for a header.
-const HEADER_LINES: usize = 30;
-const DELIMITERS: [u8; 4] = *b",;\t|";
 const ROWS_SHOWN: usize = 3;
 
 /// A column of one of these names shows that the rows are jobs or nodes.

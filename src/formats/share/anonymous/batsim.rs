@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::pseudonyms::{Named, Pseudonyms};
-use crate::workload::trace::json::text_of;
+use crate::workload::trace::json::{text_of, under_comments};
 
 pub fn trace(text: &str, names: &mut Pseudonyms) -> Option<String> {
-    let workload: Value = serde_json::from_str(text).ok()?;
+    let workload: Value = serde_json::from_str(under_comments(text).0).ok()?;
     let mut profiles = Pseudonyms::default();
     let mut profile = |name: &Value| profiles.number(Named::Job, &text_of(name)).to_string();
     let jobs = workload["jobs"].as_array()?.iter().map(|job| {

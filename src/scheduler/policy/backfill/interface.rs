@@ -7,10 +7,6 @@ use crate::scheduler::policy::interface::Foresight;
 use crate::scheduler::resources::{HostMask, Place, Pool, Request};
 use crate::scheduler::waiting::{Group, Lane};
 
-/// A job that is past its estimate is expected to end this soon. It is the clock's smallest step,
-/// so that no plan counts on the job's resources now.
-pub(crate) const ANY_MOMENT: Time = Time::from_picos(1);
-
 pub(crate) type BuildBackfill = fn(&Policy) -> Box<dyn Backfill>;
 
 pub(crate) trait Backfill {

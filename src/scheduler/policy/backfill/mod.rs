@@ -10,7 +10,7 @@ mod slurm;
 pub(super) use any::ANY;
 pub(super) use conservative::CONSERVATIVE;
 pub(super) use easy::EASY;
-pub(crate) use interface::{ANY_MOMENT, Backfill, BuildBackfill, ExpectedEnd, Front, Pass};
+pub(crate) use interface::{Backfill, BuildBackfill, ExpectedEnd, Front, Pass};
 pub(super) use none::NONE;
 pub(super) use slurm::SLURM;
 

@@ -13,10 +13,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use calendar::{Booking, Calendar};
 
-use super::interface::{ANY_MOMENT, Backfill, BuildBackfill, Pass};
+use super::interface::{Backfill, BuildBackfill, Pass};
 use crate::base::ids::JobId;
 use crate::base::registry::Registered;
 use crate::base::units::Time;
+use crate::scheduler::jobs::ANY_MOMENT;
 use crate::scheduler::policy::interface::Foresight;
 
 pub(crate) const CONSERVATIVE: Registered<BuildBackfill> = Registered::new(

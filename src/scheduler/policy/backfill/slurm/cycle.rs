@@ -10,7 +10,8 @@ use super::outlook::Outlook;
 use crate::base::ids::JobId;
 use crate::base::units::Time;
 use crate::scenario::Loops;
-use crate::scheduler::policy::backfill::{ANY_MOMENT, Pass};
+use crate::scheduler::jobs::ANY_MOMENT;
+use crate::scheduler::policy::backfill::Pass;
 use crate::scheduler::resources::{HostMask, Place};
 use crate::scheduler::waiting::LaneId;
 
