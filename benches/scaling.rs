@@ -11,6 +11,8 @@ use trainyard::{Input, simulate};
 /// These need a script, or a trace with recorded starts, or make jobs of another size altogether.
 const LEFT_OUT: [&str; 3] = ["script", "recorded", "federated"];
 
+const ROUNDS: usize = 3;
+
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with("--")).collect();
     println!("{:40} {:>18} {:>15} {:>15}", "", "", "10x the jobs", "10x the hosts");
@@ -34,8 +36,9 @@ fn main() {
 }
 
 fn print_row(setting: &str, scenario: fn(&str, u32, u32) -> String) {
-    let [base, more @ ..] = [(1, 1), (10, 1), (1, 10)]
-        .map(|(jobs, hosts)| measure(&Input::new(scenario(setting, jobs, hosts))));
+    let inputs =
+        [(1, 1), (10, 1), (1, 10)].map(|(jobs, hosts)| Input::new(scenario(setting, jobs, hosts)));
+    let [base, more @ ..] = measure(&inputs);
     print!("{setting:40} {:6.3} s {:6.1} MB", base[0], base[1] / 1e6);
     for [time, memory] in more {
         print!(" {:7.1} {:7.1}", time / base[0], memory / base[1]);
@@ -85,13 +88,17 @@ fn training(setting: &str, jobs: u32, hosts: u32) -> String {
     )
 }
 
-/// The least seconds of the runs that fit in half a second, and the peak bytes.
-fn measure(input: &Input) -> [f64; 2] {
-    let (began, mut least) = (Instant::now(), [f64::MAX; 2]);
-    while began.elapsed().as_secs_f64() < 0.5 {
-        let start = Instant::now();
-        let memory = allocation_counter::measure(|| drop(simulate(input).expect("it is sound")));
-        least = [least[0].min(start.elapsed().as_secs_f64()), memory.bytes_max as f64];
+/// Each input's least seconds, and its peak bytes. The inputs take turns, so that a slow spell of the
+/// machine falls on all alike, and none runs in memory that it has just warmed.
+fn measure(inputs: &[Input; 3]) -> [[f64; 2]; 3] {
+    let mut least = [[f64::MAX; 2]; 3];
+    for _ in 0..ROUNDS {
+        for (input, least) in inputs.iter().zip(&mut least) {
+            let start = Instant::now();
+            let memory =
+                allocation_counter::measure(|| drop(simulate(input).expect("it is sound")));
+            *least = [least[0].min(start.elapsed().as_secs_f64()), memory.bytes_max as f64];
+        }
     }
     least
 }

@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use trainyard::unstable::{
-    Draft, SCRIPT_KEY, Shared, change, data_file, decode, import, is_scenario, locate, migrate,
-    model_configs, use_model_config, use_script,
+    Draft, SCRIPT_KEY, Shared, change, data_file, decode, import, is_model_config, is_scenario,
+    locate, migrate, model_configs, use_model_config, use_script,
 };
 use trainyard::{Error, Input, Simulation, Trace};
 
@@ -162,6 +162,7 @@ impl Source {
         } else {
             let file = read_file(path)?;
             let scenario = match is_scenario(&file.name, &file.text) {
+                true if is_model_config(&file.text) => return Err(not_a_scenario(path)),
                 true => whole(path, file.text)?,
                 false => scenario_for(path, file)?,
             };
@@ -210,6 +211,13 @@ pub fn naming_trace(scenario: &str, path: Option<&Path>) -> Result<String, Error
         draft.set("workload.trace", &path.to_string_lossy())?;
     }
     Ok(draft.to_string())
+}
+
+fn not_a_scenario(model_config: &Path) -> BadInput {
+    let path = model_config.display();
+    BadInput::new(format!(
+        "{path}: this is a Hugging Face model, and not a scenario. Name it in one, as `transformers.mine.config`, and give a job `model = \"mine\"`."
+    ))
 }
 
 /// A scenario for a file of jobs that was given in place of one.

@@ -89,6 +89,7 @@ fn bad_input_exits_with_2_and_names_the_place() {
     let wrong = file(&folder, "wrong.json", "{\n\"policy\": {\"queue\": \"fifi\"}}");
     let (empty, latin) =
         (file(&folder, "empty.toml", ""), file(&folder, "latin.toml", b"name = 'Zo\xeb'"));
+    let model = file(&folder, "config.json", "{\"hidden_size\": 4096}");
     for (words, said) in [
         (
             &["run", &wrong, "--set", "cluster.gpus=2"][..],
@@ -100,6 +101,7 @@ fn bad_input_exits_with_2_and_names_the_place() {
         ),
         (&["run", &empty, "--set", "pack"], "write KEY=VALUE"),
         (&["run", &latin], "latin.toml is not UTF-8"),
+        (&["run", &model], "config.json: this is a Hugging Face model"),
         (&["run", "missing.toml"], "cannot read missing.toml"),
         (&["run", "https://example.org/#eJwrSS0u"], "its end is missing"),
     ] {

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 
 use gloo_utils::window;
 use js_sys::{Array, Promise, Uint8Array};
+use serde_bytes::ByteBuf;
 use trainyard::Trace;
-use trainyard::unstable::Brief;
-use trainyard::unstable::Shared;
+use trainyard::unstable::{Brief, Shared};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{Blob, File, FileList, HtmlAnchorElement, Url};
@@ -44,7 +44,7 @@ async fn actions(files: Vec<File>) -> Result<Vec<Action>, String> {
             let shared = Shared::from_bytes(&bytes).map_err(|error| format!("{name}: {error}"))?;
             actions.push(Action::OpenShared(shared));
         } else {
-            encoded.push((name, bytes));
+            encoded.push((name, ByteBuf::from(bytes)));
         }
     }
     let (mut configuration, mut tables) = (Vec::new(), Vec::new());
@@ -81,7 +81,7 @@ async fn bytes(file: &File) -> Result<Vec<u8>, String> {
 }
 
 /// A worker of their own inflates and decodes them, so that neither the page nor its run is held up.
-async fn decoded(files: Vec<(String, Vec<u8>)>) -> Result<Vec<(FileKind, Trace)>, String> {
+async fn decoded(files: Vec<(String, ByteBuf)>) -> Result<Vec<(FileKind, Trace)>, String> {
     if files.is_empty() {
         return Ok(Vec::new());
     }

@@ -1,8 +1,11 @@
 //! What the page and a worker say to each other, as bytes that change hands without a copy.
+//!
+//! Files are marked for `serde_bytes`, since Serde would otherwise take them a byte at a time.
 
 use js_sys::{Array, Uint8Array};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 use trainyard::unstable::{
     Brief, Calibration, Candidates, Forecast, Layout, Measurement, Recording, Search, Trim, Watch,
 };
@@ -19,7 +22,7 @@ pub enum Request {
     /// The whole run. A long one starts only if it `may_be_long`.
     Run { input: Input, may_be_long: bool },
     /// The text of each of these files, which come with their names.
-    Read(Vec<(String, Vec<u8>)>),
+    Read(Vec<(String, ByteBuf)>),
     /// A cluster for the input's trace, from any of Slurm's `configuration`. That of a list of nodes
     /// goes into the scenario `for_nodes`.
     Fit { input: Input, configuration: Vec<Trace>, for_nodes: String },
@@ -38,9 +41,17 @@ pub enum Request {
     /// Ends the run where it is.
     Stop,
     /// A file of results that the page holds.
-    Export { format: Format, results: Vec<u8> },
+    Export {
+        format: Format,
+        #[serde(with = "serde_bytes")]
+        results: Vec<u8>,
+    },
     /// Compresses the bytes of a shared run, which is slow if it has large files.
-    Pack { shared: Vec<u8>, replaces_names: bool },
+    Pack {
+        #[serde(with = "serde_bytes")]
+        shared: Vec<u8>,
+        replaces_names: bool,
+    },
 }
 
 impl Request {
@@ -62,7 +73,7 @@ pub enum Reply {
     /// The built-in models, which come from here so that the page need not hold their layers.
     ModelNames(Vec<String>),
     Refused(Error),
-    Exported(Vec<u8>),
+    Exported(#[serde(with = "serde_bytes")] Vec<u8>),
     Packed(Packed),
     Read(Vec<Result<(FileKind, Trace), String>>),
     Fitted(Result<Fitted, Error>),
@@ -100,6 +111,7 @@ pub struct Progress {
 #[derive(Serialize, Deserialize)]
 pub struct Packed {
     /// The contents of a `.trainyard` file.
+    #[serde(with = "serde_bytes")]
     pub file: Vec<u8>,
     pub has_renamed_jobs: bool,
 }
