@@ -18,7 +18,9 @@ use super::usage::{Drag, Usage};
 use crate::base::ids::{JobId, NodeId};
 use crate::base::random::Key;
 use crate::base::units::{Elements, Time, share};
-use crate::network::{Blame, Carriage, ChannelId, Connection, Network, SlotMemory, Transfer};
+use crate::network::{
+    Blame, Carriage, ChannelId, Connection, Network, SlotMemory, Standing, Transfer,
+};
 use crate::topology::Topology;
 
 pub(super) struct Channels {
@@ -164,8 +166,9 @@ impl Channels {
         if path != old_path && !spec.route.parts.is_empty() {
             self.network.reroute(id, &self.cluster.route_on_path(&spec.route, path));
         }
-        self.network
-            .set_standing(id, steered.map(|it| it.standing(spec.volume())).unwrap_or_default());
+        let standing =
+            steered.map(|it| Standing { iteration_bytes: spec.volume(), ..it.standing() });
+        self.network.set_standing(id, standing.unwrap_or_default());
     }
 
     pub fn gate(&mut self, job: JobId) -> Option<&mut Gate> {

@@ -300,9 +300,8 @@ impl<D: 'static> Executor<D> {
         Some(self.world.channels.steered.get(&id)?.steering)
     }
 
-    /// How a job fares against others on a channel that sends `bytes` in each iteration.
-    pub fn standing(&self, id: JobId, bytes: f64) -> Standing {
-        self.world.channels.steered.get(&id).map(|it| it.standing(bytes)).unwrap_or_default()
+    pub fn standing(&self, id: JobId) -> Standing {
+        self.world.channels.steered.get(&id).map(Steered::standing).unwrap_or_default()
     }
 
     /// Sets how a job's traffic is treated, whether or not it has a program yet.

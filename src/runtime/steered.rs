@@ -25,13 +25,14 @@ impl Steered {
         })
     }
 
-    pub fn standing(&self, iteration_bytes: f64) -> Standing {
+    /// The same for all of the job's channels, each of which adds its own `iteration_bytes`.
+    pub fn standing(&self) -> Standing {
         let Self { own, steering, .. } = self;
         Standing {
             class: Class::new(own.priority, steering.priority),
             weight: own.weight * steering.weight,
             weight_gain: own.weight * steering.weight_gain,
-            iteration_bytes,
+            ..Standing::default()
         }
     }
 }

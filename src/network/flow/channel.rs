@@ -142,6 +142,10 @@ impl Channel {
 
     /// Its weight as of when it was last settled.
     pub fn weight(&self) -> f64 {
+        // Every solve asks this of every flow, and few weights grow.
+        if self.standing.weight_gain == 0.0 {
+            return self.standing.weight;
+        }
         let sent = self.bytes_sent - self.bytes_before_iteration;
         self.standing.weight_after(share(sent, self.standing.iteration_bytes))
     }

@@ -298,8 +298,7 @@ impl Fast {
         let executor = &trainees.executor;
         let subjects = group.iter().map(|id| &self.members[id]).map(|member| {
             let Member { id, alone, demand, memory, .. } = member;
-            let demand = demand.as_ref();
-            let standing = executor.standing(*id, demand.map_or(0.0, |demand| demand.bytes));
+            let (demand, standing) = (demand.as_ref(), executor.standing(*id));
             let subject = Subject { id: *id, alone: (*alone)?, demand, standing, memory };
             member.is_plain(executor).then_some(subject)
         });

@@ -3,7 +3,8 @@
 //! At a steady sending rate r, the next iteration waits for the latest, over the layers, of when a
 //! layer is ready plus the time to send it and all below it. If the lowest go first, the forward
 //! steps below it overlap that. This gives each job's period, and its *duty*: the share of the period
-//! in which it sends. Max-min rates, with each load scaled by its duty, give r again, and a few rounds settle both.
+//! in which it sends. Max-min rates, with each load scaled by its duty, give r again, and a few
+//! rounds settle both.
 //!
 //! This ignores who happens to send when, which matters little only among many jobs that are nearly
 //! always sending. Other groups are left to a window, unless the run can afford none for them.

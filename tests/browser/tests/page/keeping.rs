@@ -5,7 +5,7 @@ use serde_json::json;
 use trainyard::unstable::Shared;
 use trainyard_browser::{Browser, eventually};
 
-use super::{SETTLED, ask_store, choose, files_stored, open_page};
+use super::{SETTLED, ask_store, choose, files_stored, in_address, open_page};
 
 const QUEUE: &str = "[id='policy.queue']";
 
@@ -75,9 +75,7 @@ async fn a_draft_survives_a_dead_worker_a_reload_and_a_closed_tab() {
     page.fill("#seed", "42").await;
     // The driver reloads what the browser's own process has, which hears of a new address a moment late.
     eventually(async || {
-        let address = page.client.current_url().await.unwrap();
-        let shared = Shared::from_link(address.as_str()).map_err(|error| error.to_string())?;
-        let scenario = shared.input.scenario;
+        let scenario = in_address(&page).await?.input.scenario;
         if scenario.contains("seed = 42") { Ok(()) } else { Err(scenario) }
     })
     .await;

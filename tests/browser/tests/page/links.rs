@@ -4,7 +4,7 @@ use trainyard::simulate;
 use trainyard::unstable::{Shared, format_seconds};
 use trainyard_browser::{Browser, eventually};
 
-use crate::{SETTLED, files_stored, open_page, trace};
+use crate::{SETTLED, files_stored, in_address, open_page, trace};
 
 const DUMP: &str = "JobID|JobName|User|Account|Submit|Start|End|AllocTRES|Comment
 1|thesis|alice|physics|2025-03-01T09:00:00|2025-03-01T09:00:00|2025-03-01T10:00:00|gres/gpu=1|urgent";
@@ -94,14 +94,12 @@ async fn a_form_edit_and_a_dropped_trace_reach_another_browser_by_link() {
 async fn reload_and_back_keep_the_scenario() {
     let (_, page) = open_page().await;
     page.press("New seed").await;
-    let in_address = async || {
-        let shared = Shared::from_link(page.client.current_url().await.unwrap().as_str())
-            .map_err(|error| error.to_string())?;
-        Some(simulate(&shared.input).unwrap().seed)
+    let new_seed = async || {
+        Some(simulate(&in_address(&page).await?.input).unwrap().seed)
             .filter(|seed| *seed != 1)
             .ok_or("the address has the old seed".to_owned())
     };
-    let seed = eventually(in_address).await;
+    let seed = eventually(new_seed).await;
     page.client.refresh().await.unwrap();
     page.expect(".scope", &format!("seed {seed}")).await;
     page.client.back().await.unwrap();

@@ -54,6 +54,12 @@ async fn open_scenario(scenario: &str) -> Browser {
     Browser::open(&format!("{}#{fragment}", serve().await)).await
 }
 
+/// The run that the page's address holds.
+async fn in_address(page: &Browser) -> Result<Shared, String> {
+    let address = page.client.current_url().await.unwrap();
+    Shared::from_link(address.as_str()).map_err(|error| error.to_string())
+}
+
 /// Calls a `method` of one of IndexedDB's stores, once the page has made its `database`.
 async fn ask_store(
     page: &Browser,
